@@ -1,0 +1,136 @@
+package pko
+
+import (
+	"fmt"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"plumbline.dev/plumbline/internal/text"
+)
+
+// AnnotationReconcileRequest makes PKO run a whole-Stack up when its value changes.
+const AnnotationReconcileRequest = "pulumi.com/reconciliation-request"
+
+// Stack is a view of PKO's Stack.
+//
+// +kubebuilder:object:root=true
+type Stack struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   StackSpec   `json:"spec"`
+	Status StackStatus `json:"status,omitzero"`
+}
+
+// StackList is a list of Stacks.
+//
+// +kubebuilder:object:root=true
+type StackList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []Stack `json:"items"`
+}
+
+// StackSpec is what Plumbline reads of a Stack's spec.
+type StackSpec struct {
+	// Stack is Pulumi's name for the stack.
+	Stack                       string   `json:"stack"`
+	Targets                     []string `json:"targets,omitempty"`
+	TargetDependents            bool     `json:"targetDependents,omitempty"`
+	RunProgram                  bool     `json:"runProgram,omitempty"`
+	Refresh                     bool     `json:"refresh,omitempty"`
+	Preview                     bool     `json:"preview,omitempty"`
+	ContinueResyncOnCommitMatch bool     `json:"continueResyncOnCommitMatch,omitempty"`
+	WorkspaceReclaimPolicy      string   `json:"workspaceReclaimPolicy,omitempty"`
+}
+
+// StackStatus is what Plumbline reads of a Stack's status.
+type StackStatus struct {
+	ObservedGeneration       int64              `json:"observedGeneration,omitempty"`
+	ObservedReconcileRequest string             `json:"observedReconcileRequest,omitempty"`
+	Conditions               []metav1.Condition `json:"conditions,omitempty"`
+	CurrentUpdate            *CurrentUpdate     `json:"currentUpdate,omitempty"`
+	LastUpdate               *LastUpdate        `json:"lastUpdate,omitempty"`
+}
+
+// CurrentUpdate is the deployment in flight.
+type CurrentUpdate struct {
+	Name string `json:"name,omitempty"`
+}
+
+// LastUpdate is the deployment that ended last.
+type LastUpdate struct {
+	Name                 string      `json:"name,omitempty"`
+	Generation           int64       `json:"generation,omitempty"`
+	Type                 string      `json:"type,omitempty"`
+	State                string      `json:"state,omitempty"`
+	LastAttemptedCommit  string      `json:"lastAttemptedCommit,omitempty"`
+	LastSuccessfulCommit string      `json:"lastSuccessfulCommit,omitempty"`
+	LastResyncTime       metav1.Time `json:"lastResyncTime,omitzero"`
+}
+
+// NotReady says why the Stack must be left alone for now. It is empty when PKO
+// has finished with the Stack as it stands.
+func (s *Stack) NotReady() string {
+	ready := meta.FindStatusCondition(s.Status.Conditions, "Ready")
+	switch {
+	case !s.DeletionTimestamp.IsZero():
+		return "it is being deleted"
+	case s.Status.CurrentUpdate != nil:
+		return "PKO is deploying it"
+	case ready == nil,
+		s.Status.ObservedGeneration != s.Generation,
+		s.Status.ObservedReconcileRequest != s.Annotations[AnnotationReconcileRequest]:
+		return "PKO has not acted on its latest change"
+	case ready.Status != metav1.ConditionTrue:
+		// PKO's message can quote Pulumi's output, so only the reason is repeated.
+		return fmt.Sprintf("its Ready condition is %s (%s)", ready.Status, ready.Reason)
+	}
+	return ""
+}
+
+// Revision is the commit that PKO last ran with success, or empty if it never has.
+func (s *Stack) Revision() string {
+	if s.Status.LastUpdate == nil {
+		return ""
+	}
+	return s.Status.LastUpdate.LastSuccessfulCommit
+}
+
+// Undeployed says why the program in the workspace cannot be taken as deployed. It is empty when it can.
+func (s *Stack) Undeployed() string {
+	last := s.Status.LastUpdate
+	switch {
+	case s.Spec.Preview:
+		return "the Stack has preview: true, so PKO does not deploy its program"
+	case last == nil, last.State != "succeeded", last.Type != string(UpdateUp),
+		last.Generation != s.Generation, last.LastAttemptedCommit != last.LastSuccessfulCommit:
+		return "PKO has not deployed the Stack's current generation and revision"
+	}
+	return ""
+}
+
+// Deployment identifies the Stack, its generation and its revision.
+func (s *Stack) Deployment() string {
+	return text.Digest(16, string(s.UID), strconv.FormatInt(s.Generation, 10), s.Revision())
+}
+
+// LastRun differs after every run of PKO, even one of the same revision.
+func (s *Stack) LastRun() string {
+	if s.Status.LastUpdate == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s/%d", s.Status.LastUpdate.Name, s.Status.LastUpdate.LastResyncTime.Unix())
+}
+
+// RevertsDrift reports whether PKO undoes drift on a timer of its own, which no hold can stop.
+func (s *Stack) RevertsDrift() bool {
+	return s.Spec.ContinueResyncOnCommitMatch && s.Spec.Refresh && !s.Spec.Preview
+}
+
+// OwnerReference makes an object go when the Stack does.
+func (s *Stack) OwnerReference() metav1.OwnerReference {
+	return metav1.OwnerReference{APIVersion: StackKind.GroupVersion().String(), Kind: StackKind.Kind, Name: s.Name, UID: s.UID}
+}

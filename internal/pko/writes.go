@@ -1,0 +1,143 @@
+package pko
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+)
+
+// FieldOwner is the field manager of every write.
+const FieldOwner = client.FieldOwner("plumbline")
+
+// OurAnnotations are the annotations that the manager keeps on a Stack.
+var OurAnnotations = []string{
+	v1alpha1.AnnotationLastCheckTime,
+	v1alpha1.AnnotationLastCheckName,
+	v1alpha1.AnnotationPermalink,
+	v1alpha1.AnnotationAnnounced,
+}
+
+// SetCondition asserts our condition and leaves PKO's alone.
+func SetCondition(ctx context.Context, c client.Client, stack *Stack, condition metav1.Condition) error {
+	type appliedMeta struct {
+		Name      string    `json:"name"`
+		Namespace string    `json:"namespace"`
+		UID       types.UID `json:"uid"`
+	}
+	body, err := json.Marshal(struct {
+		metav1.TypeMeta
+		Metadata appliedMeta `json:"metadata"`
+		Status   StackStatus `json:"status"`
+	}{
+		metav1.TypeMeta{APIVersion: StackKind.GroupVersion().String(), Kind: StackKind.Kind},
+		appliedMeta{stack.Name, stack.Namespace, stack.UID},
+		StackStatus{Conditions: []metav1.Condition{condition}},
+	})
+	if err != nil {
+		return err
+	}
+	return c.Status().Patch(ctx, stack, client.RawPatch(types.ApplyPatchType, body), FieldOwner, client.ForceOwnership)
+}
+
+// RemoveCondition takes our condition off the Stack, if it is there. PKO comes
+// to co-own it, so leaving it out of an apply would not do.
+func RemoveCondition(ctx context.Context, c client.Client, stack *Stack) error {
+	index := slices.IndexFunc(stack.Status.Conditions, func(c metav1.Condition) bool {
+		return c.Type == v1alpha1.ConditionDriftDetected
+	})
+	if index < 0 {
+		return nil
+	}
+	body := fmt.Appendf(nil,
+		`[{"op":"test","path":"/status/conditions/%[1]d/type","value":%[2]q},{"op":"remove","path":"/status/conditions/%[1]d"}]`,
+		index, v1alpha1.ConditionDriftDetected)
+	return c.Status().Patch(ctx, stack, client.RawPatch(types.JSONPatchType, body), FieldOwner)
+}
+
+// SetAnnotations makes OurAnnotations on the Stack equal to want; nil removes
+// them all. It fails with a conflict if the Stack has changed since it was read.
+func SetAnnotations(ctx context.Context, c client.Client, stack *Stack, want map[string]string) error {
+	changes := map[string]*string{}
+	for _, name := range OurAnnotations {
+		switch value := want[name]; value {
+		case stack.Annotations[name]:
+		case "":
+			changes[name] = nil
+		default:
+			changes[name] = &value
+		}
+	}
+	if len(changes) == 0 {
+		return nil
+	}
+	return patchAnnotations(ctx, c, stack, changes)
+}
+
+// RequestReconciliation asks PKO for a whole-Stack up, unless the Stack has changed since it was read.
+func RequestReconciliation(ctx context.Context, c client.Client, stack *Stack, token string) error {
+	return patchAnnotations(ctx, c, stack, map[string]*string{AnnotationReconcileRequest: &token})
+}
+
+func patchAnnotations(ctx context.Context, c client.Client, stack *Stack, changes map[string]*string) error {
+	var patch struct {
+		Metadata struct {
+			ResourceVersion string             `json:"resourceVersion"`
+			Annotations     map[string]*string `json:"annotations"`
+		} `json:"metadata"`
+	}
+	patch.Metadata.ResourceVersion, patch.Metadata.Annotations = stack.ResourceVersion, changes
+	body, err := json.Marshal(patch)
+	if err != nil {
+		return err
+	}
+	return c.Patch(ctx, stack, client.RawPatch(types.MergePatchType, body), FieldOwner)
+}
+
+// CreateUpdate has PKO run the recorded Update of a check.
+func CreateUpdate(ctx context.Context, c client.Client, stack *Stack, check *v1alpha1.DriftCheck, record v1alpha1.UpdateRecord) error {
+	// Pulumi reads no targets as all of them, and * as a wildcard.
+	if len(record.Targets) == 0 || slices.ContainsFunc(record.Targets, func(urn string) bool { return strings.Contains(urn, "*") }) {
+		return errors.New("refusing an Update that does not name each of its targets")
+	}
+	update := &Update{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:      record.Name,
+			Namespace: stack.Namespace,
+			Labels:    map[string]string{v1alpha1.LabelStack: stack.Name},
+			// PKO cancels an Update that has no controller.
+			OwnerReferences: []metav1.OwnerReference{{
+				APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.DriftCheckKind,
+				Name: check.Name, UID: check.UID, Controller: new(true),
+			}},
+		},
+		Spec: UpdateSpec{
+			WorkspaceName: stack.Name,
+			StackName:     stack.Spec.Stack,
+			Type:          UpdateUp,
+			Target:        record.Targets,
+			Refresh:       !record.SkipRefresh,
+			RunProgram:    stack.Spec.RunProgram,
+			Message:       "Plumbline: fix drift found by " + check.Name,
+		},
+	}
+	if check.Spec.Action == v1alpha1.ActionAdopt {
+		update.Spec.Type, update.Spec.Refresh = UpdateRefresh, false
+		update.Spec.Message = "Plumbline: adopt drift found by " + check.Name
+	}
+	return c.Create(ctx, update, FieldOwner)
+}
+
+// WithdrawUpdate deletes an Update that has not started. It fails with a
+// conflict if the Update has changed, since deleting a running one would not stop it.
+func WithdrawUpdate(ctx context.Context, c client.Client, update *Update) error {
+	return c.Delete(ctx, update, client.Preconditions{UID: &update.UID, ResourceVersion: &update.ResourceVersion})
+}
