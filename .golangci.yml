@@ -1,0 +1,72 @@
+version: "2"
+run:
+  timeout: 20m
+  allow-serial-runners: true
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - depguard
+    - errorlint
+    - forbidigo
+    - ginkgolinter
+    - misspell
+    - nilerr
+    - unconvert
+  settings:
+    errcheck:
+      exclude-functions:
+        - fmt.Fprint
+        - fmt.Fprintf
+        - fmt.Fprintln
+    forbidigo:
+      forbid:
+        - pattern: ^time\.Sleep$
+          msg: use the injected clock, or wait on a condition
+    depguard:
+      rules:
+        report:
+          files: ["**/internal/report/*.go", "**/internal/propertypath/*.go", "!$test"]
+          list-mode: strict
+          allow: [$gostd]
+        runner:
+          files: ["**/internal/runner/*.go", "**/cmd/plumbline-runner/*.go", "!$test"]
+          deny:
+            - {pkg: k8s.io, desc: the runner links no Kubernetes client}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: the runner links no Kubernetes client}
+            - {pkg: plumbline.dev/plumbline/internal/drift, desc: the runner reports and the manager judges}
+            - {pkg: plumbline.dev/plumbline/internal/workspace, desc: the two sides share only the report}
+        pure:
+          files:
+            - "**/internal/schedule/*.go"
+            - "**/internal/policy/*.go"
+            - "**/internal/drift/*.go"
+            - "**/internal/remedy/*.go"
+            - "**/internal/standing/*.go"
+            - "!$test"
+          deny:
+            - {pkg: k8s.io/client-go, desc: pure packages have no client}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: pure packages have no client}
+            - {pkg: plumbline.dev/plumbline/internal/runner, desc: pure packages run nothing}
+            - {pkg: plumbline.dev/plumbline/internal/workspace, desc: pure packages run nothing}
+            - {pkg: plumbline.dev/plumbline/internal/reconciler, desc: imports run from the reconciler}
+        workspace:
+          files: ["**/internal/workspace/*.go", "!$test"]
+          deny:
+            - {pkg: plumbline.dev/plumbline/internal/runner, desc: the two sides share only the report}
+            - {pkg: plumbline.dev/plumbline/internal/reconciler, desc: imports run from the reconciler}
+        reconciler:
+          files: ["**/internal/reconciler/*.go", "!$test"]
+          deny:
+            - {pkg: plumbline.dev/plumbline/internal/runner, desc: Pulumi runs in the workspace pod}
+        product:
+          files: ["!**/e2e/**", "!$test"]
+          deny:
+            - {pkg: plumbline.dev/plumbline/e2e, desc: the product has no branch for the sandbox}
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,264 @@
+package v1alpha1
+
+import (
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// DriftCheck is one check of one Stack, with its findings and any fix.
+// Policies make them on schedule. Create one by hand to check a Stack now.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=dchk,categories=plumbline
+// +kubebuilder:printcolumn:name="Stack",type=string,JSONPath=`.spec.stackRef.name`
+// +kubebuilder:printcolumn:name="Action",type=string,JSONPath=`.spec.action`
+// +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=`.status.phase`
+// +kubebuilder:printcolumn:name="Result",type=string,JSONPath=`.status.result`
+// +kubebuilder:printcolumn:name="Severity",type=string,JSONPath=`.status.severity`
+// +kubebuilder:printcolumn:name="Outcome",type=string,JSONPath=`.status.remediation.outcome`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Reason",type=string,priority=1,JSONPath=`.status.reason`
+// +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.message`
+type DriftCheck struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Which Stack to check, and what to do about drift. Only approvedPlan can change.
+	Spec DriftCheckSpec `json:"spec"`
+	// What the check found and did.
+	// +optional
+	// +kubebuilder:default={observedGeneration: -1, phase: Pending}
+	Status DriftCheckStatus `json:"status,omitzero"`
+}
+
+// DriftCheckList is a list of DriftChecks.
+//
+// +kubebuilder:object:root=true
+type DriftCheckList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []DriftCheck `json:"items"`
+}
+
+// DriftCheckSpec says which Stack to check, and what to do about drift.
+//
+// +kubebuilder:validation:XValidation:rule="self.stackRef == oldSelf.stackRef && self.action == oldSelf.action && (has(self.dryRun) && self.dryRun) == (has(oldSelf.dryRun) && oldSelf.dryRun) && (has(self.requireApproval) && self.requireApproval) == (has(oldSelf.requireApproval) && oldSelf.requireApproval) && has(self.scheduled) == has(oldSelf.scheduled) && (!has(self.scheduled) || self.scheduled == oldSelf.scheduled)",message="only approvedPlan can change; create another DriftCheck instead"
+// +kubebuilder:validation:XValidation:rule="self.action == 'Remediate' || !(has(self.dryRun) && self.dryRun || has(self.requireApproval) && self.requireApproval)",message="dryRun and requireApproval need action: Remediate"
+type DriftCheckSpec struct {
+	// The Stack to check, in this namespace.
+	StackRef StackReference `json:"stackRef"`
+
+	// Detect only reports. Remediate puts drifted resources back as the program
+	// has them. Adopt keeps the live values, by writing them into the state.
+	// +kubebuilder:default=Detect
+	Action Action `json:"action,omitempty"`
+
+	// With Remediate, records the plan and applies nothing.
+	DryRun bool `json:"dryRun,omitempty"`
+
+	// With Remediate, holds every step for approval, whatever the policy says.
+	RequireApproval bool `json:"requireApproval,omitempty"`
+
+	// The policy and slot that this check is for. Only the manager may set it.
+	Scheduled *Scheduled `json:"scheduled,omitempty"`
+
+	// Approves the plan that waits. It is empty at creation, and may only
+	// become status.remediation.planDigest.
+	// +kubebuilder:validation:MaxLength=128
+	ApprovedPlan string `json:"approvedPlan,omitempty"`
+}
+
+// StackReference names a Stack in the same namespace.
+type StackReference struct {
+	// The Stack object's name.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=63
+	Name string `json:"name"`
+}
+
+// Scheduled ties a check to a slot of a policy.
+type Scheduled struct {
+	// The DriftPolicy that made the check.
+	// +kubebuilder:validation:MaxLength=253
+	PolicyName string `json:"policyName"`
+	// The slot's fire time.
+	Time metav1.Time `json:"time"`
+}
+
+// DriftCheckStatus is what a check found and did.
+type DriftCheckStatus struct {
+	// The generation of the spec that this status is about.
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// Complete is True once the check has ended, however it ended.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// How far the check has come, for display.
+	Phase Phase `json:"phase,omitempty"`
+
+	// What detection saw. A fix does not change it. Only InSync means that
+	// everything was read and nothing had drifted.
+	Result Result `json:"result,omitempty"`
+	// Why the check has this result, or what it waits for, in one word.
+	// +kubebuilder:validation:MaxLength=64
+	Reason string `json:"reason,omitempty"`
+	// The counts, or the cause and what to do about it.
+	// +kubebuilder:validation:MaxLength=4096
+	Message string `json:"message,omitempty"`
+	// The severity of the worst finding.
+	Severity Severity `json:"severity,omitempty"`
+
+	// The findings, worst first. The list is capped; counts has the true numbers.
+	// +kubebuilder:validation:MaxItems=100
+	// +listType=atomic
+	Findings []Finding `json:"findings,omitempty"`
+	// How many findings the cap left out of the list.
+	OmittedFindings int32 `json:"omittedFindings,omitempty"`
+	// Resources that could not be read. The list is capped.
+	// +kubebuilder:validation:MaxItems=100
+	// +listType=atomic
+	Incomplete []IncompleteResource `json:"incomplete,omitempty"`
+	// Changes to the program that PKO has not deployed. They are not drift. The list is capped.
+	// +kubebuilder:validation:MaxItems=100
+	// +listType=atomic
+	Pending []PendingChange `json:"pending,omitempty"`
+	// The true numbers, whatever the lists leave out.
+	Counts *Counts `json:"counts,omitempty"`
+	// There were more differences than a report can carry, so counts are lower bounds and nothing is fixed.
+	Truncated bool `json:"truncated,omitempty"`
+	// What live resources were compared with.
+	ComparedWith Baseline `json:"comparedWith,omitempty"`
+	// Why that is not what the policy asked for.
+	// +kubebuilder:validation:MaxLength=1024
+	ComparisonNote string `json:"comparisonNote,omitempty"`
+	// The same for the same drift, whichever check saw it.
+	// +kubebuilder:validation:MaxLength=128
+	Fingerprint string `json:"fingerprint,omitempty"`
+	// When the Stack was first seen drifted, in this spell of drift.
+	DriftedSince *metav1.Time `json:"driftedSince,omitempty"`
+
+	// The policy whose rules the check followed. Absent if it followed the defaults.
+	// +kubebuilder:validation:MaxLength=253
+	PolicyName string `json:"policyName,omitempty"`
+	// The revision of the program that PKO had deployed.
+	// +kubebuilder:validation:MaxLength=256
+	Revision string `json:"revision,omitempty"`
+	// The run in Pulumi Cloud, if the Stack uses it.
+	// +kubebuilder:validation:MaxLength=1024
+	Permalink string `json:"permalink,omitempty"`
+	// Since when the check has been waiting for the Stack or its workspace.
+	WaitingSince *metav1.Time `json:"waitingSince,omitempty"`
+	// When the check first started to run.
+	StartTime *metav1.Time `json:"startTime,omitempty"`
+	// When the check ended.
+	CompletionTime *metav1.Time `json:"completionTime,omitempty"`
+	// How many runs were lost to a restart or a broken connection.
+	LostRuns int32 `json:"lostRuns,omitempty"`
+
+	// The fix or adoption, and resources whose earlier fix is still unverified.
+	Remediation *Remediation `json:"remediation,omitempty"`
+	// What is known of the Stack with this check and its fix taken into account.
+	Standing *Standing `json:"standing,omitempty"`
+}
+
+// Finding is one path of one resource that differs from what is expected, or a resource that is gone.
+type Finding struct {
+	// The resource's Pulumi URN.
+	// +kubebuilder:validation:MaxLength=2048
+	URN string `json:"urn"`
+	// The resource's Pulumi type.
+	// +kubebuilder:validation:MaxLength=2048
+	Type string `json:"type"`
+	// The resource's name in the program.
+	// +kubebuilder:validation:MaxLength=2048
+	Name string `json:"name"`
+	// The property, ready to paste into a policy's ignore. Absent when the whole resource is gone.
+	// +kubebuilder:validation:MaxLength=1024
+	Path string `json:"path,omitempty"`
+	// How much the finding matters.
+	Severity Severity `json:"severity"`
+	// What happened to the live resource.
+	Change Change `json:"change"`
+	// The value that should be there. Anything but a string is JSON text, a
+	// long value is cut, and a secret reads [secret].
+	// +kubebuilder:validation:MaxLength=1024
+	Expected string `json:"expected,omitempty"`
+	// The live value, in the same form.
+	// +kubebuilder:validation:MaxLength=1024
+	Actual string `json:"actual,omitempty"`
+}
+
+// IncompleteResource is a resource that could not be read.
+type IncompleteResource struct {
+	// The resource's Pulumi URN.
+	// +kubebuilder:validation:MaxLength=2048
+	URN string `json:"urn"`
+	// The kind of cause, such as Forbidden or Throttled.
+	// +kubebuilder:validation:MaxLength=64
+	Reason string `json:"reason"`
+	// What the provider said.
+	// +kubebuilder:validation:MaxLength=1024
+	Message string `json:"message,omitempty"`
+}
+
+// PendingChange is a change to the program that PKO has not deployed.
+type PendingChange struct {
+	// The resource's Pulumi URN.
+	// +kubebuilder:validation:MaxLength=2048
+	URN string `json:"urn"`
+	// The property. Absent when the whole resource would be created or deleted.
+	// +kubebuilder:validation:MaxLength=1024
+	Path string `json:"path,omitempty"`
+}
+
+// Tally counts findings twice over: by change and by severity.
+type Tally struct {
+	// Fields and list items that were added.
+	Added int32 `json:"added"`
+	// Fields and resources that were removed.
+	Removed int32 `json:"removed"`
+	// Fields that were changed.
+	Changed int32 `json:"changed"`
+	// Findings of High severity.
+	High int32 `json:"high,omitempty"`
+	// Findings of Medium severity.
+	Medium int32 `json:"medium,omitempty"`
+	// Findings of Low severity.
+	Low int32 `json:"low,omitempty"`
+}
+
+// Counts are a check's true numbers.
+type Counts struct {
+	Tally `json:",inline"`
+	// Resources in the check's scope, providers and components aside.
+	Resources int32 `json:"resources,omitempty"`
+	// Resources with a finding.
+	DriftedResources int32 `json:"driftedResources,omitempty"`
+	// Differences that an ignore rule covers.
+	Ignored int32 `json:"ignored,omitempty"`
+	// Differences below the policy's minSeverity.
+	BelowThreshold int32 `json:"belowThreshold,omitempty"`
+	// Resources that could not be read.
+	Incomplete int32 `json:"incomplete,omitempty"`
+	// Changes to the program that PKO has not deployed.
+	Pending int32 `json:"pending,omitempty"`
+}
+
+// Ended reports whether the check has ended, however it ended.
+func (c *DriftCheck) Ended() bool {
+	return meta.IsStatusConditionTrue(c.Status.Conditions, ConditionComplete)
+}
+
+// AwaitsApproval reports whether the check holds a plan that nobody has approved.
+func (c *DriftCheck) AwaitsApproval() bool {
+	return c.Status.Phase == PhaseAwaitingApproval && c.Status.Remediation != nil &&
+		c.Spec.ApprovedPlan != c.Status.Remediation.PlanDigest
+}
+
+// GetConditions returns the check's conditions, for Flux's helpers.
+func (c *DriftCheck) GetConditions() []metav1.Condition { return c.Status.Conditions }
+
+// SetConditions sets the check's conditions, for Flux's helpers.
+func (c *DriftCheck) SetConditions(conditions []metav1.Condition) { c.Status.Conditions = conditions }

@@ -1,0 +1,151 @@
+package v1alpha1
+
+// Labels on a DriftCheck. They are for finding checks and never authorize.
+const (
+	LabelStack  = "drift.plumbline.dev/stack"
+	LabelPolicy = "drift.plumbline.dev/policy"
+)
+
+// Annotations that people set.
+const (
+	// AnnotationLimit, on a Namespace, is a number or LimitUnlimited.
+	AnnotationLimit = "drift.plumbline.dev/max-auto-remediated-stacks"
+	// AnnotationHoldUntil, on a Stack or a Namespace, stops every fix until an RFC 3339 time.
+	AnnotationHoldUntil  = "drift.plumbline.dev/hold-until"
+	AnnotationHoldReason = "drift.plumbline.dev/hold-reason"
+
+	LimitUnlimited = "unlimited"
+)
+
+// Annotations that the webhook stamps on a DriftCheck.
+const (
+	AnnotationRequestedBy = "drift.plumbline.dev/requested-by"
+	AnnotationApprovedBy  = "drift.plumbline.dev/approved-by"
+)
+
+// Annotations that the manager keeps on a Stack.
+const (
+	AnnotationLastCheckTime = "drift.plumbline.dev/last-check-time"
+	AnnotationLastCheckName = "drift.plumbline.dev/last-check-name"
+	AnnotationPermalink     = "drift.plumbline.dev/permalink"
+	// AnnotationAnnounced remembers what events and notifications have said, so
+	// that a restart repeats none. Its value is private to the manager.
+	AnnotationAnnounced = "drift.plumbline.dev/announced"
+)
+
+// FinalizerUnverified keeps a check that applied a fix until the fix is
+// verified. The fix rewrote the state, so that check may be the only record
+// that the drift was ever there.
+const FinalizerUnverified = "drift.plumbline.dev/unverified"
+
+// VerbRemediate on driftchecks lets someone fix drift without being able to update Stacks.
+const VerbRemediate = "remediate"
+
+// Condition types.
+const (
+	// ConditionReady is about a policy itself; drift never makes it False.
+	ConditionReady = "Ready"
+	// ConditionDriftDetected is on policies and Stacks.
+	ConditionDriftDetected = "DriftDetected"
+	// ConditionRemediationLimited is on a policy with Stacks beyond the namespace's limit.
+	ConditionRemediationLimited = "RemediationLimited"
+	// ConditionBehind is on a policy whose slot came while checks of an earlier one were still queued.
+	ConditionBehind = "Behind"
+	// ConditionComplete is True once a check has ended, however it ended.
+	ConditionComplete = "Complete"
+)
+
+// Reasons of the DriftDetected condition. The first three are also a check's reasons.
+const (
+	ReasonChanges     = "Changes"
+	ReasonNoChanges   = "NoChanges"
+	ReasonIncomplete  = "Incomplete"
+	ReasonCheckFailed = "CheckFailed"
+	ReasonSkipped     = "Skipped"
+	ReasonNotChecked  = "NotChecked"
+	ReasonNoStacks    = "NoStacks"
+)
+
+// Reasons of a policy's other conditions.
+const (
+	ReasonScheduled     = "Scheduled"
+	ReasonSuspended     = "Suspended"
+	ReasonInvalidSpec   = "InvalidSpec"
+	ReasonPKONotFound   = "PKONotFound"
+	ReasonLimitExceeded = "LimitExceeded"
+	ReasonChecksQueued  = "ChecksQueued"
+)
+
+// Reasons why a check waits or is skipped.
+const (
+	ReasonStackNotFound     = "StackNotFound"
+	ReasonStackNotReady     = "StackNotReady"
+	ReasonNotDeployed       = "NotDeployed"
+	ReasonNoWorkspace       = "NoWorkspace"
+	ReasonWorkspaceNotReady = "WorkspaceNotReady"
+	ReasonUpdateInProgress  = "UpdateInProgress"
+	ReasonNotGoverned       = "NotGoverned"
+)
+
+// Reasons why a check fails, or why a resource could not be read.
+const (
+	ReasonCredentials       = "Credentials"
+	ReasonForbidden         = "Forbidden"
+	ReasonUnreachable       = "Unreachable"
+	ReasonThrottled         = "Throttled"
+	ReasonLocked            = "Locked"
+	ReasonPendingOperations = "PendingOperations"
+	ReasonTimedOut          = "TimedOut"
+	ReasonOutOfMemory       = "OutOfMemory"
+	ReasonPulumiTooOld      = "PulumiTooOld"
+	ReasonPulumiFailed      = "PulumiFailed"
+	ReasonRunnerFailed      = "RunnerFailed"
+	ReasonNoRunner          = "NoRunner"
+	ReasonForeignPod        = "ForeignPod"
+	ReasonRunLost           = "RunLost"
+	ReasonTruncated         = "Truncated"
+)
+
+// Reasons why a fix waits for approval.
+const (
+	HoldApprovalRequired  = "ApprovalRequired"
+	HoldReplaces          = "Replaces"
+	HoldDeletes           = "Deletes"
+	HoldChangesProvider   = "ChangesProvider"
+	HoldOverwritesIgnored = "OverwritesIgnored"
+	HoldHidesUnfixable    = "HidesUnfixable"
+	HoldUndeployedChange  = "UndeployedChange"
+	HoldMostlyGone        = "MostlyGone"
+	HoldDependency        = "Dependency"
+)
+
+// Reasons why a fix is not applied, approved or not.
+const (
+	HoldNotFixable      = "NotFixable"
+	HoldExcluded        = "Excluded"
+	HoldBelowSeverity   = "BelowSeverity"
+	HoldOutsideTargets  = "OutsideTargets"
+	HoldMaxAttempts     = "MaxAttempts"
+	HoldDeferred        = "Deferred"
+	HoldProgramDiffers  = "ProgramDiffers"
+	HoldOnHold          = "OnHold"
+	HoldLimitExceeded   = "LimitExceeded"
+	HoldWindowClosed    = "WindowClosed"
+	HoldPolicyChanged   = "PolicyChanged"
+	HoldPreviewStack    = "PreviewStack"
+	HoldTruncated       = "Truncated"
+	HoldPlanFailed      = "PlanFailed"
+	HoldStackMovedOn    = "StackMovedOn"
+	HoldAlreadyAwaiting = "AlreadyAwaiting"
+)
+
+// Reasons of events. EventDriftDetected is on the policy, the rest on the Stack.
+const (
+	EventStackDriftDetected = "StackDriftDetected"
+	EventDriftHealed        = "DriftHealed"
+	EventHighSeverityDrift  = "HighSeverityDrift"
+	EventDriftCheckFailed   = "DriftCheckFailed"
+	EventRemediationHeld    = "RemediationHeld"
+	EventRemediationFailed  = "RemediationFailed"
+	EventDriftDetected      = "DriftDetected"
+)

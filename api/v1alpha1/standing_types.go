@@ -1,0 +1,59 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Standing is what is known of a Stack. Each check carries it forward from the
+// one before, so pruning old checks loses none of it.
+type Standing struct {
+	// Orders the checks of one Stack: the highest has the current standing.
+	Sequence int64 `json:"sequence"`
+	// When this was recorded.
+	Time metav1.Time `json:"time"`
+	// What the latest look at the Stack saw. After a fix, that is the verification.
+	Result Result `json:"result"`
+	// The reason of that result.
+	// +kubebuilder:validation:MaxLength=64
+	Reason string `json:"reason,omitempty"`
+	// Why that look failed, was partial or was skipped.
+	// +kubebuilder:validation:MaxLength=4096
+	Cause string `json:"cause,omitempty"`
+	// The drift that is known. It stays until a check reads everything and finds none.
+	Drift *KnownDrift `json:"drift,omitempty"`
+	// The known drift began, changed or ended with this check.
+	Changed bool `json:"changed,omitempty"`
+	// Since when no drift has been seen.
+	CleanSince *metav1.Time `json:"cleanSince,omitempty"`
+	// When a check last read the whole Stack.
+	LastReadTime *metav1.Time `json:"lastReadTime,omitempty"`
+	// Identifies the generation and revision of the Stack that were looked at.
+	// +kubebuilder:validation:MaxLength=64
+	Deployment string `json:"deployment,omitempty"`
+	// Automatic fixes that count towards maxAttempts.
+	// +kubebuilder:validation:MaxItems=1000
+	// +listType=atomic
+	Attempts []Attempt `json:"attempts,omitempty"`
+}
+
+// KnownDrift sums up a Stack's drift.
+type KnownDrift struct {
+	Tally `json:",inline"`
+	// The severity of the worst finding.
+	Severity Severity `json:"severity"`
+	// The same for the same drift.
+	// +kubebuilder:validation:MaxLength=128
+	Fingerprint string `json:"fingerprint"`
+	// When this spell of drift was first seen.
+	Since metav1.Time `json:"since"`
+	// The DriftCheck that lists the findings.
+	// +kubebuilder:validation:MaxLength=253
+	CheckName string `json:"checkName"`
+}
+
+// Attempt counts the automatic fixes of one drift.
+type Attempt struct {
+	// A digest of the resource's URN and the drifted path.
+	// +kubebuilder:validation:MaxLength=32
+	Key string `json:"key"`
+	// How often it was fixed.
+	Count int32 `json:"count"`
+}

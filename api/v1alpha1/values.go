@@ -1,0 +1,170 @@
+package v1alpha1
+
+import "time"
+
+// Duration is a length of time such as 90s, 15m or 1h30m. It is kept as text,
+// so that it reads back as it was written.
+//
+// +kubebuilder:validation:MaxLength=32
+// +kubebuilder:validation:Pattern=`^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`
+type Duration string
+
+// Or returns the length of time, or that of fallback if d does not parse.
+func (d Duration) Or(fallback Duration) time.Duration {
+	parsed, err := time.ParseDuration(string(d))
+	if err != nil {
+		parsed, _ = time.ParseDuration(string(fallback))
+	}
+	return parsed
+}
+
+// Severity grades a finding.
+//
+// +kubebuilder:validation:Enum=Low;Medium;High
+type Severity string
+
+// The severities, mildest first.
+const (
+	SeverityLow    Severity = "Low"
+	SeverityMedium Severity = "Medium"
+	SeverityHigh   Severity = "High"
+)
+
+// Rank orders severities: 0 for none, up to 3 for High.
+func (s Severity) Rank() int {
+	switch s {
+	case SeverityLow:
+		return 1
+	case SeverityMedium:
+		return 2
+	case SeverityHigh:
+		return 3
+	default:
+		return 0
+	}
+}
+
+// Baseline is what live resources are compared with.
+//
+// +kubebuilder:validation:Enum=State;Program
+type Baseline string
+
+// The baselines.
+const (
+	CompareWithState   Baseline = "State"
+	CompareWithProgram Baseline = "Program"
+)
+
+// UndeclaredFields says what to do about keys added to a declared map.
+//
+// +kubebuilder:validation:Enum=Ignore;Report
+type UndeclaredFields string
+
+// The choices for undeclared fields.
+const (
+	UndeclaredIgnore UndeclaredFields = "Ignore"
+	UndeclaredReport UndeclaredFields = "Report"
+)
+
+// FindingValues says whether findings carry values.
+//
+// +kubebuilder:validation:Enum=Show;Hide
+type FindingValues string
+
+// The choices for values.
+const (
+	ValuesShow FindingValues = "Show"
+	ValuesHide FindingValues = "Hide"
+)
+
+// Approval says when a fix waits for a person.
+//
+// +kubebuilder:validation:Enum=WhenRisky;Always
+type Approval string
+
+// The choices for approval.
+const (
+	ApprovalWhenRisky Approval = "WhenRisky"
+	ApprovalAlways    Approval = "Always"
+)
+
+// NotifyEvent is something that a receiver can be told.
+//
+// +kubebuilder:validation:Enum=Drifted;Resolved;Failed;ApprovalNeeded
+type NotifyEvent string
+
+// The events that can be sent.
+const (
+	NotifyDrifted        NotifyEvent = "Drifted"
+	NotifyResolved       NotifyEvent = "Resolved"
+	NotifyFailed         NotifyEvent = "Failed"
+	NotifyApprovalNeeded NotifyEvent = "ApprovalNeeded"
+)
+
+// Action is what a check does about drift.
+//
+// +kubebuilder:validation:Enum=Detect;Remediate;Adopt
+type Action string
+
+// The actions.
+const (
+	ActionDetect    Action = "Detect"
+	ActionRemediate Action = "Remediate"
+	ActionAdopt     Action = "Adopt"
+)
+
+// Phase is how far a check has come.
+//
+// +kubebuilder:validation:Enum=Pending;Running;AwaitingApproval;Remediating;Verifying;Complete
+type Phase string
+
+// The phases.
+const (
+	PhasePending          Phase = "Pending"
+	PhaseRunning          Phase = "Running"
+	PhaseAwaitingApproval Phase = "AwaitingApproval"
+	PhaseRemediating      Phase = "Remediating"
+	PhaseVerifying        Phase = "Verifying"
+	PhaseComplete         Phase = "Complete"
+)
+
+// Result is what detection saw.
+//
+// +kubebuilder:validation:Enum=InSync;Drifted;Incomplete;Failed;Skipped
+type Result string
+
+// The results. Only ResultInSync means that there is no drift.
+const (
+	ResultInSync     Result = "InSync"
+	ResultDrifted    Result = "Drifted"
+	ResultIncomplete Result = "Incomplete"
+	ResultFailed     Result = "Failed"
+	ResultSkipped    Result = "Skipped"
+)
+
+// Change is how a value differs.
+//
+// +kubebuilder:validation:Enum=Added;Removed;Changed
+type Change string
+
+// The changes.
+const (
+	ChangeAdded   Change = "Added"
+	ChangeRemoved Change = "Removed"
+	ChangeChanged Change = "Changed"
+)
+
+// Outcome is how a fix or an adoption ended.
+//
+// +kubebuilder:validation:Enum=Healed;PartlyHealed;NotFixable;Adopted;Superseded;Failed
+type Outcome string
+
+// The outcomes.
+const (
+	OutcomeHealed       Outcome = "Healed"
+	OutcomePartlyHealed Outcome = "PartlyHealed"
+	OutcomeNotFixable   Outcome = "NotFixable"
+	OutcomeAdopted      Outcome = "Adopted"
+	OutcomeSuperseded   Outcome = "Superseded"
+	OutcomeFailed       Outcome = "Failed"
+)

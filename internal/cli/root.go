@@ -1,0 +1,74 @@
+// Package cli is the plumbline command tree.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"k8s.io/utils/clock"
+)
+
+// Version is set by the linker in a release.
+var Version = "dev"
+
+// App is what commands use of the world outside.
+type App struct {
+	In    io.Reader
+	Out   io.Writer
+	Err   io.Writer
+	Clock clock.WithTicker
+}
+
+// exitCode ends a command that has already said all it has to say.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+// Main runs the command line in args, and returns the exit code.
+func Main(args []string, in io.Reader, out, errOut io.Writer) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+
+	root := newRootCommand(&App{In: in, Out: out, Err: errOut, Clock: clock.RealClock{}})
+	root.SetArgs(args[1:])
+	err := root.ExecuteContext(ctx)
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	if err != nil {
+		fmt.Fprintln(errOut, "error:", err)
+		return 1
+	}
+	return 0
+}
+
+func newRootCommand(app *App) *cobra.Command {
+	root := &cobra.Command{
+		Use:           "plumbline",
+		Short:         "Detect and safely fix drift in Pulumi Stacks on Kubernetes",
+		Version:       Version,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetIn(app.In)
+	root.SetOut(app.Out)
+	root.SetErr(app.Err)
+
+	// Running Plumbline.
+
+	// Working with files.
+
+	// Looking at drift.
+
+	// Acting on drift.
+
+	// Looking after an installation.
+
+	return root
+}

@@ -1,0 +1,109 @@
+package report
+
+// Report is what one run of Pulumi saw. The runner prints it as one JSON
+// document, with secrets masked. Whoever reads it treats it as untrusted.
+type Report struct {
+	Version int  `json:"version"`
+	Mode    Mode `json:"mode"`
+	// Finished says that Pulumi ran to its end and accounted for every resource.
+	Finished bool `json:"finished"`
+	// Failure is why the run as a whole did not succeed.
+	Failure *Failure `json:"failure,omitempty"`
+	// Truncated says that there was more than a report can carry.
+	Truncated bool   `json:"truncated,omitempty"`
+	Permalink string `json:"permalink,omitempty"`
+
+	// Resources counts the resources in scope, providers and components aside.
+	Resources int `json:"resources"`
+	// Drifted holds the resources that a refresh found different or gone.
+	Drifted []Resource `json:"drifted,omitempty"`
+	// Unread holds the resources that could not be read or planned.
+	Unread []Unread `json:"unread,omitempty"`
+	// Steps holds what a plan would do. Resources that stay the same are left out.
+	Steps []Step `json:"steps,omitempty"`
+}
+
+// Failure is a cause that a person can act on.
+type Failure struct {
+	// Reason is one of the API's failure reasons.
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+}
+
+// Unread is a resource that could not be read.
+type Unread struct {
+	URN string `json:"urn"`
+	Failure
+}
+
+// Resource is a resource whose live object differs from the state.
+type Resource struct {
+	URN  string `json:"urn"`
+	Gone bool   `json:"gone,omitempty"`
+	// External is set for a resource that the program only reads, with get.
+	External bool `json:"external,omitempty"`
+	// Differences go from the state (Old) to the live object (New).
+	Differences []Difference `json:"differences,omitempty"`
+}
+
+// Op is what a plan does to a resource.
+type Op string
+
+// The operations. The steps that make up a replacement are folded into one OpReplace.
+const (
+	OpCreate  Op = "create"
+	OpUpdate  Op = "update"
+	OpReplace Op = "replace"
+	OpDelete  Op = "delete"
+)
+
+// Step is what a plan would do to one resource.
+type Step struct {
+	URN string `json:"urn"`
+	Op  Op     `json:"op"`
+	// Absent says that the resource is not in the state, so a refresh refuses it as a target.
+	Absent bool `json:"absent,omitempty"`
+	// NewProvider says that the step is a provider's, or moves the resource to another provider.
+	NewProvider bool `json:"newProvider,omitempty"`
+	// Differences go from what is there (Old) to what the program wants (New).
+	// A create has them only where the program differs from the last state.
+	Differences []Difference `json:"differences,omitempty"`
+	// Digest covers the inputs that the step would apply, secrets aside.
+	Digest string `json:"digest,omitempty"`
+}
+
+// Change says which sides of a difference have a value.
+type Change string
+
+// The changes, from Old to New.
+const (
+	Added   Change = "Added"
+	Removed Change = "Removed"
+	Changed Change = "Changed"
+)
+
+// Origin says who noticed a difference.
+type Origin string
+
+// The origins. The provider says nothing of the last two.
+const (
+	FromProvider  Origin = ""
+	ListItem      Origin = "listItem"
+	UndeclaredKey Origin = "undeclaredKey"
+)
+
+// Difference is one property with two values.
+type Difference struct {
+	Path   string `json:"path"`
+	Change Change `json:"change"`
+	Origin Origin `json:"origin,omitempty"`
+	// Old and New are for display: shortened, masked, and JSON text unless strings.
+	Old string `json:"old,omitempty"`
+	New string `json:"new,omitempty"`
+	// OldDigest and NewDigest cover the whole values, and are equal for equal
+	// values in any report. They are empty for a secret or an absent value.
+	OldDigest string `json:"oldDigest,omitempty"`
+	NewDigest string `json:"newDigest,omitempty"`
+	// Unknown says that New is known only once an earlier step has run.
+	Unknown bool `json:"unknown,omitempty"`
+}
