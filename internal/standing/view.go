@@ -4,6 +4,8 @@ package standing
 
 import (
 	"cmp"
+	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -19,6 +21,11 @@ type View struct {
 	Latest *v1alpha1.DriftCheck
 	// Waiting is the check in the phase AwaitingApproval, if there is one.
 	Waiting *v1alpha1.DriftCheck
+
+	// lastFix is the newest check that ran an Update and has an outcome.
+	lastFix *v1alpha1.DriftCheck
+	// lost says that a newer check than Latest has been deleted.
+	lost bool
 }
 
 // Of reads the checks of one Stack, in any order. The view points into them.
@@ -32,9 +39,28 @@ func Of(checks []v1alpha1.DriftCheck) View {
 		if check.Status.Phase == v1alpha1.PhaseAwaitingApproval && Sequence(check) > Sequence(view.Waiting) {
 			view.Waiting = check
 		}
+		if fix := check.Status.Remediation; fix != nil && len(fix.Updates) > 0 && fix.Outcome != "" && Sequence(check) > Sequence(view.lastFix) {
+			view.lastFix = check
+		}
 	}
 	return view
 }
+
+// OfStack is Of, but notices when someone has deleted the Stack's newest
+// check. An older check's "no drift" must not come back in its place.
+func OfStack(stack metav1.Object, checks []v1alpha1.DriftCheck) View {
+	view := Of(checks)
+	name := stack.GetAnnotations()[v1alpha1.AnnotationLastCheckName]
+	if name == "" || slices.ContainsFunc(checks, func(c v1alpha1.DriftCheck) bool { return c.Name == name }) {
+		return view
+	}
+	last, err := time.Parse(time.RFC3339, stack.GetAnnotations()[v1alpha1.AnnotationLastCheckTime])
+	view.lost = err == nil && !view.Standing().Time.After(last)
+	return view
+}
+
+// Lost reports whether the Stack's newest check has been deleted.
+func (v View) Lost() bool { return v.lost }
 
 // ByStack groups checks from one namespace by the name of their Stack.
 func ByStack(checks []v1alpha1.DriftCheck) map[string][]v1alpha1.DriftCheck {
@@ -55,10 +81,14 @@ func Sequence(check *v1alpha1.DriftCheck) int64 {
 
 // Standing is the current standing, or the zero value before the first report.
 func (v View) Standing() v1alpha1.Standing {
-	if v.Latest == nil {
-		return v1alpha1.Standing{}
+	var now v1alpha1.Standing
+	if v.Latest != nil {
+		now = *v.Latest.Status.Standing
 	}
-	return *v.Latest.Status.Standing
+	if v.lost {
+		now.Result, now.Reason, now.Cause = v1alpha1.ResultSkipped, v1alpha1.ReasonSkipped, "The Stack's latest check was deleted"
+	}
+	return now
 }
 
 // Drift is the drift that is known, or nil.
