@@ -1,0 +1,40 @@
+# Each role includes the one before. None can change a Stack or write a status,
+# and none is aggregated into view or edit: findings show live cloud values.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: viewer
+rules:
+- apiGroups: [drift.plumbline.dev]
+  resources: [driftpolicies, driftchecks]
+  verbs: [get, list, watch]
+- apiGroups: [pulumi.com]
+  resources: [stacks]
+  verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: editor
+rules:
+- apiGroups: [drift.plumbline.dev]
+  resources: [driftpolicies, driftchecks]
+  verbs: [get, list, watch, create, update, patch, delete]
+- apiGroups: [pulumi.com]
+  resources: [stacks]
+  verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: remediator
+rules:
+- apiGroups: [drift.plumbline.dev]
+  resources: [driftpolicies, driftchecks]
+  verbs: [get, list, watch, create, update, patch, delete]
+- apiGroups: [drift.plumbline.dev]
+  resources: [driftchecks]
+  verbs: [remediate]
+- apiGroups: [pulumi.com]
+  resources: [stacks]
+  verbs: [get, list, watch]

@@ -1,0 +1,7 @@
+apiVersion: drift.plumbline.dev/v1alpha1
+kind: DriftCheck
+metadata:
+  name: network-now
+spec:
+  stackRef:
+    name: network
