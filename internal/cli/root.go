@@ -12,6 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/utils/clock"
+
+	"plumbline.dev/plumbline/internal/render"
 )
 
 // Version is set by the linker in a release.
@@ -34,15 +36,23 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 func Main(args []string, in io.Reader, out, errOut io.Writer) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	// The first signal asks a command to tidy up. A second one ends it.
+	context.AfterFunc(ctx, stop)
+	return run(ctx, &App{In: in, Out: out, Err: errOut, Clock: clock.RealClock{}}, args)
+}
 
-	root := newRootCommand(&App{In: in, Out: out, Err: errOut, Clock: clock.RealClock{}})
-	root.SetArgs(args[1:])
+func run(ctx context.Context, app *App, args []string) int {
+	root := newRootCommand(app)
+	root.SetArgs(adaptToName(root, args[0], args[1:]))
 	err := root.ExecuteContext(ctx)
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
 	if err != nil {
-		fmt.Fprintln(errOut, "error:", err)
+		fmt.Fprintln(app.Err, "error:", render.SafeLines(err.Error(), ""))
+		if advice := advice(err); advice != "" {
+			fmt.Fprintln(app.Err, advice)
+		}
 		return 1
 	}
 	return 0
@@ -59,12 +69,16 @@ func newRootCommand(app *App) *cobra.Command {
 	root.SetIn(app.In)
 	root.SetOut(app.Out)
 	root.SetErr(app.Err)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nSee \"%s --help\"", err, cmd.CommandPath())
+	})
 
 	// Running Plumbline.
 
 	// Working with files.
 
 	// Looking at drift.
+	root.AddCommand(newCheckCommand(app))
 
 	// Acting on drift.
 

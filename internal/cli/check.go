@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/render"
+	"plumbline.dev/plumbline/internal/standing"
+)
+
+func newCheckCommand(app *App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check (STACK... | -l SELECTOR | --all | --dir DIR --stack STACK)",
+		Short: "Check Stacks for drift now, and wait for the result",
+		Long: `Check Stacks for drift now, and wait for the result. A check changes nothing.
+
+It exits with 0 if all is in sync, 2 if anything has drifted, and otherwise 1:
+a check failed, was skipped or could not read everything.`,
+		Example: `  plumbline check network -n production
+  plumbline check -l env=production -A -o markdown
+  plumbline check --dir ./infra --stack dev`,
+	}
+	flags := bindCluster(cmd).withAllNamespaces()
+	selector, output, timeout := bindSelector(cmd, "Stacks"), bindOutput(cmd, formatMarkdown), bindTimeout(cmd)
+	all := cmd.Flags().Bool("all", false, "check every Stack in the namespace")
+	cmd.ValidArgsFunction = flags.completeStacks
+	cmd.RunE = func(cmd *cobra.Command, names []string) error {
+		if (len(names) > 0 || *selector != "") == *all {
+			return errors.New("say what to check, with one of: the names of Stacks, -l SELECTOR, --all, or --dir for a local project")
+		}
+		c, err := flags.connect()
+		if err != nil {
+			return err
+		}
+		checks, err := checkNow(cmd.Context(), app, c, names, *selector, *timeout)
+		if err != nil {
+			return err
+		}
+		return printChecks(app, output.format, checks, len(names) == 1)
+	}
+	return cmd
+}
+
+func checkNow(ctx context.Context, app *App, c *cluster, names []string, selector string, timeout time.Duration) ([]v1alpha1.DriftCheck, error) {
+	stacks, err := c.stacks(ctx, names, selector)
+	if err != nil {
+		return nil, err
+	}
+	if len(stacks) == 0 {
+		return nil, errors.New(c.noneFound("Stacks", selector))
+	}
+	w := newWaiter(app, c, timeout)
+	defer w.progress.Stop()
+	if len(stacks) > 1 {
+		w.progress.Update("Starting " + render.Count(len(stacks), "check"))
+	}
+	checks := make([]v1alpha1.DriftCheck, len(stacks))
+	for i := range stacks {
+		check, err := c.startCheck(ctx, &stacks[i], v1alpha1.DriftCheckSpec{Action: v1alpha1.ActionDetect})
+		if err != nil {
+			return nil, err
+		}
+		checks[i] = *check
+	}
+	for i := range checks {
+		label := stackOf(&checks[i])
+		if len(checks) > 1 {
+			label = fmt.Sprintf("[%d/%d] %s", i+1, len(checks), label)
+		}
+		if err := w.until(ctx, &checks[i], label, (*v1alpha1.DriftCheck).Ended); err != nil {
+			return nil, c.leftRunning(err, &checks[i])
+		}
+	}
+	return checks, nil
+}
+
+// printChecks prints the worst first, and ends with the exit code. As in
+// kubectl, data is one object if one name was given, and otherwise a list.
+func printChecks(app *App, format string, checks []v1alpha1.DriftCheck, single bool) error {
+	summary := func(check *v1alpha1.DriftCheck) v1alpha1.StackSummary {
+		return v1alpha1.StackSummary{Name: stackOf(check), Result: check.Status.Result, Severity: check.Status.Severity}
+	}
+	slices.SortFunc(checks, func(a, b v1alpha1.DriftCheck) int { return standing.WorstFirst(summary(&a), summary(&b)) })
+	checked, results := make([]render.Checked, len(checks)), make([]v1alpha1.Result, len(checks))
+	for i := range checks {
+		checked[i], results[i] = render.Checked{Stack: stackOf(&checks[i]), Status: &checks[i].Status}, checks[i].Status.Result
+	}
+
+	var err error
+	switch {
+	case isData(format) && single:
+		err = render.Object(app.Out, format, printable(checks[0]))
+	case isData(format):
+		err = printCheckObjects(app, format, checks)
+	case format == formatMarkdown:
+		err = render.Markdown(app.Out, checked)
+	default:
+		text := app.text()
+		for i, check := range checked {
+			if i > 0 && results[i-1] != v1alpha1.ResultInSync {
+				text.Gap()
+			}
+			text.Check(check.Stack, check.Status)
+		}
+		err = text.Flush()
+	}
+	if err != nil {
+		return err
+	}
+	return exitFor(results...)
+}
+
+func stackOf(check *v1alpha1.DriftCheck) string {
+	return qualified(check.Namespace, check.Spec.StackRef.Name)
+}

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/render"
+)
+
+// The values of -o. Without one, a command writes text for people.
+const (
+	formatJSON     = "json"
+	formatYAML     = "yaml"
+	formatMarkdown = "markdown"
+	formatWide     = "wide"
+)
+
+// outputFlag is -o, which refuses a format that the command does not have before anything runs.
+type outputFlag struct {
+	format  string
+	allowed []string
+}
+
+// bindOutput gives a command -o, with JSON, YAML and any more formats.
+func bindOutput(cmd *cobra.Command, more ...string) *outputFlag {
+	o := &outputFlag{allowed: append([]string{formatJSON, formatYAML}, more...)}
+	cmd.Flags().VarP(o, "output", "o", "output format: "+strings.Join(o.allowed, ", "))
+	completeFlag(cmd, "output", cobra.FixedCompletions(o.allowed, cobra.ShellCompDirectiveNoFileComp))
+	return o
+}
+
+func (o *outputFlag) String() string { return o.format }
+func (o *outputFlag) Type() string   { return "format" }
+
+func (o *outputFlag) Set(value string) error {
+	format := strings.ToLower(strings.TrimSpace(value))
+	if format != "" && !slices.Contains(o.allowed, format) {
+		return fmt.Errorf("use one of %s", strings.Join(o.allowed, ", "))
+	}
+	o.format = format
+	return nil
+}
+
+func isData(format string) bool { return format == formatJSON || format == formatYAML }
+
+// checkList is several checks as kubectl would print them.
+type checkList struct {
+	APIVersion string                `json:"apiVersion"`
+	Kind       string                `json:"kind"`
+	Items      []v1alpha1.DriftCheck `json:"items"`
+}
+
+func printCheckObjects(app *App, format string, checks []v1alpha1.DriftCheck) error {
+	list := checkList{APIVersion: "v1", Kind: "List", Items: make([]v1alpha1.DriftCheck, len(checks))}
+	for i, check := range checks {
+		list.Items[i] = printable(check)
+	}
+	return render.Object(app.Out, format, list)
+}
+
+// printable restores the kind that the client drops, and hides managed fields as kubectl does.
+func printable(check v1alpha1.DriftCheck) v1alpha1.DriftCheck {
+	check.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(v1alpha1.DriftCheckKind))
+	check.ManagedFields = nil
+	return check
+}
+
+// printDirCheck prints the check of a local project, and ends with its exit code.
+func printDirCheck(app *App, output, stack string, status *v1alpha1.DriftCheckStatus) error {
+	var err error
+	switch {
+	case isData(output):
+		err = render.Object(app.Out, output, status)
+	case output == formatMarkdown:
+		err = render.Markdown(app.Out, []render.Checked{{Stack: stack, Status: status}})
+	default:
+		text := app.text()
+		text.Check(stack, status)
+		err = text.Flush()
+	}
+	if err != nil {
+		return err
+	}
+	return exitFor(status.Result)
+}
+
+// Exit codes beside 0. Any error is also exitFailed.
+const (
+	exitFailed  exitCode = 1
+	exitDrifted exitCode = 2
+)
+
+// exitFor ends with 0 only if every result is InSync. Drift outranks a failure, as it does within one check.
+func exitFor(results ...v1alpha1.Result) error {
+	switch {
+	case slices.Contains(results, v1alpha1.ResultDrifted):
+		return exitDrifted
+	case slices.ContainsFunc(results, func(result v1alpha1.Result) bool { return result != v1alpha1.ResultInSync }):
+		return exitFailed
+	}
+	return nil
+}

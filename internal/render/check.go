@@ -1,0 +1,149 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+)
+
+// A changed value goes on two lines of its own when one would be longer than this.
+const oneLineLimit = 72
+
+// Text builds what a command prints on a terminal.
+type Text struct {
+	Style
+	out strings.Builder
+	w   io.Writer
+	now time.Time
+}
+
+// NewText starts text for w. Nothing is written until Flush.
+func NewText(w io.Writer, now time.Time) *Text {
+	return &Text{Style: NewStyle(w), w: w, now: now}
+}
+
+// Linef adds a line. The caller makes its arguments Safe.
+func (t *Text) Linef(format string, args ...any) {
+	fmt.Fprintf(&t.out, format+"\n", args...)
+}
+
+// Gap separates what follows from what came before, if anything did.
+func (t *Text) Gap() {
+	if written := t.out.String(); written != "" && !strings.HasSuffix(written, "\n\n") {
+		t.out.WriteString("\n")
+	}
+}
+
+// Flush writes what has been added.
+func (t *Text) Flush() error {
+	_, err := io.WriteString(t.w, t.out.String())
+	t.out.Reset()
+	return err
+}
+
+// Check adds what one check of a Stack saw.
+func (t *Text) Check(stack string, status *v1alpha1.DriftCheckStatus) {
+	t.Headline(stack, status.Result, status.Severity, status.Reason, status.Message)
+	if status.DriftedSince != nil && status.Result == v1alpha1.ResultDrifted {
+		t.Fact("Since", Moment(status.DriftedSince.Time, t.now))
+	}
+	t.Fact("Pulumi", WebLink(status.Permalink))
+	t.Findings(status)
+}
+
+// Headline adds a Stack's result, with the counts or the cause.
+func (t *Text) Headline(stack string, result v1alpha1.Result, severity v1alpha1.Severity, reason, message string) {
+	headline := t.Bold(Safe(stack)) + " " + t.Result(result, Verdict(result))
+	switch {
+	case result == v1alpha1.ResultDrifted:
+		headline += " (" + t.Severity(severity) + ")"
+	case result != v1alpha1.ResultInSync && reason != "":
+		headline += " (" + Safe(reason) + ")"
+	}
+	if message != "" {
+		headline += ": " + SafeLines(message, "    ")
+	}
+	t.Linef("%s", headline)
+}
+
+// Fact adds a labelled line under a headline, unless the value is empty.
+func (t *Text) Fact(label, value string) {
+	if value != "" {
+		t.Linef("  %s %s", t.Dim(fmt.Sprintf("%-9s", label+":")), Safe(value))
+	}
+}
+
+// Findings adds expected against live, by resource, and then what the check could not or did not count.
+func (t *Text) Findings(status *v1alpha1.DriftCheckStatus) {
+	resources := ByResource(status)
+	if len(resources) > 0 {
+		t.Gap()
+		t.Linef("%s %s", t.Bold("Drift"), t.Dim("(expected => live)"))
+	}
+	for _, resource := range resources {
+		t.driftedResource(resource)
+	}
+	if len(status.Incomplete) > 0 {
+		t.section("Could not be read")
+	}
+	for _, unread := range status.Incomplete {
+		t.Linef("  %s (%s)", t.Warn("? "+ResourceOf(unread.URN).String()), Safe(unread.Reason))
+		if unread.Message != "" {
+			t.Linef("      %s", SafeLines(unread.Message, "      "))
+		}
+	}
+	if len(status.Pending) > 0 {
+		t.section("In the program but not deployed, so not drift")
+	}
+	for _, pending := range status.Pending {
+		t.Linef("    %s", strings.TrimSpace(ResourceOf(pending.URN).String()+"  "+Safe(pending.Path)))
+	}
+	for i, caveat := range Caveats(status) {
+		if i == 0 {
+			t.Gap()
+		}
+		t.Linef("%s", t.Dim(Safe(caveat)))
+	}
+}
+
+func (t *Text) driftedResource(resource DriftedResource) {
+	heading := t.change(v1alpha1.ChangeChanged, resource.String())
+	if resource.Gone {
+		heading = t.change(v1alpha1.ChangeRemoved, resource.String()+" is gone") + "  [" + t.Severity(resource.Severity) + "]"
+	}
+	if resource.Fixed {
+		heading += "  " + t.Good("(since resolved)")
+	}
+	t.Linef("  %s", heading)
+	for _, finding := range resource.Findings {
+		t.property(finding.Change, finding.Path, finding.Expected, finding.Actual, "  ["+t.Severity(finding.Severity)+"]")
+	}
+}
+
+// property adds one path going from one value to another. A policy can hide the values.
+func (t *Text) property(change v1alpha1.Change, path, from, to, suffix string) {
+	const indent = "      "
+	name := t.change(change, Safe(path))
+	switch {
+	case from == "" && to == "":
+		t.Linef("%s%s%s", indent, name, suffix)
+	case change == v1alpha1.ChangeAdded:
+		t.Linef("%s%s: %s%s", indent, name, t.Good(Value(to)), suffix)
+	case change == v1alpha1.ChangeRemoved:
+		t.Linef("%s%s: %s%s", indent, name, t.Bad(Value(from)), suffix)
+	case len(path)+len(from)+len(to) <= oneLineLimit:
+		t.Linef("%s%s: %s => %s%s", indent, name, t.Bad(Value(from)), t.Good(Value(to)), suffix)
+	default:
+		t.Linef("%s%s:%s", indent, name, suffix)
+		t.Linef("%s       %s", indent, t.Bad(Value(from)))
+		t.Linef("%s    => %s", indent, t.Good(Value(to)))
+	}
+}
+
+func (t *Text) section(title string) {
+	t.Gap()
+	t.Linef("%s", t.Bold(title))
+}
