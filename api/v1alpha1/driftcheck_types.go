@@ -28,7 +28,7 @@ type DriftCheck struct {
 	Spec DriftCheckSpec `json:"spec"`
 	// What the check found and did.
 	// +optional
-	// +kubebuilder:default={observedGeneration: -1, phase: Pending}
+	// +kubebuilder:default={"observedGeneration":-1,"phase":"Pending"}
 	Status DriftCheckStatus `json:"status,omitzero"`
 }
 

@@ -26,7 +26,7 @@ type DriftPolicy struct {
 	Spec DriftPolicySpec `json:"spec"`
 	// What the checks have found.
 	// +optional
-	// +kubebuilder:default={observedGeneration: -1}
+	// +kubebuilder:default={"observedGeneration":-1}
 	Status DriftPolicyStatus `json:"status,omitzero"`
 }
 
