@@ -6,6 +6,7 @@ type Report struct {
 	Version int  `json:"version"`
 	Mode    Mode `json:"mode"`
 	// Finished says that Pulumi ran to its end and accounted for every resource.
+	// It is never set beside a Failure or an Unread resource.
 	Finished bool `json:"finished"`
 	// Failure is why the run as a whole did not succeed.
 	Failure *Failure `json:"failure,omitempty"`
@@ -15,12 +16,44 @@ type Report struct {
 
 	// Resources counts the resources in scope, providers and components aside.
 	Resources int `json:"resources"`
+	// Empty says that a refresh found nothing at all in its scope, not even the stack itself.
+	Empty bool `json:"empty,omitempty"`
 	// Drifted holds the resources that a refresh found different or gone.
 	Drifted []Resource `json:"drifted,omitempty"`
 	// Unread holds the resources that could not be read or planned.
 	Unread []Unread `json:"unread,omitempty"`
 	// Steps holds what a plan would do. Resources that stay the same are left out.
 	Steps []Step `json:"steps,omitempty"`
+	// Untargeted holds the URNs that a refreshing plan passed over without reading them.
+	Untargeted []string `json:"untargeted,omitempty"`
+}
+
+// The reasons that a runner gives. They repeat the API's, which it cannot import.
+const (
+	ReasonCredentials       = "Credentials"
+	ReasonForbidden         = "Forbidden"
+	ReasonUnreachable       = "Unreachable"
+	ReasonThrottled         = "Throttled"
+	ReasonLocked            = "Locked"
+	ReasonPendingOperations = "PendingOperations"
+	ReasonTimedOut          = "TimedOut"
+	ReasonOutOfMemory       = "OutOfMemory"
+	ReasonPulumiTooOld      = "PulumiTooOld"
+	ReasonPulumiFailed      = "PulumiFailed"
+	ReasonRunnerFailed      = "RunnerFailed"
+)
+
+var reasons = []string{
+	ReasonCredentials, ReasonForbidden, ReasonUnreachable, ReasonThrottled, ReasonLocked, ReasonPendingOperations,
+	ReasonTimedOut, ReasonOutOfMemory, ReasonPulumiTooOld, ReasonPulumiFailed, ReasonRunnerFailed,
+}
+
+// Masked stands in for a secret value.
+const Masked = "[secret]"
+
+// Failed is the report of a run that read nothing.
+func Failed(mode Mode, reason, message string) *Report {
+	return &Report{Version: Version, Mode: mode, Failure: &Failure{Reason: reason, Message: Printable(message, MaxMessageBytes)}}
 }
 
 // Failure is a cause that a person can act on.
@@ -65,8 +98,11 @@ type Step struct {
 	Absent bool `json:"absent,omitempty"`
 	// NewProvider says that the step is a provider's, or moves the resource to another provider.
 	NewProvider bool `json:"newProvider,omitempty"`
+	// Component says that the resource is in the state alone, with nothing live behind it.
+	Component bool `json:"component,omitempty"`
 	// Differences go from what is there (Old) to what the program wants (New).
-	// A create has them only where the program differs from the last state.
+	// A create has them only where the program differs from the last state. An
+	// update has none if it only reorders a list, or drops or adds an empty field.
 	Differences []Difference `json:"differences,omitempty"`
 	// Digest covers the inputs that the step would apply, secrets aside.
 	Digest string `json:"digest,omitempty"`
@@ -82,6 +118,18 @@ const (
 	Changed Change = "Changed"
 )
 
+// Reversed is the same change, from New to Old.
+func (c Change) Reversed() Change {
+	switch c {
+	case Added:
+		return Removed
+	case Removed:
+		return Added
+	default:
+		return c
+	}
+}
+
 // Origin says who noticed a difference.
 type Origin string
 
@@ -94,6 +142,7 @@ const (
 
 // Difference is one property with two values.
 type Difference struct {
+	// Path is empty when the provider says that the resource differs, but not where.
 	Path   string `json:"path"`
 	Change Change `json:"change"`
 	Origin Origin `json:"origin,omitempty"`
@@ -104,6 +153,16 @@ type Difference struct {
 	// values in any report. They are empty for a secret or an absent value.
 	OldDigest string `json:"oldDigest,omitempty"`
 	NewDigest string `json:"newDigest,omitempty"`
+	// Secret says that the values are masked.
+	Secret bool `json:"secret,omitempty"`
 	// Unknown says that New is known only once an earlier step has run.
 	Unknown bool `json:"unknown,omitempty"`
+}
+
+// Reversed is the same difference, from New to Old.
+func (d Difference) Reversed() Difference {
+	d.Change = d.Change.Reversed()
+	d.Old, d.New = d.New, d.Old
+	d.OldDigest, d.NewDigest = d.NewDigest, d.OldDigest
+	return d
 }

@@ -2,6 +2,14 @@
 // a workspace pod. It uses the standard library only.
 package report
 
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+)
+
 // Version is the version of both formats.
 const Version = 1
 
@@ -33,4 +41,42 @@ type Request struct {
 	Refresh bool `json:"refresh,omitempty"`
 	// HideValues keeps every value in the pod.
 	HideValues bool `json:"hideValues,omitempty"`
+}
+
+// MaxRequestBytes is the longest request that a runner reads.
+const MaxRequestBytes = 4 << 20
+
+// Encode writes the request as one line, in the current version.
+func (r Request) Encode(w io.Writer) error {
+	r.Version = Version
+	return json.NewEncoder(w).Encode(r)
+}
+
+// DecodeRequest reads one line, and does not wait for the input to end.
+func DecodeRequest(r io.Reader) (Request, error) {
+	line, err := bufio.NewReader(io.LimitReader(r, MaxRequestBytes)).ReadBytes('\n')
+	if err != nil {
+		return Request{}, fmt.Errorf("no request, as one line of at most %d bytes, on standard input: %w", MaxRequestBytes, err)
+	}
+	var request Request
+	if err := json.Unmarshal(line, &request); err != nil {
+		return Request{}, fmt.Errorf("the request is malformed: %w", err)
+	}
+	if request.Version != Version {
+		return Request{}, fmt.Errorf("the request has version %d, and this runner reads version %d", request.Version, Version)
+	}
+	return request, nil
+}
+
+// Validate says what keeps the request from being run.
+func (r Request) Validate() error {
+	switch {
+	case r.Mode != ModeRefresh && r.Mode != ModePlan:
+		return fmt.Errorf("the request has the unknown mode %q", r.Mode)
+	case r.Stack == "":
+		return errors.New("the request names no stack")
+	case r.TimeoutSeconds <= 0:
+		return errors.New("the request has no timeout")
+	}
+	return nil
 }

@@ -1,0 +1,225 @@
+package drift
+
+import (
+	"cmp"
+	"slices"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/report"
+)
+
+// Evidence is what one check has gathered.
+type Evidence struct {
+	Refresh *report.Report
+	// Program is a refreshing plan over the Stack's own targets, or nil if none was run.
+	Program *report.Report
+	// Undeployed says why the program in the pod cannot be taken as deployed. It is empty if it can.
+	Undeployed string
+	// Unverified are the resources whose state an earlier fix rewrote.
+	Unverified []v1alpha1.UnverifiedResource
+}
+
+// Assessment is what the evidence amounts to. Its lists are not capped.
+type Assessment struct {
+	Result   v1alpha1.Result
+	Reason   string
+	Message  string
+	Severity v1alpha1.Severity
+	Counts   v1alpha1.Counts
+	// Cause says what could not be read, also beside drift. It is empty if everything was.
+	Cause       string
+	Fingerprint string
+	Truncated   bool
+
+	// Findings are worst first.
+	Findings       []Finding
+	Ignored        []Finding
+	BelowThreshold []Finding
+	Incomplete     []v1alpha1.IncompleteResource
+	Pending        []v1alpha1.PendingChange
+
+	// Unverified are the resources of the evidence that are not yet proven.
+	Unverified []v1alpha1.UnverifiedResource
+	// Watched are those that are not drift, but that the next check must still
+	// be given as unverified: their state is out of date though they match the
+	// program, or the policy passes over what is left of their drift.
+	Watched []v1alpha1.UnverifiedResource
+
+	ComparedWith   v1alpha1.Baseline
+	ComparisonNote string
+	Permalink      string
+}
+
+// Assess applies the rules to the evidence.
+func Assess(evidence Evidence, rules Rules) Assessment {
+	if evidence.Refresh == nil {
+		evidence.Refresh = report.Failed(report.ModeRefresh, report.ReasonRunnerFailed, "No refresh was run")
+	}
+	a := Assessment{ComparedWith: v1alpha1.CompareWithState, Permalink: evidence.Refresh.Permalink}
+	program := newPreview(evidence.Program)
+	a.chooseBaseline(evidence, rules, program)
+
+	seen, staleState := gather(evidence, rules, program)
+	a.sift(seen, rules)
+	a.verify(evidence.Unverified, program, staleState)
+	a.conclude(evidence, rules, program)
+	return a
+}
+
+func (a *Assessment) chooseBaseline(evidence Evidence, rules Rules, program preview) {
+	switch {
+	case !rules.againstProgram:
+	case evidence.Undeployed != "":
+		a.ComparisonNote = "Compared with the state only: " + evidence.Undeployed
+		if evidence.Program != nil {
+			a.Pending = pendingChanges(evidence.Program.Steps, evidence.Refresh.Drifted)
+		}
+		if !program.whole {
+			a.ComparisonNote += ". The program could not be previewed in full, so pending changes may be missing"
+		}
+	case program.whole:
+		a.ComparedWith = v1alpha1.CompareWithProgram
+	default:
+		a.ComparisonNote = "The program could not be previewed in full"
+	}
+}
+
+// gather collects every difference once, and the resources whose state alone is out of date.
+func gather(evidence Evidence, rules Rules, program preview) (seen []Finding, staleState map[string]bool) {
+	deployed := evidence.Undeployed == ""
+	unverified := map[string]bool{}
+	for _, resource := range evidence.Unverified {
+		unverified[resource.URN] = true
+	}
+
+	// The program comes first: where both see a path, its value is the one to expect.
+	if rules.againstProgram && deployed {
+		for _, step := range program.steps {
+			seen = append(seen, programFindings(step)...)
+		}
+	}
+	for _, resource := range evidence.Unverified {
+		if step, planned := program.steps[resource.URN]; planned {
+			seen = append(seen, touching(step, resource.Paths)...)
+		}
+	}
+	staleState = map[string]bool{}
+	for _, found := range refreshFindings(evidence.Refresh, rules) {
+		if deployed && (rules.againstProgram || unverified[found.URN]) && program.agrees(found) {
+			staleState[found.URN] = true
+			continue
+		}
+		seen = append(seen, found)
+	}
+	return distinct(seen), staleState
+}
+
+func refreshFindings(refresh *report.Report, rules Rules) []Finding {
+	var findings []Finding
+	for _, resource := range refresh.Drifted {
+		differences := resource.Differences
+		if resource.Gone {
+			differences = []report.Difference{{Change: report.Removed}}
+		}
+		for _, d := range differences {
+			if d.Origin == report.UndeclaredKey && !rules.reportUndeclared {
+				continue
+			}
+			found := newFinding(resource.URN, d)
+			found.External = resource.External
+			findings = append(findings, found)
+		}
+	}
+	return findings
+}
+
+// distinct keeps the first finding of each path.
+func distinct(findings []Finding) []Finding {
+	type place struct{ urn, path string }
+	taken := map[place]bool{}
+	return slices.DeleteFunc(findings, func(found Finding) bool {
+		at := place{found.URN, found.Path}
+		repeated := taken[at]
+		taken[at] = true
+		return repeated
+	})
+}
+
+// sift grades each difference, and sets aside those that the policy passes over.
+func (a *Assessment) sift(seen []Finding, rules Rules) {
+	for _, found := range seen {
+		found.Severity = rules.severity(found)
+		if rules.hideValues {
+			found.Expected, found.Actual = "", ""
+		}
+		switch {
+		case rules.Ignores(found.URN, found.Path):
+			a.Ignored = append(a.Ignored, found)
+		case found.Severity.Rank() < rules.minSeverity.Rank():
+			a.BelowThreshold = append(a.BelowThreshold, found)
+		default:
+			a.Findings = append(a.Findings, found)
+		}
+	}
+	for _, list := range [][]Finding{a.Findings, a.Ignored, a.BelowThreshold} {
+		slices.SortFunc(list, worstFirst)
+	}
+}
+
+func (a *Assessment) driftedResources() map[string]bool {
+	drifted := map[string]bool{}
+	for _, found := range a.Findings {
+		drifted[found.URN] = true
+	}
+	return drifted
+}
+
+func (a *Assessment) verify(unverified []v1alpha1.UnverifiedResource, program preview, staleState map[string]bool) {
+	drifted := a.driftedResources()
+	for _, resource := range unverified {
+		step, planned := program.steps[resource.URN]
+		differs := planned && len(touching(step, resource.Paths)) > 0
+		switch {
+		case !program.read(resource.URN), differs && drifted[resource.URN]:
+			a.Unverified = append(a.Unverified, resource)
+		case differs, staleState[resource.URN]:
+			a.Watched = append(a.Watched, resource)
+		}
+	}
+}
+
+func (a *Assessment) conclude(evidence Evidence, rules Rules, program preview) {
+	gaps := findGaps(evidence, rules, program)
+	a.Incomplete, a.Cause, a.Truncated = gaps.incomplete, gaps.cause(), gaps.truncated
+	a.Fingerprint = Fingerprint(a.Findings)
+	a.Counts = v1alpha1.Counts{
+		Tally:            Tally(a.Findings),
+		Resources:        int32(evidence.Refresh.Resources),
+		DriftedResources: int32(len(a.driftedResources())),
+		Ignored:          int32(len(a.Ignored)),
+		BelowThreshold:   int32(len(a.BelowThreshold)),
+		Pending:          int32(len(a.Pending)),
+	}
+
+	switch {
+	case len(a.Findings) > 0:
+		a.Result, a.Reason, a.Message = v1alpha1.ResultDrifted, v1alpha1.ReasonChanges, a.Counts.Sentence()
+		a.Severity = a.Findings[0].Severity
+		if failure := cmp.Or(gaps.refreshFailure, gaps.programFailure); failure != nil && len(a.Incomplete) == 0 {
+			// The message is the counts, so this is the status's only sign that the check was partial.
+			a.Incomplete = []v1alpha1.IncompleteResource{{Reason: failure.Reason, Message: failure.Message}}
+		}
+	case gaps.refreshFailure != nil:
+		a.Result, a.Reason, a.Message = v1alpha1.ResultFailed, gaps.refreshFailure.Reason, a.Cause
+	case gaps.truncated:
+		a.Result, a.Reason, a.Message = v1alpha1.ResultIncomplete, v1alpha1.ReasonTruncated, a.Cause
+	case a.Cause != "":
+		a.Result, a.Reason, a.Message = v1alpha1.ResultIncomplete, v1alpha1.ReasonIncomplete, a.Cause
+	case evidence.Refresh.Empty:
+		a.Cause = "The stack's state holds no resources to check. Deploy it, or check the stack's name, backend and targets"
+		a.Result, a.Reason, a.Message = v1alpha1.ResultSkipped, v1alpha1.ReasonNotDeployed, a.Cause
+	default:
+		a.Result, a.Reason, a.Message = v1alpha1.ResultInSync, v1alpha1.ReasonNoChanges, v1alpha1.NoChangesMessage
+	}
+	a.Counts.Incomplete = int32(len(a.Incomplete))
+}

@@ -1,0 +1,79 @@
+package drift
+
+import (
+	"encoding/json"
+	"net/url"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/report"
+)
+
+// MaxRecordBytes is the most JSON that Record adds to a status.
+const MaxRecordBytes = 56 << 10
+
+const (
+	maxItems           = 100
+	maxMessageBytes    = 2048
+	maxNoteBytes       = 1024
+	maxPermalinkBytes  = 1024
+	maxIncompleteBytes = 12 << 10
+	maxPendingBytes    = 6 << 10
+	// findingsFrameBytes covers the names of findings and omittedFindings.
+	findingsFrameBytes = 64
+)
+
+// Record writes the assessment into a status, within the schema's bounds and
+// MaxRecordBytes. It touches no field but those of detection.
+func (a Assessment) Record(status *v1alpha1.DriftCheckStatus) {
+	// A first pass on an empty status measures the room that is left for findings.
+	var rest v1alpha1.DriftCheckStatus
+	a.recordAllButFindings(&rest)
+	a.recordAllButFindings(status)
+
+	findings := make([]v1alpha1.Finding, min(len(a.Findings), maxItems))
+	for i := range findings {
+		findings[i] = a.Findings[i].Finding
+	}
+	status.Findings = firstWithin(findings, MaxRecordBytes-jsonSize(rest)-findingsFrameBytes)
+	status.OmittedFindings = int32(len(a.Findings) - len(status.Findings))
+}
+
+func (a Assessment) recordAllButFindings(status *v1alpha1.DriftCheckStatus) {
+	status.Result, status.Reason, status.Severity = a.Result, a.Reason, a.Severity
+	status.Message = report.Printable(a.Message, maxMessageBytes)
+	status.Incomplete = firstWithin(a.Incomplete, maxIncompleteBytes)
+	status.Pending = firstWithin(a.Pending, maxPendingBytes)
+	status.Counts = new(a.Counts)
+	status.Truncated, status.Fingerprint = a.Truncated, a.Fingerprint
+	status.ComparedWith, status.ComparisonNote = a.ComparedWith, report.Printable(a.ComparisonNote, maxNoteBytes)
+	status.Permalink = webLink(a.Permalink)
+}
+
+// firstWithin copies as many of the first items as fit.
+func firstWithin[T any](items []T, bytes int) []T {
+	var kept []T
+	for _, item := range items[:min(len(items), maxItems)] {
+		if bytes -= jsonSize(item) + len(","); bytes < 0 {
+			break
+		}
+		kept = append(kept, item)
+	}
+	return kept
+}
+
+func jsonSize[T any](value T) int {
+	encoded, _ := json.Marshal(value) // API types always encode
+	return len(encoded)
+}
+
+// webLink keeps a link only if it is safe to click.
+func webLink(link string) string {
+	parsed, err := url.Parse(link)
+	if err != nil || parsed.Scheme != "https" && parsed.Scheme != "http" || parsed.Host == "" || parsed.User != nil {
+		return ""
+	}
+	if link = parsed.String(); link != report.Printable(link, maxPermalinkBytes) {
+		return ""
+	}
+	return link
+}

@@ -1,0 +1,62 @@
+package drift
+
+import (
+	"slices"
+	"strings"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/propertypath"
+)
+
+// builtInSeverity applies the lists in severity_data.go, in the order that the docs give.
+func builtInSeverity(found Finding, path propertypath.Path) v1alpha1.Severity {
+	var keys []string
+	for _, segment := range path {
+		if key, ok := segment.Key(); ok {
+			keys = append(keys, key)
+		}
+	}
+	tags := slices.IndexFunc(keys, func(key string) bool { return slices.Contains(tagMaps, key) })
+
+	switch {
+	case len(path) == 0 && found.Change == v1alpha1.ChangeRemoved:
+		return v1alpha1.SeverityHigh
+	case tags == 0 && keys[0] == "tags" && slices.ContainsFunc(networkTagTypes, matchesType(found.Type)):
+		return v1alpha1.SeverityHigh
+	case tags >= 0 && anyHas(keys[tags+1:], securityTagWords):
+		return v1alpha1.SeverityHigh
+	case tags >= 0:
+		return v1alpha1.SeverityLow
+	case found.Secret:
+		return v1alpha1.SeverityHigh
+	case len(keys) > 0 && slices.Contains(cosmeticKeys, strings.ToLower(keys[len(keys)-1])):
+		return v1alpha1.SeverityLow
+	case isSecurityType(found.Type), anyHas(keys, securityWords):
+		return v1alpha1.SeverityHigh
+	case slices.ContainsFunc(securityPaths, func(p typedPath) bool { return p.covers(found.Type, path) }):
+		return v1alpha1.SeverityHigh
+	default:
+		return v1alpha1.SeverityMedium
+	}
+}
+
+func matchesType(resourceType string) func(pattern string) bool {
+	return func(pattern string) bool { return propertypath.MatchWildcards(pattern, resourceType) }
+}
+
+func anyHas(keys, phrases []string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return propertypath.WordsOf(key).HasAny(phrases) })
+}
+
+func isSecurityType(resourceType string) bool {
+	// The name of the package says nothing about one resource in it.
+	_, moduleAndName, _ := strings.Cut(resourceType, ":")
+	return propertypath.WordsOf(moduleAndName).HasAny(securityTypeWords)
+}
+
+// typedPath is a property that matters on some types only.
+type typedPath struct{ resourceType, path string }
+
+func (p typedPath) covers(resourceType string, path propertypath.Path) bool {
+	return propertypath.MatchWildcards(p.resourceType, resourceType) && propertypath.Concrete(p.path).Covers(path)
+}

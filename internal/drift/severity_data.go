@@ -1,0 +1,65 @@
+package drift
+
+// The built-in severities. A test holds docs/findings.md to these lists.
+// "Words" are matched as propertypath.Words does: "cidr" fits ipv6CidrBlocks.
+
+// tagMaps hold tags. What is under one is Low, unless its key has a securityTagWord.
+var tagMaps = []string{
+	"tags", "tagsAll", "tagList", "volumeTags", "freeformTags", "definedTags",
+	"labels", "userLabels", "resourceLabels", "effectiveLabels", "pulumiLabels",
+	"annotations", "effectiveAnnotations",
+}
+
+var securityTagWords = []string{
+	"security", "compliance", "classification", "confidential", "confidentiality", "sensitivity",
+	"pii", "pci", "hipaa", "gdpr", "encrypted", "encryption", "public", "access", "exposure",
+	"iam", "role arn", "service account", "workload identity", "apparmor", "seccomp", "auth",
+	"source range", "allowlist", "whitelist", "load balancer internal", "load balancer scheme",
+}
+
+// networkTagTypes have tags that choose which firewall rules apply.
+var networkTagTypes = []string{"gcp:compute/*nstance*", "google-native:compute/*:Instance*"}
+
+// cosmeticKeys are Low as the last key of a path, on any type. They are in lower case.
+var cosmeticKeys = []string{"description", "displayname", "friendlyname", "comment", "comments", "notes"}
+
+// securityTypeWords make every other property of a type High.
+var securityTypeWords = []string{
+	// Network reach.
+	"security group", "security rule", "security policy", "firewall", "network policy", "acl", "waf", "wafv2",
+	"route", "peering", "internet gateway", "vpn",
+	// Identity and access.
+	"iam", "rbac", "role", "authorization", "permission", "access policy", "access control", "service account", "serviceaccount",
+	"service principal", "managedidentity", "admissionregistration", "orgpolicy",
+	"bucket policy", "queue policy", "topic policy", "repository policy", "resource policy",
+	// Keys and secrets.
+	"kms", "keyvault", "encryption", "key pair", "access key", "secret", "secretsmanager", "secretmanager", "certificate",
+	// Public access and audit.
+	"public access", "cloudtrail",
+}
+
+// securityWords make a property High when any key on its path has one.
+var securityWords = []string{
+	// Network reach.
+	"security", "nsg", "firewall", "ingress", "egress", "cidr", "acl", "network policy", "network rule", "ip rule",
+	"ip block", "ip range", "source range", "destination range", "address prefix", "address space", "authorized network",
+	"allowed ip", "allowlist", "whitelist", "subnet id", "source tag", "target tag", "network tag", "source dest check",
+	"external ip", "nat ip", "ipv4 enabled", "private endpoint", "private access", "private node", "private cluster", "web acl", "cors",
+	// Identity and access.
+	"iam", "rbac", "role", "principal", "permission", "grant", "service account", "identity", "instance profile",
+	"assume role", "access policy", "policy arn", "policy document", "access control", "access config", "bucket level access",
+	"auth", "authentication", "authorization", "authorizer", "oauth", "mfa", "admin user", "http token",
+	"privileged", "privilege escalation", "host network", "host pid", "host ipc", "host path", "host port",
+	// Encryption, keys and secrets.
+	"encrypt", "encrypted", "encryption", "kms", "sse", "cmek", "tls", "ssl", "https", "certificate",
+	"key vault", "key name", "key rotation", "ssh", "access key", "api key", "private key", "secret", "password", "credential",
+	// Public access.
+	"public", "publicly", "anonymous",
+}
+
+// securityPaths are High on these types, though their words say nothing.
+var securityPaths = []typedPath{
+	{"aws:*", "policy"},
+	{"aws:*LoadBalancer", "internal"},
+	{"kubernetes:core/v1:Service*", "spec.type"},
+}

@@ -1,0 +1,148 @@
+package report
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// The limits of a report. Values and messages are shortened to fit; a report
+// that loses anything else is Truncated.
+const (
+	MaxBytes        = 16 << 20
+	MaxDifferences  = 20_000
+	MaxResources    = 20_000
+	MaxURNBytes     = 2048
+	MaxPathBytes    = 1024
+	MaxValueBytes   = 256
+	MaxMessageBytes = 1024
+
+	maxDigestBytes    = 64
+	maxPermalinkBytes = 1024
+)
+
+const cutMark = "…"
+
+// Printable makes text safe to show, in at most limit bytes. Characters that
+// could steer a terminal or hide text become escapes such as \x1b, and a cut is marked.
+func Printable(text string, limit int) string {
+	var out strings.Builder
+	beforeMark := 0
+	for _, r := range text {
+		if unicode.IsGraphic(r) || r == '\n' || r == '\t' {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+		switch {
+		case out.Len() > limit:
+			return out.String()[:beforeMark] + cutMark
+		case out.Len()+len(cutMark) <= limit:
+			beforeMark = out.Len()
+		}
+	}
+	return out.String()
+}
+
+// Clamp brings every string and list within its limit, and withdraws Finished
+// from a report that contradicts it.
+func (r *Report) Clamp() {
+	c := clamp{differences: MaxDifferences}
+	r.Resources = min(max(r.Resources, 0), 1<<30)
+	if len(r.Permalink) > maxPermalinkBytes {
+		r.Permalink = ""
+	}
+	if r.Failure != nil {
+		r.Failure.clamp()
+	}
+
+	r.Drifted = firstOf(&c, r.Drifted, MaxResources)
+	for i := range r.Drifted {
+		c.name(&r.Drifted[i].URN, MaxURNBytes)
+		r.Drifted[i].Differences = c.list(r.Drifted[i].Differences)
+	}
+	r.Steps = firstOf(&c, r.Steps, MaxResources)
+	for i := range r.Steps {
+		step := &r.Steps[i]
+		c.name(&step.URN, MaxURNBytes)
+		step.Digest = Printable(step.Digest, maxDigestBytes)
+		step.Differences = c.list(step.Differences)
+	}
+	r.Unread = firstOf(&c, r.Unread, MaxResources)
+	for i := range r.Unread {
+		c.name(&r.Unread[i].URN, MaxURNBytes)
+		r.Unread[i].clamp()
+	}
+	r.Untargeted = firstOf(&c, r.Untargeted, MaxResources)
+	for i := range r.Untargeted {
+		c.name(&r.Untargeted[i], MaxURNBytes)
+	}
+
+	r.Truncated = r.Truncated || c.lost
+	r.Finished = r.Finished && r.Failure == nil && len(r.Unread) == 0
+}
+
+func (f *Failure) clamp() {
+	if !slices.Contains(reasons, f.Reason) {
+		f.Reason = ReasonPulumiFailed
+	}
+	f.Message = Printable(f.Message, MaxMessageBytes)
+}
+
+// clamp keeps count across one report.
+type clamp struct {
+	differences int
+	lost        bool
+}
+
+func firstOf[T any](c *clamp, items []T, limit int) []T {
+	if len(items) <= limit {
+		return items
+	}
+	c.lost = true
+	return items[:limit]
+}
+
+// name bounds a URN or a path. One that is cut no longer names anything.
+func (c *clamp) name(name *string, limit int) {
+	if len(*name) > limit || !utf8.ValidString(*name) {
+		c.lost = true
+		*name = Printable(*name, limit)
+	}
+}
+
+func (c *clamp) list(differences []Difference) []Difference {
+	differences = firstOf(c, differences, c.differences)
+	c.differences -= len(differences)
+	for i := range differences {
+		d := &differences[i]
+		c.name(&d.Path, MaxPathBytes)
+		d.Old, d.New = Printable(d.Old, MaxValueBytes), Printable(d.New, MaxValueBytes)
+		d.OldDigest, d.NewDigest = Printable(d.OldDigest, maxDigestBytes), Printable(d.NewDigest, maxDigestBytes)
+	}
+	return differences
+}
+
+// Differences visits every difference, of resources and steps alike.
+func (r *Report) Differences(yield func(*Difference) bool) {
+	visit := func(differences []Difference) bool {
+		for i := range differences {
+			if !yield(&differences[i]) {
+				return false
+			}
+		}
+		return true
+	}
+	for _, resource := range r.Drifted {
+		if !visit(resource.Differences) {
+			return
+		}
+	}
+	for _, step := range r.Steps {
+		if !visit(step.Differences) {
+			return
+		}
+	}
+}
