@@ -1,0 +1,55 @@
+package policy
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+)
+
+// ValidateNewCheck returns the mistakes in a check that is being created,
+// by the manager or by anyone else.
+func ValidateNewCheck(check *v1alpha1.DriftCheck, byManager bool) field.ErrorList {
+	spec, path := &check.Spec, field.NewPath("spec")
+	var errs field.ErrorList
+	if name := spec.StackRef.Name; len(validation.IsDNS1123Subdomain(name)) > 0 {
+		errs = append(errs, field.Invalid(path.Child("stackRef", "name"), shortened(name), stackNameHint(name)))
+	}
+	if spec.Scheduled != nil && !byManager {
+		errs = append(errs, field.Forbidden(path.Child("scheduled"), "only the manager may set it; remove it to check now"))
+	}
+	if spec.ApprovedPlan != "" {
+		errs = append(errs, field.Forbidden(path.Child("approvedPlan"),
+			"must be empty at creation; approve the plan once the check's phase is AwaitingApproval"))
+	}
+	if spec.Action != v1alpha1.ActionRemediate && (spec.DryRun || spec.RequireApproval) {
+		errs = append(errs, field.Invalid(path.Child("action"), spec.Action, "dryRun and requireApproval need action: Remediate"))
+	}
+	return errs
+}
+
+func stackNameHint(name string) string {
+	if strings.Contains(name, "/") {
+		return "this looks like Pulumi's name for a stack; use the name of the Stack object, as kubectl get stacks shows it"
+	}
+	return "not the name of a Stack object; kubectl get stacks shows them"
+}
+
+// ValidateApproval returns what is wrong with changing a check's approvedPlan to digest.
+func ValidateApproval(check *v1alpha1.DriftCheck, digest string) field.ErrorList {
+	path := field.NewPath("spec", "approvedPlan")
+	remediation := check.Status.Remediation
+	switch {
+	case digest == "":
+		return field.ErrorList{field.Forbidden(path, "an approval cannot be taken back; to stop fixes, run plumbline hold")}
+	case check.Status.Phase != v1alpha1.PhaseAwaitingApproval || remediation == nil || remediation.PlanDigest == "":
+		return field.ErrorList{field.Forbidden(path,
+			"no plan waits for approval: the phase is "+string(check.Status.Phase)+", not AwaitingApproval")}
+	case digest != remediation.PlanDigest:
+		return field.ErrorList{field.Invalid(path, shortened(digest),
+			"not the plan that waits; read status.remediation.plan, then approve "+remediation.PlanDigest)}
+	}
+	return nil
+}

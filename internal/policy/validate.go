@@ -1,0 +1,126 @@
+package policy
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/propertypath"
+	"plumbline.dev/plumbline/internal/schedule"
+	"plumbline.dev/plumbline/internal/text"
+)
+
+var (
+	durationForm = regexp.MustCompile(`^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`)
+	daysForm     = regexp.MustCompile(`^([0-9]{1,5})d$`)
+)
+
+// Validate returns every mistake in a policy that the CRD's schema cannot see
+// or cannot explain, each with its path, its cause and its fix.
+func Validate(policy *v1alpha1.DriftPolicy) field.ErrorList {
+	spec, path := &policy.Spec, field.NewPath("spec")
+	errs := slices.Concat(
+		validateName(policy.Name),
+		validateSelector(spec.StackSelector, path.Child("stackSelector")),
+		validateSchedules(spec.Schedules, path.Child("schedules")),
+		validateZone(spec.TimeZone, path.Child("timeZone")),
+		validateDuration(spec.Timeout, time.Second, path.Child("timeout")),
+		validateDuration(spec.History.KeepChangesFor, 0, path.Child("history", "keepChangesFor")),
+	)
+	for i, rule := range spec.Ignore {
+		errs = append(errs, validatePaths(rule.Paths, path.Child("ignore").Index(i).Child("paths"))...)
+	}
+	for i, rule := range spec.SeverityRules {
+		errs = append(errs, validatePaths(rule.Paths, path.Child("severityRules").Index(i).Child("paths"))...)
+	}
+	return errs
+}
+
+func validateName(name string) field.ErrorList {
+	if len(name) <= content.LabelValueMaxLength {
+		return nil
+	}
+	return field.ErrorList{field.Invalid(field.NewPath("metadata", "name"), name,
+		fmt.Sprintf("checks carry the policy's name in a label; shorten it to %d characters", content.LabelValueMaxLength))}
+}
+
+func validateSelector(selector *metav1.LabelSelector, path *field.Path) field.ErrorList {
+	if selector == nil {
+		return field.ErrorList{field.Required(path, "choose Stacks with matchLabels, or write {} for every Stack in the namespace")}
+	}
+	errs := metavalidation.ValidateLabelSelector(selector, metavalidation.LabelSelectorValidationOptions{}, path)
+	for _, err := range errs {
+		if strings.HasSuffix(err.Field, ".operator") {
+			err.Detail += "; use In, NotIn, Exists or DoesNotExist"
+		}
+	}
+	// Labels come in map order, and the same policy should get the same message.
+	slices.SortStableFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Error(), b.Error()) })
+	return errs
+}
+
+func validateSchedules(schedules []v1alpha1.Schedule, path *field.Path) field.ErrorList {
+	if len(schedules) == 0 {
+		return field.ErrorList{field.Required(path, `add at least one, such as {cron: "*/15 * * * *"}`)}
+	}
+	var errs field.ErrorList
+	for i, entry := range schedules {
+		if _, err := schedule.Parse(entry.Cron, time.UTC); err != nil {
+			errs = append(errs, field.Invalid(path.Index(i).Child("cron"), shortened(entry.Cron), err.Error()))
+		}
+	}
+	return errs
+}
+
+func validateZone(name string, path *field.Path) field.ErrorList {
+	if _, err := schedule.LoadZone(shortened(name)); err != nil {
+		return field.ErrorList{field.Invalid(path, shortened(name), err.Error())}
+	}
+	return nil
+}
+
+func validateDuration(duration v1alpha1.Duration, least time.Duration, path *field.Path) field.ErrorList {
+	written := string(duration)
+	var problem string
+	switch parsed, err := time.ParseDuration(written); {
+	case written == "":
+		return nil
+	case daysForm.MatchString(written):
+		days, _ := strconv.Atoi(strings.TrimSuffix(written, "d"))
+		problem = fmt.Sprintf("the largest unit is the hour; write %dh", days*24)
+	case !durationForm.MatchString(written):
+		problem = "not a duration; write a number and a unit (s, m or h), such as 90s, 15m or 1h30m"
+	case err != nil:
+		problem = "too long; the most is 2562047h"
+	case parsed < least:
+		problem = fmt.Sprintf("too short; the least is %s", least)
+	default:
+		return nil
+	}
+	return field.ErrorList{field.Invalid(path, shortened(written), problem)}
+}
+
+func validatePaths(paths []string, path *field.Path) field.ErrorList {
+	if len(paths) == 0 {
+		return field.ErrorList{field.Required(path, `list property paths, such as tags.Owner, or "*" for the whole resource`)}
+	}
+	var errs field.ErrorList
+	for i, written := range paths {
+		if _, err := propertypath.Parse(written); err != nil {
+			errs = append(errs, field.Invalid(path.Index(i), shortened(written), err.Error()))
+		}
+	}
+	return errs
+}
+
+// shortened keeps a huge value from burying the message about it.
+func shortened(value string) string { return text.Cut(value, 80) }
