@@ -1,0 +1,117 @@
+package manifest
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+)
+
+var kinds = []string{v1alpha1.DriftPolicyKind, v1alpha1.DriftCheckKind}
+
+// collect checks our objects in a value, which may be a List.
+func collect(value any, lineOf locator) []Document {
+	var documents []Document
+	switch value := value.(type) {
+	case []any:
+		for i, item := range value {
+			documents = append(documents, collect(item, lineOf.under(fmt.Sprintf("[%d].", i)))...)
+		}
+	case map[string]any:
+		kind, apiVersion := looseString(value, "kind"), looseString(value, "apiVersion")
+		if items, found := value["items"]; found && strings.HasSuffix(kind, "List") {
+			return collect(items, lineOf.under("items"))
+		}
+		if meantAsOurs(kind, apiVersion) {
+			documents = append(documents, inspect(value, kind, lineOf))
+		}
+	}
+	return documents
+}
+
+// meantAsOurs includes near misses: passing over one would call it valid.
+func meantAsOurs(kind, apiVersion string) bool {
+	group, _, grouped := strings.Cut(strings.ToLower(apiVersion), "/")
+	if closest(group, []string{v1alpha1.GroupVersion.Group, "plumbline.dev"}) != "" {
+		return true
+	}
+	return closest(kind, kinds) != "" && (!grouped || strings.Contains(group, "plumbline"))
+}
+
+// looseString finds a field even if its name is in the wrong case, which is reported later.
+func looseString(object map[string]any, name string) string {
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		if text, ok := object[key].(string); ok && strings.EqualFold(key, name) {
+			return text
+		}
+	}
+	return ""
+}
+
+func inspect(object map[string]any, kind string, lineOf locator) Document {
+	metadata, errs := checkMetadata(object["metadata"])
+	document := Document{Kind: cmp.Or(closest(kind, kinds), "Object"), Namespace: metadata.Namespace, Name: cmp.Or(metadata.Name, metadata.GenerateName)}
+	if version := v1alpha1.GroupVersion.String(); object["apiVersion"] != version {
+		errs = append(errs, field.NotSupported(field.NewPath("apiVersion"), object["apiVersion"], []string{version}))
+	}
+	if object["kind"] != document.Kind {
+		errs = append(errs, field.NotSupported(field.NewPath("kind"), object["kind"], kinds))
+	}
+
+	var specErrs field.ErrorList
+	switch document.Kind {
+	case v1alpha1.DriftPolicyKind:
+		document.Policy, specErrs = DecodePolicy(object)
+	case v1alpha1.DriftCheckKind:
+		_, specErrs = DecodeNewCheck(object, false)
+	}
+	for _, err := range append(errs, specErrs...) {
+		document.Mistakes = append(document.Mistakes, Mistake{Line: lineOf(err.Field), Err: err})
+	}
+	slices.SortStableFunc(document.Mistakes, func(a, b Mistake) int { return a.Line - b.Line })
+	return document
+}
+
+// locator gives the line of a field, or of the nearest thing around it that is there.
+type locator func(path string) int
+
+func (l locator) under(prefix string) locator {
+	return func(path string) int { return l(prefix + path) }
+}
+
+func (p part) locator() locator {
+	lines := sync.OnceValue(func() map[string]int {
+		lines := map[string]int{"": 1}
+		var root yaml.Node
+		if yaml.Unmarshal(p.text, &root) == nil && len(root.Content) > 0 {
+			noteLines(lines, "", root.Content[0].Line, root.Content[0])
+		}
+		return lines
+	})
+	return func(path string) int {
+		for lines()[path] == 0 {
+			path = path[:max(strings.LastIndexAny(path, ".["), 0)]
+		}
+		return p.linesBefore + lines()[path]
+	}
+}
+
+func noteLines(lines map[string]int, path string, line int, node *yaml.Node) {
+	lines[path] = line
+	for i, child := range node.Content {
+		switch {
+		case node.Kind == yaml.SequenceNode:
+			noteLines(lines, fmt.Sprintf("%s[%d]", path, i), child.Line, child)
+		case i%2 == 1:
+			key := node.Content[i-1]
+			noteLines(lines, strings.TrimPrefix(path+"."+key.Value, "."), key.Line, child)
+		}
+	}
+}

@@ -1,0 +1,221 @@
+// Package manifest reads Plumbline's kinds as people write them, and finds
+// every mistake at once: those that the CRD's schema sees, and those that
+// package policy does.
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	kjson "sigs.k8s.io/json"
+	"sigs.k8s.io/yaml"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+)
+
+// MaxSize is the most bytes that a file may have.
+const MaxSize = 16 << 20
+
+// Stdin is the file name that stands for standard input.
+const Stdin = "-"
+
+// Document is one object of Plumbline's in a file.
+type Document struct {
+	Kind, Namespace, Name string
+	// Policy is as much of a DriftPolicy as could be read, and nil for another kind.
+	Policy *v1alpha1.DriftPolicy
+	// Mistakes are in the order of their lines.
+	Mistakes []Mistake
+}
+
+// Mistake is one thing wrong with a document.
+type Mistake struct {
+	Line int
+	Err  *field.Error
+}
+
+// ReadPolicy returns the one valid DriftPolicy in a file.
+func ReadPolicy(name string, stdin io.Reader) (*v1alpha1.DriftPolicy, error) {
+	documents, err := ReadFile(name, stdin)
+	if err != nil {
+		return nil, err
+	}
+	var policies []*v1alpha1.DriftPolicy
+	var names, mistakes []string
+	for _, document := range documents {
+		if document.Kind == v1alpha1.DriftCheckKind {
+			continue
+		}
+		policies, names = append(policies, document.Policy), append(names, fmt.Sprintf("%q", document.Name))
+		for _, mistake := range document.Mistakes {
+			mistakes = append(mistakes, fmt.Sprintf("%s:%d: %s", DisplayName(name), mistake.Line, mistake.Err))
+		}
+	}
+	switch {
+	case len(mistakes) > 0:
+		return nil, fmt.Errorf("the policy is not valid:\n%s", strings.Join(mistakes, "\n"))
+	case len(policies) == 0:
+		return nil, fmt.Errorf("%s has no DriftPolicy", DisplayName(name))
+	case len(policies) > 1:
+		return nil, fmt.Errorf("%s has %d DriftPolicies (%s); give a file with one", DisplayName(name), len(names), strings.Join(names, ", "))
+	}
+	return policies[0], nil
+}
+
+// DisplayName is how a file is named in messages.
+func DisplayName(name string) string {
+	if name == Stdin {
+		return "<stdin>"
+	}
+	return name
+}
+
+// ReadFile is Read on the named file.
+func ReadFile(name string, stdin io.Reader) ([]Document, error) {
+	input := stdin
+	if name != Stdin {
+		file, err := os.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		input = file
+	}
+	documents, err := Read(input)
+	if err != nil {
+		return documents, fmt.Errorf("%s: %w", DisplayName(name), err)
+	}
+	return documents, nil
+}
+
+// Read checks Plumbline's objects in YAML or JSON, in Lists too, and passes
+// over other kinds. With a syntax error it returns what came before.
+func Read(input io.Reader) ([]Document, error) {
+	content, err := readText(input)
+	if err != nil {
+		return nil, err
+	}
+	var documents []Document
+	for _, part := range split(content) {
+		value, err := part.decode()
+		if err != nil {
+			return documents, err
+		}
+		documents = append(documents, collect(value, part.locator())...)
+	}
+	return documents, nil
+}
+
+// readText gives UTF-8 with plain line ends, whatever the editor saved.
+func readText(input io.Reader) ([]byte, error) {
+	content, err := io.ReadAll(io.LimitReader(input, MaxSize+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(content) > MaxSize {
+		return nil, fmt.Errorf("larger than %d MiB; split it, or pass only the DriftPolicies", MaxSize>>20)
+	}
+	if content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content); err != nil {
+		return nil, err
+	}
+	if bytes.IndexByte(content, 0) >= 0 {
+		return nil, errors.New("not text, or UTF-16 without a byte order mark; save it as UTF-8")
+	}
+	// Files that were joined with cat have a byte order mark each.
+	return []byte(strings.NewReplacer("\n\ufeff", "\n", "\r\n", "\n", "\r", "\n").Replace(string(content))), nil
+}
+
+// part is one YAML document, or one value of a JSON stream.
+type part struct {
+	text        []byte
+	linesBefore int
+}
+
+var separator = regexp.MustCompile(`(?m)^---(?:[ \t]|$)`)
+
+func split(content []byte) []part {
+	var parts []part
+	start, lines := 0, 0
+	for _, end := range partEnds(content) {
+		parts = append(parts, part{content[start:end], lines})
+		start, lines = end, lines+bytes.Count(content[start:end], []byte("\n"))
+	}
+	return parts
+}
+
+func partEnds(content []byte) []int {
+	var ends []int
+	for decoder := json.NewDecoder(bytes.NewReader(content)); ; {
+		err := decoder.Decode(&json.RawMessage{})
+		if errors.Is(err, io.EOF) {
+			return ends
+		}
+		if err != nil {
+			break
+		}
+		ends = append(ends, int(decoder.InputOffset()))
+	}
+
+	ends = nil
+	for i, match := range separator.FindAllIndex(content, -1) {
+		if i > 0 || !directivesOnly.Match(content[:match[0]]) {
+			ends = append(ends, match[0])
+		}
+	}
+	return append(ends, len(content))
+}
+
+// A %YAML line belongs to the document after it.
+var directivesOnly = regexp.MustCompile(`\A(?:[%#].*\n|\n)*\z`)
+
+// decode reads the part as kubectl does, and refuses a repeated key in our own kinds.
+func (p part) decode() (any, error) {
+	toJSON := yaml.YAMLToJSON
+	ours := bytes.Contains(p.text, []byte(v1alpha1.GroupVersion.Group+"/"+v1alpha1.GroupVersion.Version))
+	if ours {
+		toJSON = yaml.YAMLToJSONStrict
+	}
+	text := p.text
+	if !json.Valid(text) {
+		var err error
+		if text, err = toJSON(text); err != nil {
+			// Again with the lines before it, so that the error counts from the top of the file.
+			_, err = toJSON(append(bytes.Repeat([]byte("\n"), p.linesBefore), p.text...))
+			return nil, explainSyntax(err, p.text)
+		}
+	}
+	var value any
+	repeated, err := kjson.UnmarshalStrict(text, &value, kjson.DisallowDuplicateFields)
+	if err == nil && ours {
+		err = errors.Join(repeated...)
+	}
+	return value, err
+}
+
+var syntaxHints = []struct {
+	sign *regexp.Regexp
+	hint string
+}{
+	{regexp.MustCompile(`\{\{`), "if this is a template, render it first"},
+	{regexp.MustCompile(`(?m)^ *\t`), "indent with spaces, not tabs"},
+	{regexp.MustCompile(`(?m)(cron:|^\s*-|paths: \[) *[*@]`), `put a value that starts with * or @ in quotes, as in cron: "*/15 * * * *"`},
+}
+
+func explainSyntax(err error, text []byte) error {
+	message := strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: ")), " ")
+	for _, known := range syntaxHints {
+		if known.sign.Match(text) {
+			return fmt.Errorf("not valid YAML: %s; %s", message, known.hint)
+		}
+	}
+	return fmt.Errorf("not valid YAML: %s", message)
+}
