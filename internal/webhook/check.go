@@ -1,0 +1,139 @@
+package webhook
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/manifest"
+	"plumbline.dev/plumbline/internal/pko"
+	"plumbline.dev/plumbline/internal/policy"
+)
+
+var stampKeys = []string{v1alpha1.AnnotationRequestedBy, v1alpha1.AnnotationApprovedBy}
+
+// stamps are the only values that the annotations in stampKeys may have after
+// a request by user. A check that is being created has no old annotations.
+func stamps(user string, creating, approving bool, old map[string]string) map[string]string {
+	if creating {
+		return map[string]string{v1alpha1.AnnotationRequestedBy: user}
+	}
+	stamped := maps.Clone(old)
+	maps.DeleteFunc(stamped, func(key, _ string) bool { return !slices.Contains(stampKeys, key) })
+	if approving {
+		return labels.Merge(stamped, labels.Set{v1alpha1.AnnotationApprovedBy: user})
+	}
+	return stamped
+}
+
+// stampCheck records who asked and who approved, and ties a new check to its
+// Stack. The object stays untyped, so that nothing else is rewritten.
+func (a *admitter) stampCheck(ctx context.Context, req admission.Request) admission.Response {
+	object, old, err := decode[unstructured.Unstructured](req)
+	if err != nil {
+		return respond(err)
+	}
+	var warnings []string
+	var want, had map[string]string
+	if old == nil {
+		want = stamps(req.UserInfo.Username, true, false, nil)
+		if warnings, err = a.tieToStack(ctx, req, object); err != nil {
+			return respond(err)
+		}
+	} else {
+		had = old.GetAnnotations()
+		want = stamps(req.UserInfo.Username, false, approvedPlan(object) != approvedPlan(old), had)
+	}
+
+	annotations := object.GetAnnotations()
+	for _, key := range stampKeys {
+		if written, found := annotations[key]; found && written != want[key] && written != had[key] {
+			warnings = append(warnings, "only Plumbline sets the annotation "+key+"; the value given was dropped")
+		}
+		delete(annotations, key)
+	}
+	object.SetAnnotations(labels.Merge(annotations, want))
+
+	stamped, err := object.MarshalJSON()
+	if err != nil {
+		return respond(err)
+	}
+	return admission.PatchResponseFromRaw(req.Object.Raw, stamped).WithWarnings(warnings...)
+}
+
+func approvedPlan(check *unstructured.Unstructured) string {
+	digest, _, _ := unstructured.NestedString(check.Object, "spec", "approvedPlan")
+	return digest
+}
+
+// tieToStack gives a check made by hand the label and the owner that the manager gives its own.
+func (a *admitter) tieToStack(ctx context.Context, req admission.Request, object *unstructured.Unstructured) ([]string, error) {
+	check, errs := manifest.DecodeNewCheck(object.DeepCopy().Object, a.byManager(req))
+	if err := invalid(req, errs); err != nil || check.Spec.Scheduled != nil {
+		return nil, err
+	}
+	name := check.Spec.StackRef.Name
+	object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{v1alpha1.LabelStack: name}))
+
+	var stack pko.Stack
+	err := a.live.Get(ctx, client.ObjectKey{Namespace: req.Namespace, Name: name}, &stack)
+	if absent(err) {
+		return []string{fmt.Sprintf("there is no Stack %s in namespace %s", name, req.Namespace)}, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading Stack %s: %w", name, err)
+	}
+	owners := object.GetOwnerReferences()
+	if !slices.ContainsFunc(owners, func(owner metav1.OwnerReference) bool { return owner.UID == stack.UID }) {
+		object.SetOwnerReferences(append(owners, stack.OwnerReference()))
+	}
+	return nil, nil
+}
+
+func (a *admitter) byManager(req admission.Request) bool {
+	return req.UserInfo.Username == a.ManagerUser
+}
+
+// validateCheck sees the object last, so it trusts nothing that stampCheck did.
+// The CRD's own rules keep the rest of the spec from changing.
+func (a *admitter) validateCheck(ctx context.Context, req admission.Request) admission.Response {
+	check, old, err := decode[v1alpha1.DriftCheck](req)
+	if err != nil {
+		return respond(err)
+	}
+	var errs field.ErrorList
+	var want map[string]string
+	var deed string // what takes the right to remediate, if anything does
+	switch user := req.UserInfo.Username; {
+	case old == nil:
+		errs, want = policy.ValidateNewCheck(check, a.byManager(req)), stamps(user, true, false, nil)
+		// The right for a scheduled fix was asked of whoever wrote the policy.
+		if check.Spec.Action != v1alpha1.ActionDetect && check.Spec.Scheduled == nil {
+			deed = "create a check with action: " + string(check.Spec.Action)
+		}
+	case check.Spec.ApprovedPlan != old.Spec.ApprovedPlan:
+		errs, want = policy.ValidateApproval(old, check.Spec.ApprovedPlan), stamps(user, false, true, old.Annotations)
+		deed = "approve a plan"
+	default:
+		want = stamps(user, false, false, old.Annotations)
+	}
+
+	for _, key := range stampKeys {
+		if check.Annotations[key] != want[key] {
+			errs = append(errs, field.Forbidden(field.NewPath("metadata", "annotations").Key(key), "only Plumbline sets it; leave it as it is"))
+		}
+	}
+	if err := invalid(req, errs); err != nil || deed == "" {
+		return respond(err)
+	}
+	return respond(a.requireRight(ctx, req, check.Spec.StackRef.Name, deed))
+}

@@ -1,0 +1,121 @@
+package webhook
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"plumbline.dev/plumbline/internal/policy"
+)
+
+// overLimit says why the change is refused, or nothing if it is not. As with a
+// ResourceQuota, a change that does not raise the count passes, so a lowered
+// limit never breaks a sync.
+func (f facts) overLimit() string {
+	if !f.limitCanBind() {
+		return ""
+	}
+	before, after := f.before.AutoRemediated(f.stacks), f.after.AutoRemediated(f.stacks)
+	turnedOnAtZero := f.turnsOn() && f.limit.Max == 0
+	if !turnedOnAtZero && (len(after) <= len(before) || f.limit.Allows(len(after))) {
+		return ""
+	}
+
+	why := fmt.Sprintf("the limit on auto-remediated Stacks in namespace %s is %s, and with this change autoRemediate would cover %s",
+		f.proposed.Namespace, f.limit, countStacks(len(after)))
+	if len(after) > 0 {
+		why += " (by policy: " + holders(f.after, after) + ")"
+	}
+	if len(before) > 0 {
+		why += fmt.Sprintf("; it now covers %d (by policy: %s)", len(before), holders(f.before, before))
+	}
+	if len(before) > 0 && f.limit.Max > 0 {
+		why += ". To move autoRemediate to other Stacks, use two commits: turn it off first, then on"
+	}
+	return why + ". To raise the limit: " + policy.RaiseCommand(f.proposed.Namespace, max(len(after), 1))
+}
+
+// holders counts Stacks by the policy that governs them.
+func holders(set policy.Set, stacks []metav1.Object) string {
+	counts := map[string]int{}
+	for _, stack := range stacks {
+		counts[set.Governing(stack).Name]++
+	}
+	var held []string
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		held = append(held, fmt.Sprintf("%s %d", name, counts[name]))
+	}
+	return firstFew(held, 10)
+}
+
+func (f facts) selected() []metav1.Object {
+	return slices.DeleteFunc(slices.Clone(f.stacks), func(stack metav1.Object) bool { return !f.after.Selects(f.proposed.Name, stack) })
+}
+
+// warnings are for what is allowed, but may not be what was meant.
+func (f facts) warnings() []string {
+	selected := f.selected()
+	switch {
+	case f.pkoMissing:
+		return []string{"the Pulumi Kubernetes Operator's CRDs are not installed, so this policy selects no Stack yet"}
+	case len(selected) == 0:
+		return []string{fmt.Sprintf("spec.stackSelector selects no Stack in namespace %s yet; see their labels with: kubectl get stacks -n %[1]s --show-labels",
+			f.proposed.Namespace)}
+	}
+
+	warnings := f.overlaps(selected)
+	var reverting []string
+	for _, stack := range f.sample {
+		if stack.RevertsDrift() {
+			reverting = append(reverting, stack.Name)
+		}
+	}
+	if len(reverting) > 0 {
+		warnings = append(warnings, "with continueResyncOnCommitMatch and refresh, PKO reverts drift by itself, "+
+			"whatever this policy or a hold says, on: "+firstFew(reverting, 3))
+	}
+	return warnings
+}
+
+// overlaps gives one warning for each policy that selects some of the same Stacks.
+func (f facts) overlaps(selected []metav1.Object) []string {
+	shared, outranks := map[string][]string{}, map[string]bool{}
+	for _, stack := range selected {
+		ahead := true
+		for _, other := range f.after.Selecting(stack) {
+			if other.Name == f.proposed.Name {
+				ahead = false
+				continue
+			}
+			shared[other.Name], outranks[other.Name] = append(shared[other.Name], stack.GetName()), ahead
+		}
+	}
+
+	var warnings []string
+	for _, name := range slices.Sorted(maps.Keys(shared)) {
+		verdict := "this policy takes precedence"
+		if outranks[name] {
+			verdict = name + " takes precedence, unless this policy gets a higher spec.priority"
+		}
+		warnings = append(warnings, fmt.Sprintf("overlaps policy %s on %s (%s); %s",
+			name, countStacks(len(shared[name])), firstFew(shared[name], 3), verdict))
+	}
+	return warnings
+}
+
+func countStacks(n int) string {
+	if n == 1 {
+		return "1 Stack"
+	}
+	return fmt.Sprintf("%d Stacks", n)
+}
+
+func firstFew(names []string, limit int) string {
+	if len(names) <= limit {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
+}

@@ -1,0 +1,102 @@
+// Package webhook admits DriftPolicies and DriftChecks. It reads live, since
+// GitOps tools do not wait for a cache, and writes nothing, so that a dry run
+// gets the same answer as the real thing.
+package webhook
+
+import (
+	"encoding/json"
+	"errors"
+	"net/http"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+)
+
+// Deletes are not sent here, and the match conditions keep away every update
+// that cannot be refused. So pruning, garbage collection and a GitOps tool's
+// dry run of an unchanged policy all work while the manager is down.
+//
+// +kubebuilder:webhook:name=mdriftpolicy.drift.plumbline.dev,path=/mutate-drift-plumbline-dev-v1alpha1-driftpolicy,mutating=true,failurePolicy=fail,sideEffects=None,groups=drift.plumbline.dev,resources=driftpolicies,verbs=create;update,versions=v1alpha1,admissionReviewVersions=v1,patch=`{"matchConditions":[{"name":"spec-changes","expression":"oldObject == null || object.?spec != oldObject.?spec"}]}`
+// +kubebuilder:webhook:name=vdriftpolicy.drift.plumbline.dev,path=/validate-drift-plumbline-dev-v1alpha1-driftpolicy,mutating=false,failurePolicy=fail,sideEffects=None,groups=drift.plumbline.dev,resources=driftpolicies,verbs=create;update,versions=v1alpha1,admissionReviewVersions=v1,patch=`{"matchConditions":[{"name":"spec-changes","expression":"oldObject == null || object.?spec != oldObject.?spec"}]}`
+// +kubebuilder:webhook:name=mdriftcheck.drift.plumbline.dev,path=/mutate-drift-plumbline-dev-v1alpha1-driftcheck,mutating=true,failurePolicy=fail,sideEffects=None,reinvocationPolicy=IfNeeded,groups=drift.plumbline.dev,resources=driftchecks,verbs=create;update,versions=v1alpha1,admissionReviewVersions=v1,patch=`{"matchConditions":[{"name":"spec-or-stamps-change","expression":"oldObject == null || object.?spec != oldObject.?spec || ['drift.plumbline.dev/requested-by', 'drift.plumbline.dev/approved-by'].exists(key, object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])"}]}`
+// +kubebuilder:webhook:name=vdriftcheck.drift.plumbline.dev,path=/validate-drift-plumbline-dev-v1alpha1-driftcheck,mutating=false,failurePolicy=fail,sideEffects=None,groups=drift.plumbline.dev,resources=driftchecks,verbs=create;update,versions=v1alpha1,admissionReviewVersions=v1,patch=`{"matchConditions":[{"name":"spec-or-stamps-change","expression":"oldObject == null || object.?spec != oldObject.?spec || ['drift.plumbline.dev/requested-by', 'drift.plumbline.dev/approved-by'].exists(key, object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])"}]}`
+
+// +kubebuilder:rbac:groups="",resources=namespaces,verbs=get
+// +kubebuilder:rbac:groups=authorization.k8s.io,resources=subjectaccessreviews,verbs=create
+// +kubebuilder:rbac:groups=drift.plumbline.dev,resources=driftpolicies,verbs=list
+// +kubebuilder:rbac:groups=pulumi.com,resources=stacks,verbs=get;list
+
+// Options configure the webhook.
+type Options struct {
+	// ManagerUser is the user name of the manager, who alone makes scheduled checks.
+	ManagerUser string
+	// DefaultLimit is how many Stacks may be fixed automatically in a Namespace that does not say.
+	DefaultLimit int
+}
+
+// Register serves the webhook on the manager's webhook server.
+func Register(mgr ctrl.Manager, opts Options) error {
+	if opts.ManagerUser == "" {
+		return errors.New("the webhook needs the manager's user name")
+	}
+	admitter := &admitter{Options: opts, live: mgr.GetAPIReader(), reviews: mgr.GetClient()}
+	for path, handler := range map[string]admission.HandlerFunc{
+		"/mutate-drift-plumbline-dev-v1alpha1-driftpolicy":   defaultPolicy,
+		"/validate-drift-plumbline-dev-v1alpha1-driftpolicy": admitter.validatePolicy,
+		"/mutate-drift-plumbline-dev-v1alpha1-driftcheck":    admitter.stampCheck,
+		"/validate-drift-plumbline-dev-v1alpha1-driftcheck":  admitter.validateCheck,
+	} {
+		mgr.GetWebhookServer().Register(path, &admission.Webhook{Handler: handler})
+	}
+	return nil
+}
+
+type admitter struct {
+	Options
+	live    client.Reader
+	reviews client.Writer
+}
+
+// decode returns the object of a request, and on an update the one that it replaces.
+func decode[T any](req admission.Request) (object, old *T, err error) {
+	if len(req.OldObject.Raw) > 0 {
+		err = json.Unmarshal(req.OldObject.Raw, &old)
+	}
+	object = new(T)
+	return object, old, errors.Join(err, json.Unmarshal(req.Object.Raw, object))
+}
+
+// refusal is a verdict on the request. Any other error is a failure to reach one.
+type refusal struct{ *apierrors.StatusError }
+
+func invalid(req admission.Request, errs field.ErrorList) error {
+	if len(errs) == 0 {
+		return nil
+	}
+	return refusal{apierrors.NewInvalid(schema.GroupKind{Group: req.Kind.Group, Kind: req.Kind.Kind}, req.Name, errs)}
+}
+
+func forbidden(req admission.Request, why string) error {
+	resource := schema.GroupResource{Group: req.Resource.Group, Resource: req.Resource.Resource}
+	return refusal{apierrors.NewForbidden(resource, req.Name, errors.New(why))}
+}
+
+// respond admits the request only if there is no error.
+func respond(err error, warnings ...string) admission.Response {
+	if err == nil {
+		return admission.Allowed("").WithWarnings(warnings...)
+	}
+	response := admission.Errored(http.StatusInternalServerError, err)
+	if refused, ok := errors.AsType[refusal](err); ok {
+		response.Result = &refused.ErrStatus
+	}
+	return response
+}
+
+// absent reports whether a read failed for want of the object, or of PKO's CRDs.
+func absent(err error) bool { return apierrors.IsNotFound(err) || meta.IsNoMatchError(err) }
