@@ -1,0 +1,214 @@
+#!/usr/bin/env bash
+# Links the named programs into bin/tools/, fetching or building those that the
+# cache lacks. docs/sandbox.md describes the sources and the settings.
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+links=$root/bin/tools
+cache=${TOOLS_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/plumbline/tools}
+sources=${TOOLS_FROM:-path download conda debian go}
+
+os=$(uname -s | tr '[:upper:]' '[:lower:]')
+arch=$(uname -m | sed -e s/x86_64/amd64/ -e s/aarch64/arm64/)
+
+# describe sets what is known about one program:
+#   version  what is fetched or built, and the cache's key
+#   oldest   the oldest version accepted from PATH; newest, if set, the newest
+#   ask      the arguments that make it print its version; empty if none do
+#   url      its makers' release: an archive or the program itself
+#   conda, debian, package  its conda-forge, Debian and Go package
+describe() {
+  local github=https://github.com
+  oldest='' newest='' ask=--version url='' conda='' debian='' package='' ldflags='-s -w'
+  case $1 in
+  pulumi)
+    version=3.277.0 oldest=3.229.0 ask=version package=tool
+    url=$github/pulumi/pulumi/releases/download/v$version/pulumi-v$version-$os-${arch/amd64/x64}.tar.gz
+    ldflags+=" -X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v$version"
+    ;;
+  pulumi-language-yaml)
+    version=1.36.0 ask='' package=tool
+    url=$github/pulumi/pulumi-yaml/releases/download/v$version/$1-v$version-$os-$arch.tar.gz
+    ;;
+  pulumi-resource-kubernetes)
+    version=4.25.0 ask='' package=.
+    url=$github/pulumi/pulumi-kubernetes/releases/download/v$version/$1-v$version-$os-$arch.tar.gz
+    ;;
+  kube-apiserver | kube-controller-manager)
+    version=1.34.3 oldest=1.32.0 conda=kubernetes-server=$version
+    url=https://dl.k8s.io/release/v$version/bin/$os/$arch/$1
+    ;;
+  kubectl)
+    version=1.34.3 oldest=1.33.0 ask='version --client' conda=kubernetes-client=$version
+    url=https://dl.k8s.io/release/v$version/bin/$os/$arch/$1
+    ;;
+  etcd)
+    # conda-forge has nothing newer than 3.4, and the makers' 3.4 does not run on Arm.
+    version=3 oldest=3.4.16 conda="etcd>=$oldest"
+    url=$github/etcd-io/etcd/releases/download/v3.5.21/etcd-v3.5.21-$os-$arch.tar.gz
+    [ "$os" != darwin ] || url=${url%.tar.gz}.zip
+    ;;
+  helm)
+    version=4.2.0 oldest=4.0.0 ask='version --short' conda=kubernetes-helm=$version
+    url=https://get.helm.sh/helm-v$version-$os-$arch.tar.gz
+    ;;
+  kustomize)
+    version=5.8.1 oldest=5.4.0 ask=version conda=kustomize=$version
+    url=$github/kubernetes-sigs/kustomize/releases/download/kustomize%2Fv$version/kustomize_v${version}_${os}_$arch.tar.gz
+    ;;
+  golangci-lint)
+    version=2.12.2 oldest=$version newest=$version conda=golangci-lint=$version
+    url=$github/golangci/golangci-lint/releases/download/v$version/golangci-lint-$version-$os-$arch.tar.gz
+    ;;
+  actionlint)
+    version=1.7.12 oldest=1.7.0 conda=actionlint=$version
+    url=$github/rhysd/actionlint/releases/download/v$version/actionlint_${version}_${os}_$arch.tar.gz
+    ;;
+  controller-gen)
+    version=0.23.0 oldest=$version newest=$version package=tool
+    ;;
+  kubebuilder)
+    version=4.16.0 oldest=$version ask=version package=tool
+    url=$github/kubernetes-sigs/kubebuilder/releases/download/v$version/kubebuilder_${os}_$arch
+    ;;
+  promtool)
+    version=2 oldest=2.42.0 debian=prometheus
+    url=$github/prometheus/prometheus/releases/download/v2.53.4/prometheus-2.53.4.$os-$arch.tar.gz
+    ;;
+  *) fail "$1 is not one of this project's tools" ;;
+  esac
+}
+
+say() { printf 'tools: %s\n' "$*" >&2; }
+fail() { say "$@" && exit 1; }
+have() { command -v "$1" >/dev/null; }
+allowed() { [[ " $sources " == *" $1 "* ]]; }
+in_order() { printf '%s\n' "$@" | sort -C -t. -k1,1n -k2,2n -k3,3n; }
+
+# lacks notes why a source could not be used, for when none can.
+lacks() { reasons+=("$1") && return 1; }
+
+suitable() {
+  local found
+  [ -n "$ask" ] || return 0
+  # shellcheck disable=SC2086 # ask holds several arguments
+  found=$(PULUMI_SKIP_UPDATE_CHECK=true "$1" $ask 2>&1 | grep -Eo '[0-9]+\.[0-9]+\.[0-9]+' | head -n 1) || true
+  [ -n "$found" ] && in_order "$oldest" "$found" "${newest:-$found}"
+}
+
+installed() {
+  local folder folders
+  IFS=: read -ra folders <<<"${KUBEBUILDER_ASSETS:-}:$PATH"
+  for folder in "${folders[@]}"; do
+    if [ -x "$folder/$name" ] && [ ! "$folder" -ef "$links" ] && suitable "$folder/$name"; then
+      echo "$(cd "$folder" && pwd)/$name"
+      return 0
+    fi
+  done
+  return 1
+}
+
+# patiently runs a command with a sign of life every half minute, and shows its output only if it fails.
+patiently() {
+  local doing=$1 start=$SECONDS next=30 job
+  shift
+  say "$name: $doing"
+  "$@" >"$work/log" 2>&1 &
+  job=$!
+  while kill -0 $job 2>/dev/null; do
+    sleep 0.2
+    if ((SECONDS - start >= next)); then
+      say "$name: still $doing (${next}s)"
+      next=$((next + 30))
+    fi
+  done
+  wait $job && return 0
+  tail -n 20 "$work/log" >&2
+  return 1
+}
+
+# keep moves the program, wherever a source unpacked it, among the results.
+keep() {
+  local found
+  found=$(find "$1" -type f -name "$name" -size +100k | head -n 1)
+  [ -n "$found" ] && cp "$found" "$work/result/" && chmod +x "$work/result/$name"
+}
+
+from_download() {
+  [ -n "$url" ] || return 1
+  have curl || lacks "install curl, to download $url" || return 1
+  mkdir "$work/download"
+  local file=$work/download/$name
+  [[ $url != *.tar.gz && $url != *.zip ]] || file=$work/archive
+  patiently "downloading $url" curl --fail --silent --show-error --location --proto '=https' \
+    --connect-timeout 5 --speed-limit 1000 --speed-time 20 --output "$file" "$url" ||
+    lacks "make $url reachable" || return 1
+  # The tar of macOS, the one system that gets a zip, reads those too.
+  [ ! -f "$work/archive" ] || tar -xf "$file" -C "$work/download" || return 1
+  keep "$work/download"
+}
+
+from_conda() {
+  [ -n "$conda" ] || return 1
+  have micromamba || lacks "install micromamba (https://mamba.readthedocs.io), to get $conda from conda-forge" || return 1
+  patiently "installing $conda from conda-forge" \
+    micromamba create --yes --quiet --prefix "$work/conda" --override-channels --channel conda-forge "$conda" ||
+    lacks "make $conda available from conda-forge" || return 1
+  keep "$work/conda/bin"
+}
+
+from_debian() {
+  [ -n "$debian" ] && have apt-get || return 1
+  (cd "$work" && patiently "unpacking Debian's $debian" apt-get download "$debian") ||
+    lacks "run apt-get update, so that Debian's $debian can be found" || return 1
+  dpkg-deb --extract "$work"/*.deb "$work/debian" && keep "$work/debian/usr/bin"
+}
+
+from_go() {
+  [ -n "$package" ] || return 1
+  have go || lacks "install Go (https://go.dev/dl), to build it" || return 1
+  local module=$root/hack/tools/$name
+  patiently "building it with Go, which can take ten minutes" \
+    env CGO_ENABLED=0 go -C "$module" build -ldflags "$ldflags" -o "$work/result/$name" "$package" ||
+    lacks "fix the Go build above" || return 1
+  [ "$name" = pulumi-resource-kubernetes ] || return 0
+  module=$(go -C "$module" list -m -f '{{.Dir}}' github.com/pulumi/pulumi-kubernetes/provider/v4) &&
+    cp "$module/cmd/$name/schema.json" "$work/result/"
+}
+
+# fill puts the program in the cache. Its folder appears whole or not at all.
+fill() (
+  entry=$1 reasons=("put version ${oldest:-$version} on PATH")
+  mkdir -p "$cache"
+  # The lock only saves doing the work twice, so a system without flock goes on without it.
+  if have flock; then
+    exec 9>"$entry.lock"
+    flock --nonblock 9 || { say "$name: waiting for another run that is getting it" && flock 9; }
+  fi
+  [ ! -d "$entry" ] || return 0
+
+  work=$(mktemp -d "$cache/.work.XXXXXX")
+  trap 'kill $(jobs -p) 2>/dev/null || true; rm -rf "$work"' EXIT
+  mkdir "$work/result"
+  for source in download conda debian go; do
+    if allowed $source && "from_$source"; then
+      [ -d "$entry" ] || mv "$work/result" "$entry"
+      say "$name: ready"
+      return 0
+    fi
+  done
+  say "$name is missing. Do one of these, and try again:"
+  printf '  - %s\n' "${reasons[@]}" >&2
+  return 1
+)
+
+[ $# -gt 0 ] || fail "usage: hack/tools.sh PROGRAM..."
+mkdir -p "$links"
+for name in "$@"; do
+  describe "$name"
+  if ! { allowed path && program=$(installed); }; then
+    program=$cache/$name-$version-$os-$arch/$name
+    [ -x "$program" ] || fill "$(dirname "$program")"
+  fi
+  [ "$links/$name" -ef "$program" ] || ln -sf "$program" "$links/$name"
+done
