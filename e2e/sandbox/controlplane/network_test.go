@@ -1,0 +1,20 @@
+package controlplane
+
+import (
+	"net/netip"
+	"testing"
+
+	. "github.com/onsi/gomega"
+)
+
+func TestNetworkLeadsOnlyToLoopback(t *testing.T) {
+	g, network := NewWithT(t), &Network{}
+	local := netip.MustParseAddrPort("127.0.0.1:20000")
+	network.Route(netip.MustParseAddrPort("10.96.0.7:443"), local)
+
+	g.Expect(network.resolve("10.96.0.7:443")).To(Equal(local))
+	g.Expect(network.resolve("127.0.0.1:20000")).To(Equal(local))
+	for _, address := range []string{"10.96.0.7:8443", "10.96.0.8:443", "webhook.example:443"} {
+		g.Expect(network.resolve(address)).Error().To(HaveOccurred(), address)
+	}
+}
