@@ -1,0 +1,130 @@
+package fleet
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/standing"
+)
+
+// Detail is a Stack with its checks in full.
+type Detail struct {
+	Stack
+	Checks []v1alpha1.DriftCheck
+}
+
+// Check returns the check with that name, or nil.
+func (d Detail) Check(name string) *v1alpha1.DriftCheck {
+	if i := slices.IndexFunc(d.Checks, func(c v1alpha1.DriftCheck) bool { return c.Name == name }); i >= 0 {
+		return &d.Checks[i]
+	}
+	return nil
+}
+
+// Telling is the check that says most about the Stack now: the one that lists
+// its drift, or else its last. It is nil if there is neither.
+func (d Detail) Telling() *v1alpha1.DriftCheck {
+	return cmp.Or(d.Check(d.DriftCheckName), d.Check(d.LastCheckName))
+}
+
+// Waiting is the check whose plan waits for approval, or nil.
+func (d Detail) Waiting() *v1alpha1.DriftCheck {
+	if d.Approval == nil {
+		return nil
+	}
+	return d.Check(d.Approval.CheckName)
+}
+
+// Present describes the Stack now, in the form of a check's status. A check's
+// own findings are what it saw before any fix; these are the ones that remain.
+func (d Detail) Present() *v1alpha1.DriftCheckStatus {
+	present := &v1alpha1.DriftCheckStatus{}
+	if telling := d.Telling(); telling != nil {
+		present = telling.Status.DeepCopy()
+	}
+	present.Result, present.Severity, present.Reason, present.Message = d.Result, d.Severity, d.Reason, d.Message
+	present.DriftedSince = nil
+	if d.State == Drifted {
+		present.DriftedSince = d.Since
+		present.Findings = slices.DeleteFunc(present.Findings, func(f v1alpha1.Finding) bool { return Resolved(present, f.URN) })
+	} else {
+		present.Findings, present.OmittedFindings = nil, 0
+	}
+	return present
+}
+
+// Resolved reports whether a check has fixed or adopted a resource's drift, and proven it.
+func Resolved(status *v1alpha1.DriftCheckStatus, urn string) bool {
+	return status.Remediation != nil && slices.ContainsFunc(status.Remediation.Plan, func(step v1alpha1.PlanStep) bool {
+		return step.URN == urn && step.Decision == v1alpha1.DecisionVerified
+	})
+}
+
+// TimeOf is when a check ended, or failing that when it began.
+func TimeOf(check *v1alpha1.DriftCheck) time.Time {
+	return cmp.Or(check.Status.CompletionTime, check.Status.StartTime, &check.CreationTimestamp).Time
+}
+
+// NewestFirst sorts checks for a timeline.
+func NewestFirst(checks []v1alpha1.DriftCheck) {
+	slices.SortFunc(checks, func(a, b v1alpha1.DriftCheck) int {
+		return cmp.Or(TimeOf(&b).Compare(TimeOf(&a)), cmp.Compare(standing.Sequence(&b), standing.Sequence(&a)), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+// StartedBy names the person or the policy behind a check.
+func StartedBy(check *v1alpha1.DriftCheck) string {
+	if check.Spec.Scheduled != nil {
+		return "policy " + check.Spec.Scheduled.PolicyName
+	}
+	return check.Annotations[v1alpha1.AnnotationRequestedBy]
+}
+
+// Step is something that a person can do about a Stack.
+type Step struct {
+	Why string
+	// Args follow the name of the program.
+	Args []string
+}
+
+// Steps says what to type next, the likeliest first.
+func (s Stack) Steps() []Step {
+	var steps []Step
+	add := func(why, command string, more ...string) {
+		steps = append(steps, Step{why, append([]string{command, s.Name, "-n", s.Namespace}, more...)})
+	}
+	if s.State == Drifted {
+		for _, hold := range s.Holds {
+			steps = append(steps, Step{"Allow fixes again", hold.Release(s.Namespace, s.Name)})
+		}
+		if s.Approval != nil {
+			add("Approve the fix", "approve", "--plan", s.Approval.PlanDigest)
+		} else {
+			add("Put it back", "remediate")
+		}
+		add("Keep the live values", "adopt")
+		if len(s.Holds) == 0 {
+			add("Stop fixes for now", "hold", "--for", "12h", "--reason", "hotfix")
+		}
+	}
+	if s.State != InSync && (s.State != Drifted || s.Stale) {
+		add("Check it now", "check")
+	}
+	if s.Paused == v1alpha1.ReasonSuspended {
+		steps = append(steps, Step{"Resume its checks", []string{"resume", s.Policy, "-n", s.Namespace}})
+	}
+	if s.Paused == PausedOverdue {
+		steps = append(steps, Step{"Find out why checks are overdue", []string{"doctor"}})
+	}
+	return steps
+}
+
+// Release gives the arguments of the command that lifts the hold.
+func (h Hold) Release(namespace, stack string) []string {
+	if h.On == OnNamespace {
+		return []string{"release", "--whole-namespace", "-n", namespace}
+	}
+	return []string{"release", stack, "-n", namespace}
+}
