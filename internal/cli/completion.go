@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -44,7 +43,7 @@ func (f *clusterFlags) completePolicies(cmd *cobra.Command, args []string, prefi
 }
 
 func (f *clusterFlags) completeNamespaces(cmd *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
-	return offer(f.namesOf(cmd.Context(), corev1.SchemeGroupVersion.WithKind("Namespace")), nil, prefix)
+	return offer(f.namesOf(cmd.Context(), namespaceKind), nil, prefix)
 }
 
 func (f *clusterFlags) completeContexts(_ *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {

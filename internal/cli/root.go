@@ -78,9 +78,11 @@ func newRootCommand(app *App) *cobra.Command {
 	// Working with files.
 
 	// Looking at drift.
-	root.AddCommand(newCheckCommand(app))
+	root.AddCommand(newStatusCommand(app), newDiffCommand(app), newCheckCommand(app), newHistoryCommand(app))
 
 	// Acting on drift.
+	root.AddCommand(newRemediateCommand(app), newApproveCommand(app), newAdoptCommand(app))
+	root.AddCommand(newHoldCommand(app), newReleaseCommand(app), newSuspendCommand(app), newResumeCommand(app))
 
 	// Looking after an installation.
 

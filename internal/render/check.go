@@ -126,7 +126,7 @@ func (t *Text) driftedResource(resource DriftedResource) {
 // property adds one path going from one value to another. A policy can hide the values.
 func (t *Text) property(change v1alpha1.Change, path, from, to, suffix string) {
 	const indent = "      "
-	name := t.change(change, Safe(path))
+	name := t.change(change, Path(path))
 	switch {
 	case from == "" && to == "":
 		t.Linef("%s%s%s", indent, name, suffix)

@@ -102,9 +102,9 @@ func findingLines(finding v1alpha1.Finding) []string {
 	valuesHidden := finding.Expected == "" && finding.Actual == ""
 	line := func(sign, value string) string {
 		if valuesHidden {
-			return sign + " " + Safe(finding.Path)
+			return sign + " " + Path(finding.Path)
 		}
-		return fmt.Sprintf("%s %s: %s", sign, Safe(finding.Path), Value(text.Cut(value, markdownValueLimit)))
+		return fmt.Sprintf("%s %s: %s", sign, Path(finding.Path), Value(text.Cut(value, markdownValueLimit)))
 	}
 	severity := fmt.Sprintf("  [%s]", finding.Severity)
 	switch {

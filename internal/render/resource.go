@@ -1,10 +1,12 @@
 package render
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/fleet"
+	"plumbline.dev/plumbline/internal/report"
 )
 
 // Resource is a Pulumi resource as people name it.
@@ -13,14 +15,16 @@ type Resource struct {
 	Name string
 }
 
-// ResourceOf reads urn:pulumi:STACK::PROJECT::PARENT$TYPE::NAME. Anything else becomes the name.
+// ResourceOf reads a URN. An empty one stands for whatever a failed run did not reach.
 func ResourceOf(urn string) Resource {
-	parts := strings.SplitN(urn, "::", 4)
-	if len(parts) < 4 {
-		return Resource{Name: urn}
+	if urn == "" {
+		return Resource{Name: "the rest of the Stack"}
 	}
-	return Resource{Type: parts[2][strings.LastIndex(parts[2], "$")+1:], Name: parts[3]}
+	return Resource{Type: report.URNType(urn), Name: report.URNName(urn)}
 }
+
+// Path is a finding's path. It is empty when a provider says that a resource differs, but not where.
+func Path(path string) string { return cmp.Or(Safe(path), "(the provider does not say where)") }
 
 func (r Resource) String() string { return Safe(strings.TrimSpace(r.Type + " " + r.Name)) }
 
@@ -49,7 +53,7 @@ func ByResource(status *v1alpha1.DriftCheckStatus) []DriftedResource {
 			resources = append(resources, DriftedResource{
 				Resource: Resource{Type: finding.Type, Name: finding.Name},
 				Severity: finding.Severity,
-				Fixed:    fixed(status.Remediation, finding.URN),
+				Fixed:    fleet.Resolved(status, finding.URN),
 			})
 		}
 		if finding.Path == "" && finding.Change == v1alpha1.ChangeRemoved {
@@ -59,10 +63,4 @@ func ByResource(status *v1alpha1.DriftCheckStatus) []DriftedResource {
 		}
 	}
 	return resources
-}
-
-func fixed(remediation *v1alpha1.Remediation, urn string) bool {
-	return remediation != nil && slices.ContainsFunc(remediation.Plan, func(step v1alpha1.PlanStep) bool {
-		return step.URN == urn && step.Decision == v1alpha1.DecisionVerified
-	})
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/fleet"
 )
 
 // Count gives "1 Stack" or "2 Stacks".
@@ -90,4 +91,38 @@ func Caveats(status *v1alpha1.DriftCheckStatus) []string {
 		caveats = append(caveats, status.ComparisonNote)
 	}
 	return caveats
+}
+
+// HoldSentence says until when a hold lasts, and why.
+func HoldSentence(hold fleet.Hold, now time.Time) string {
+	sentence := "the " + hold.On + " is on hold until it is released, since its " + v1alpha1.AnnotationHoldUntil + " is not a time"
+	if hold.Until != nil {
+		sentence = "the " + hold.On + " is on hold until " + Moment(hold.Until.Time, now)
+	}
+	if hold.Reason != "" {
+		sentence += ": " + hold.Reason
+	}
+	return sentence
+}
+
+// Activity says what a check in a phase is doing, in a word.
+func Activity(phase v1alpha1.Phase) string {
+	switch phase {
+	case v1alpha1.PhaseRunning:
+		return "checking"
+	case v1alpha1.PhaseRemediating:
+		return "fixing"
+	case v1alpha1.PhaseAwaitingApproval:
+		return "needs approval"
+	default:
+		return strings.ToLower(string(phase))
+	}
+}
+
+// Action says what a check was asked to do.
+func Action(spec v1alpha1.DriftCheckSpec) string {
+	if spec.DryRun {
+		return "DryRun"
+	}
+	return string(spec.Action)
 }

@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/fleet"
+	"plumbline.dev/plumbline/internal/render"
+)
+
+func newDiffCommand(app *App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "diff STACK",
+		Short: "Show what has drifted in a Stack, and what to do about it",
+		Long: `Show expected against live values, by resource, as the last check saw them.
+It runs nothing. To look again now, use "check".`,
+		Example: `  plumbline diff network -n production
+  plumbline diff network --check network-x7k2p`,
+		Args: oneStack,
+	}
+	flags, output := bindCluster(cmd), bindOutput(cmd, formatMarkdown)
+	checkName := cmd.Flags().String("check", "", `show what one DriftCheck saw and did; "history" lists them`)
+	cmd.ValidArgsFunction = flags.completeStack
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		c, err := flags.connect()
+		if err != nil {
+			return err
+		}
+		detail, err := c.detail(cmd.Context(), app, args[0])
+		if err != nil {
+			return err
+		}
+		check, status := detail.Telling(), detail.Present()
+		if *checkName != "" {
+			if check = detail.Check(*checkName); check == nil {
+				return fmt.Errorf("%s has no check %q; it may have been pruned. To list its checks: %s",
+					detail.Name, *checkName, c.command("history", detail.Name, "-n", detail.Namespace))
+			}
+			status = &check.Status
+		}
+
+		text := app.text()
+		switch {
+		case isData(output.format) && check == nil:
+			return fmt.Errorf("%s has no check to show. To run one: %s", detail.Name, c.command("check", detail.Name, "-n", detail.Namespace))
+		case isData(output.format):
+			return render.Object(app.Out, output.format, printable(*check))
+		case output.format == formatMarkdown:
+			return render.Markdown(app.Out, []render.Checked{{Stack: qualified(detail.Namespace, detail.Name), Status: status}})
+		case *checkName != "":
+			describeCheck(text, check, app.Clock.Now())
+		default:
+			describeStack(text, c, detail, app.Clock.Now())
+		}
+		return text.Flush()
+	}
+	return cmd
+}
+
+func describeStack(text *render.Text, c *cluster, detail fleet.Detail, now time.Time) {
+	present := detail.Present()
+	if detail.Result == "" {
+		present.Message = ""
+	}
+	text.Headline(qualified(detail.Namespace, detail.Name), present.Result, present.Severity, present.Reason, present.Message)
+	if detail.Since != nil {
+		text.Fact("Since", render.Moment(detail.Since.Time, now))
+	}
+	if detail.LastCheckTime != nil {
+		text.Fact("Checked", render.Moment(detail.LastCheckTime.Time, now)+" by "+detail.LastCheckName)
+	}
+	if seen := detail.Check(detail.DriftCheckName); seen != nil && detail.Stale {
+		text.Fact("Seen", "the drift below is as of "+render.Moment(fleet.TimeOf(seen), now))
+	}
+	text.Fact("Policy", policyFact(detail.Stack, now))
+	for _, hold := range detail.Holds {
+		text.Fact("Hold", render.HoldSentence(hold, now))
+	}
+	text.Fact("Now", render.Activity(detail.Activity))
+	fix := present.Remediation
+	if fix != nil && fix.Outcome != "" {
+		text.Fact("Last fix", string(fix.Outcome)+": "+fix.Message)
+	}
+	text.Fact("Pulumi", render.WebLink(present.Permalink))
+	text.Findings(present)
+
+	if waiting := detail.Waiting(); waiting != nil {
+		text.Plan(waiting.Status.Remediation)
+	} else if fix != nil && detail.State == fleet.Drifted {
+		text.Holds(fix.Holds)
+		text.ProgramEdits(fix.ProgramEdits)
+	}
+	c.suggestSteps(text, detail.Steps())
+}
+
+func policyFact(stack fleet.Stack, now time.Time) string {
+	switch {
+	case stack.Policy == "":
+		return "none selects it, so it is unwatched"
+	case stack.Paused != "":
+		return stack.Policy + ", which makes no checks (" + stack.Paused + ")"
+	case stack.NextCheckTime != nil && stack.NextCheckTime.After(now):
+		return stack.Policy + ", next check " + render.Relative(stack.NextCheckTime.Time, now)
+	}
+	return stack.Policy
+}
+
+func describeCheck(text *render.Text, check *v1alpha1.DriftCheck, now time.Time) {
+	status := &check.Status
+	text.Headline(stackOf(check), status.Result, status.Severity, status.Reason, status.Message)
+	text.Fact("Check", fmt.Sprintf("%s (%s, %s)", check.Name, render.Action(check.Spec), cmp.Or(status.Phase, v1alpha1.PhasePending)))
+	text.Fact("Time", render.Moment(fleet.TimeOf(check), now))
+	text.Fact("By", fleet.StartedBy(check))
+	text.Fact("Revision", status.Revision)
+	if fix := status.Remediation; fix != nil {
+		text.Fact("Approver", fix.ApprovedBy)
+		text.Fact("Outcome", string(fix.Outcome))
+		text.Fact("Fix", fix.Message)
+	}
+	text.Fact("Pulumi", render.WebLink(status.Permalink))
+	text.Findings(status)
+	text.Plan(status.Remediation)
+}
+
+func (c *cluster) suggestSteps(text *render.Text, steps []fleet.Step) {
+	width := 0
+	for _, step := range steps {
+		width = max(width, len(step.Why)+1)
+	}
+	for i, step := range steps {
+		if i == 0 {
+			text.Gap()
+		}
+		text.Linef("%s %s", text.Dim(fmt.Sprintf("%-*s", width, step.Why+":")), c.command(step.Args...))
+	}
+}

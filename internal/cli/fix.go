@@ -1,0 +1,237 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/fleet"
+	"plumbline.dev/plumbline/internal/pko"
+	"plumbline.dev/plumbline/internal/render"
+)
+
+const fixExitCodes = `It exits with 0 if no drift remains, 2 if some does, and 1 if something failed.`
+
+var errDeclined = errors.New("declined")
+
+// fixFlags are what remediate, approve and adopt have in common.
+type fixFlags struct {
+	cluster *clusterFlags
+	output  *outputFlag
+	timeout *time.Duration
+}
+
+func bindFix(cmd *cobra.Command) fixFlags {
+	flags := fixFlags{bindCluster(cmd), bindOutput(cmd), bindTimeout(cmd)}
+	cmd.ValidArgsFunction = flags.cluster.completeStack
+	return flags
+}
+
+// fix follows one check that remediates or adopts.
+type fix struct {
+	app     *App
+	cluster *cluster
+	format  string
+	timeout time.Duration
+	stack   *pko.Stack
+	check   *v1alpha1.DriftCheck
+	// approved is the digest that this command last showed and approved.
+	approved string
+}
+
+func (flags fixFlags) open(ctx context.Context, app *App, name string) (*fix, error) {
+	c, err := flags.cluster.connect()
+	if err != nil {
+		return nil, err
+	}
+	stack, err := c.stack(ctx, name)
+	return &fix{app: app, cluster: c, format: flags.output.format, timeout: *flags.timeout, stack: stack}, err
+}
+
+func (f *fix) name() string { return qualified(f.stack.Namespace, f.stack.Name) }
+
+func (f *fix) command(verb string, more ...string) string {
+	return f.cluster.command(append([]string{verb, f.stack.Name, "-n", f.stack.Namespace}, more...)...)
+}
+
+// refuseIfHeld saves a wait. It is the manager that enforces holds.
+func (f *fix) refuseIfHeld(ctx context.Context) error {
+	now := f.app.Clock.Now()
+	if holds := f.cluster.holdsOn(ctx, f.stack, now); len(holds) > 0 {
+		return fmt.Errorf("%s cannot be fixed, as %s\nTo end the hold: %s",
+			f.name(), render.Safe(render.HoldSentence(holds[0], now)), f.cluster.command(holds[0].Release(f.stack.Namespace, f.stack.Name)...))
+	}
+	return nil
+}
+
+func (f *fix) start(ctx context.Context, spec v1alpha1.DriftCheckSpec) (err error) {
+	f.check, err = f.cluster.startCheck(ctx, f.stack, spec)
+	return err
+}
+
+// wait returns once the check has ended, or needs a person.
+func (f *fix) wait(ctx context.Context) error {
+	w := newWaiter(f.app, f.cluster, f.timeout)
+	defer w.progress.Stop()
+	return w.until(ctx, f.check, f.name(), func(check *v1alpha1.DriftCheck) bool {
+		return check.Ended() || check.AwaitsApproval() || stoppedByHold(check)
+	})
+}
+
+func stoppedByHold(check *v1alpha1.DriftCheck) bool {
+	status := &check.Status
+	return status.Phase == v1alpha1.PhaseAwaitingApproval && status.ObservedGeneration >= check.Generation && status.Remediation != nil &&
+		slices.ContainsFunc(status.Remediation.Holds, func(hold v1alpha1.Hold) bool { return hold.Reason == v1alpha1.HoldOnHold })
+}
+
+func (f *fix) finish(ctx context.Context) error {
+	if err := f.wait(ctx); err != nil {
+		return f.cluster.leftRunning(err, f.check)
+	}
+	return f.report()
+}
+
+// askUntilSettled asks about every plan that the check comes to hold.
+func (f *fix) askUntilSettled(ctx context.Context) error {
+	for f.check.AwaitsApproval() {
+		if err := f.showPlan(); err != nil {
+			return err
+		}
+		yes, err := f.app.confirm(ctx, fmt.Sprintf("This will %s in %s. Go ahead?", render.PlanOf(f.check.Status.Remediation).Held(), f.name()))
+		switch {
+		case ctx.Err() != nil:
+			return errInterrupted
+		case err != nil:
+			return err
+		case !yes:
+			return errDeclined
+		}
+		if err := f.approve(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// showPlan writes where the question will be, so that it is seen even if standard output goes elsewhere.
+func (f *fix) showPlan() error {
+	out := f.app.Out
+	if isData(f.format) || f.app.canAsk() && render.CanRedraw(f.app.Err) {
+		out = f.app.Err
+	}
+	text := render.NewText(out, f.app.Clock.Now())
+	f.describePlan(text)
+	text.Gap()
+	return text.Flush()
+}
+
+func (f *fix) describePlan(text *render.Text) {
+	status := &f.check.Status
+	if f.approved != "" && f.check.AwaitsApproval() {
+		text.Linef("%s", text.Warn("The plan changed after you approved it. Nothing of the new plan has been applied."))
+		text.Gap()
+	}
+	text.Headline(f.name(), status.Result, status.Severity, status.Reason, status.Message)
+	if f.check.AwaitsApproval() {
+		text.Fact("Plan", status.Remediation.PlanDigest)
+	}
+	// A plan says more than the findings that it undoes.
+	if status.Remediation == nil || len(status.Remediation.Plan) == 0 {
+		text.Findings(status)
+	}
+	text.Plan(status.Remediation)
+}
+
+// approve approves the plan that was read, and so shown, and no later one. Then it waits.
+func (f *fix) approve(ctx context.Context) error {
+	digest := f.check.Status.Remediation.PlanDigest
+	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"uid":%q},"spec":{"approvedPlan":%q}}`, f.check.UID, digest))
+	if err := f.cluster.Patch(ctx, f.check.DeepCopy(), patch); err != nil {
+		var fresh v1alpha1.DriftCheck
+		if f.cluster.Get(ctx, client.ObjectKeyFromObject(f.check), &fresh) == nil && (fresh.Ended() || fresh.Status.Remediation == nil || fresh.Status.Remediation.PlanDigest != digest) {
+			return fmt.Errorf("the drift changed since that plan was made, so it was not approved. To plan again: %s", f.command("remediate"))
+		}
+		return fmt.Errorf("approving the plan for %s: %w", f.name(), err)
+	}
+	f.approved, f.check.Spec.ApprovedPlan = digest, digest
+	return f.wait(ctx)
+}
+
+// report says how the check ended or what it waits for, and ends with the exit code.
+func (f *fix) report() error {
+	var err error
+	if isData(f.format) {
+		err = render.Object(f.app.Out, f.format, printable(*f.check))
+	} else {
+		text := f.app.text()
+		f.describeEnd(text)
+		err = text.Flush()
+	}
+	if err != nil {
+		return err
+	}
+	return fixExit(f.check)
+}
+
+func (f *fix) describeEnd(text *render.Text) {
+	check := f.check
+	remediation := cmp.Or(check.Status.Remediation, &v1alpha1.Remediation{})
+	if f.approved == "" || check.AwaitsApproval() {
+		f.describePlan(text)
+	} else if remediation.Outcome != v1alpha1.OutcomeHealed {
+		text.Holds(remediation.Holds)
+	}
+	text.Gap()
+
+	message := render.SafeLines(remediation.Message, "    ")
+	switch outcome := remediation.Outcome; {
+	case check.AwaitsApproval():
+		text.Linef("%s to %s.", text.Warn("Waiting for approval"), render.PlanOf(remediation).Held())
+		f.cluster.suggestSteps(text, []fleet.Step{{Why: "Approve it", Args: []string{"approve", f.stack.Name, "-n", f.stack.Namespace, "--plan", remediation.PlanDigest}}})
+	case check.Spec.DryRun:
+		text.Linef("This was a dry run. Nothing was changed.")
+	case outcome == v1alpha1.OutcomeHealed, outcome == v1alpha1.OutcomeAdopted:
+		text.Linef("%s %s", text.Good(string(outcome)+":"), message)
+	case outcome == v1alpha1.OutcomeFailed:
+		text.Linef("%s %s", text.Bad(string(outcome)+":"), message)
+	case outcome != "":
+		text.Linef("%s %s", text.Warn(string(outcome)+":"), message)
+	default:
+		text.Linef("Nothing was changed.")
+	}
+	if remediation.OutputsStale {
+		text.Linef("%s", text.Warn("The Stack's status.outputs may be out of date until its next deployment."))
+	}
+	if check.Ended() && remediation.Outcome != "" && driftRemains(check) {
+		f.cluster.suggestSteps(text, []fleet.Step{{Why: "See the drift that remains", Args: []string{"diff", f.stack.Name, "-n", f.stack.Namespace}}})
+	}
+}
+
+func driftRemains(check *v1alpha1.DriftCheck) bool {
+	return check.Status.Standing != nil && check.Status.Standing.Drift != nil
+}
+
+func fixExit(check *v1alpha1.DriftCheck) error {
+	status := &check.Status
+	remediation := cmp.Or(status.Remediation, &v1alpha1.Remediation{})
+	planFailed := slices.ContainsFunc(remediation.Holds, func(hold v1alpha1.Hold) bool { return hold.Reason == v1alpha1.HoldPlanFailed })
+	switch {
+	case status.Result != v1alpha1.ResultDrifted:
+		return exitFor(status.Result)
+	case remediation.Outcome == v1alpha1.OutcomeFailed, planFailed:
+		return exitFailed
+	case check.Spec.DryRun:
+		return nil
+	case driftRemains(check), status.Standing == nil:
+		return exitDrifted
+	}
+	return exitFor(status.Standing.Result)
+}

@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/fleet"
+	"plumbline.dev/plumbline/internal/render"
+)
+
+func newHistoryCommand(app *App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "history [STACK...]",
+		Short: "List checks and fixes, newest first",
+		Long: `List checks and fixes, newest first. A policy's "history" field says which
+checks are kept: the latest few, and for longer those where something changed.`,
+		Example: `  plumbline history network -n production
+  plumbline history -A --since 12h`,
+	}
+	flags := bindCluster(cmd).withAllNamespaces()
+	selector, output, table := bindSelector(cmd, "Stacks"), bindOutput(cmd, formatWide), bindTable(cmd)
+	since := &spanFlag{Duration: 720 * time.Hour, written: "720h"}
+	cmd.Flags().Var(since, "since", "leave out checks that ended longer ago than this, as in 12h or 7d")
+	cmd.ValidArgsFunction = flags.completeStacks
+	cmd.RunE = func(cmd *cobra.Command, names []string) error {
+		c, err := flags.connect()
+		if err != nil {
+			return err
+		}
+		stacks, err := c.stacks(cmd.Context(), names, *selector)
+		if err != nil {
+			return err
+		}
+		var checks []v1alpha1.DriftCheck
+		now, older := app.Clock.Now(), 0
+		err = c.readChecks(cmd.Context(), app, stacks, func(check *v1alpha1.DriftCheck) {
+			if check.Ended() && now.Sub(fleet.TimeOf(check)) > since.Duration {
+				older++
+			} else {
+				checks = append(checks, printable(*check))
+			}
+		})
+		if err != nil {
+			return err
+		}
+		fleet.NewestFirst(checks)
+
+		switch {
+		case isData(output.format):
+			return printCheckObjects(app, output.format, checks)
+		case len(checks) > 0:
+			return table.print(app, c, historyRows(checks, render.NewStyle(app.Out), now, output.format == formatWide))
+		case len(stacks) == 0:
+			app.notef("%s", c.noneFound("Stacks", *selector))
+		case older > 0:
+			app.notef("No checks in the last %s. A longer --since shows %s.", since, render.Count(older, "older check"))
+		default:
+			app.notef("No checks yet. To run one: %s", c.command("check", stacks[0].Name, "-n", stacks[0].Namespace))
+		}
+		return nil
+	}
+	return cmd
+}
+
+func historyRows(checks []v1alpha1.DriftCheck, style render.Style, now time.Time, wide bool) [][]string {
+	header := []string{"NAMESPACE", "TIME", "STACK", "CHECK", "ACTION", "RESULT", "SEVERITY", "OUTCOME", "BY"}
+	if wide {
+		header = append(header, "APPROVED BY", "MESSAGE")
+	}
+	rows := [][]string{header}
+	for i := range checks {
+		check, status := &checks[i], &checks[i].Status
+		fix := cmp.Or(status.Remediation, &v1alpha1.Remediation{})
+		outcome := string(fix.Outcome)
+		if !check.Ended() {
+			outcome = string(cmp.Or(status.Phase, v1alpha1.PhasePending))
+		}
+		row := []string{
+			check.Namespace, fleet.TimeOf(check).In(now.Location()).Format(time.RFC3339), check.Spec.StackRef.Name, check.Name, render.Action(check.Spec),
+			style.Result(status.Result, string(status.Result)), style.Severity(status.Severity), outcome, render.Safe(fleet.StartedBy(check)),
+		}
+		if wide {
+			row = append(row, render.Safe(fix.ApprovedBy), messageCell(status.Message))
+		}
+		for i := range row {
+			row[i] = cmp.Or(row[i], emptyCell)
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}

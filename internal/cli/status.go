@@ -1,0 +1,184 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/fleet"
+	"plumbline.dev/plumbline/internal/render"
+	"plumbline.dev/plumbline/internal/text"
+)
+
+const (
+	emptyCell        = "-"
+	messageCellLimit = 120
+)
+
+func newStatusCommand(app *App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "status [STACK...]",
+		Short: "List Stacks and their drift, worst first",
+		Example: `  plumbline status -A
+  plumbline status -l env=production -o wide`,
+	}
+	flags := bindCluster(cmd).withAllNamespaces()
+	selector, output, table := bindSelector(cmd, "Stacks"), bindOutput(cmd, formatWide), bindTable(cmd)
+	cmd.ValidArgsFunction = flags.completeStacks
+	cmd.RunE = func(cmd *cobra.Command, names []string) error {
+		c, err := flags.connect()
+		if err != nil {
+			return err
+		}
+		stacks, err := readFleet(cmd.Context(), app, c, names, *selector)
+		switch {
+		case err != nil:
+			return err
+		case isData(output.format):
+			return render.Object(app.Out, output.format, struct {
+				Items []fleet.Stack `json:"items"`
+			}{stacks})
+		case len(stacks) == 0:
+			app.notef("%s", c.noneFound("Stacks", *selector))
+			return nil
+		}
+		if err := table.print(app, c, statusRows(stacks, render.NewStyle(app.Out), app.Clock.Now(), output.format == formatWide)); err != nil {
+			return err
+		}
+		if !table.noHeaders {
+			app.notef("\n%s", statusFooter(c, stacks))
+		}
+		return nil
+	}
+	return cmd
+}
+
+func readFleet(ctx context.Context, app *App, c *cluster, names []string, selector string) ([]fleet.Stack, error) {
+	stacks, err := c.stacks(ctx, names, selector)
+	if err != nil || len(stacks) == 0 {
+		return []fleet.Stack{}, err
+	}
+	objects, err := c.surroundings(ctx, app, stacks)
+	if err != nil {
+		return nil, err
+	}
+	err = c.readChecks(ctx, app, stacks, func(check *v1alpha1.DriftCheck) { objects.Checks = append(objects.Checks, fleet.Slim(check)) })
+	return fleet.Build(objects, app.Clock.Now()), err
+}
+
+// tableFlags print a table whose first row is the header and whose first column is the namespace.
+type tableFlags struct{ noHeaders bool }
+
+func bindTable(cmd *cobra.Command) *tableFlags {
+	t := &tableFlags{}
+	cmd.Flags().BoolVar(&t.noHeaders, "no-headers", false, "print the rows of the table and nothing else")
+	return t
+}
+
+func (t *tableFlags) print(app *App, c *cluster, rows [][]string) error {
+	if t.noHeaders {
+		rows = rows[1:]
+	}
+	if c.Namespace != "" {
+		for i := range rows {
+			rows[i] = rows[i][1:]
+		}
+	}
+	return render.Table(app.Out, rows)
+}
+
+func statusRows(stacks []fleet.Stack, style render.Style, now time.Time, wide bool) [][]string {
+	when := func(t *metav1.Time) string {
+		if t == nil {
+			return emptyCell
+		}
+		return render.Relative(t.Time, now)
+	}
+	header := []string{"NAMESPACE", "NAME", "STATUS", "SEVERITY", "SINCE", "POLICY", "LAST CHECK", "NEXT CHECK", "NOTES"}
+	if wide {
+		header = append(header, "MESSAGE")
+	}
+	rows := [][]string{header}
+	for _, s := range stacks {
+		state := style.Result(s.Result, string(s.State))
+		if s.State == fleet.Unwatched {
+			state = style.Dim(string(s.State))
+		}
+		next := when(s.NextCheckTime)
+		switch {
+		case s.Paused != "":
+			next = style.Warn(render.Safe(s.Paused))
+		case s.NextCheckTime != nil && !s.NextCheckTime.After(now):
+			next = "now"
+		}
+		row := []string{
+			s.Namespace, s.Name, state, cmp.Or(style.Severity(s.Severity), emptyCell), when(s.Since),
+			cmp.Or(s.Policy, style.Dim("<unwatched>")), when(s.LastCheckTime), next, cmp.Or(notes(s, style, now), emptyCell),
+		}
+		if wide {
+			row = append(row, messageCell(s.Message))
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func messageCell(message string) string {
+	line, _, _ := strings.Cut(message, "\n")
+	return cmp.Or(render.Safe(text.Cut(line, messageCellLimit)), emptyCell)
+}
+
+func notes(s fleet.Stack, style render.Style, now time.Time) string {
+	var notes []string
+	if s.Approval != nil {
+		notes = append(notes, style.Bold("needs approval"))
+	}
+	if s.Activity != "" {
+		notes = append(notes, render.Activity(s.Activity))
+	}
+	for _, hold := range s.Holds {
+		note := "hold"
+		if hold.On == fleet.OnNamespace {
+			note = "namespace hold"
+		}
+		if hold.Until == nil {
+			notes = append(notes, note+" has no end")
+		} else {
+			notes = append(notes, note+" ends "+render.Relative(hold.Until.Time, now))
+		}
+	}
+	switch {
+	case s.Stale:
+		notes = append(notes, "last check: "+render.Safe(s.Reason))
+	case s.State == fleet.Failed, s.State == fleet.Skipped:
+		notes = append(notes, render.Safe(s.Reason))
+	}
+	return strings.Join(notes, ", ")
+}
+
+func statusFooter(c *cluster, stacks []fleet.Stack) string {
+	counts := fleet.CountGroups(stacks)
+	var parts []string
+	for _, group := range []fleet.Group{fleet.GroupDrifted, fleet.GroupUnknown, fleet.GroupUnwatched, fleet.GroupInSync} {
+		if counts[group] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[group], strings.ReplaceAll(string(group), "-", " ")))
+		}
+	}
+	footer := fmt.Sprintf("%s: %s.", render.Count(len(stacks), "Stack"), strings.Join(parts, ", "))
+	switch worst := stacks[0]; worst.State {
+	case fleet.Drifted:
+		footer += " See what changed: " + c.command("diff", worst.Name, "-n", worst.Namespace)
+	case fleet.Failed, fleet.Incomplete, fleet.Skipped:
+		footer += " See why: " + c.command("diff", worst.Name, "-n", worst.Namespace)
+	case fleet.Unwatched:
+		footer += " A Stack is watched once a DriftPolicy in its namespace selects it."
+	default:
+	}
+	return footer
+}

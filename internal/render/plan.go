@@ -1,0 +1,163 @@
+package render
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+)
+
+// Plan is a fix, arranged for reading.
+type Plan struct {
+	Steps []Step
+	// Holds are those that belong to no step: they cover the whole fix, or a resource that is left alone.
+	Holds []v1alpha1.Hold
+}
+
+// Step is a step with the reasons that it is held.
+type Step struct {
+	v1alpha1.PlanStep
+	Resource Resource
+	Holds    []v1alpha1.Hold
+}
+
+// PlanOf puts each hold with its step.
+func PlanOf(fix *v1alpha1.Remediation) Plan {
+	var plan Plan
+	if fix == nil {
+		return plan
+	}
+	for _, step := range fix.Plan {
+		plan.Steps = append(plan.Steps, Step{PlanStep: step, Resource: ResourceOf(step.URN)})
+	}
+	for _, hold := range fix.Holds {
+		if i := slices.IndexFunc(plan.Steps, func(step Step) bool { return step.URN == hold.URN }); i >= 0 {
+			plan.Steps[i].Holds = append(plan.Steps[i].Holds, hold)
+		} else {
+			plan.Holds = append(plan.Holds, hold)
+		}
+	}
+	return plan
+}
+
+// Verb says what the step does.
+func (s Step) Verb() string {
+	if s.Operation == v1alpha1.OperationRefresh {
+		return "adopt"
+	}
+	return strings.ToLower(string(s.Operation))
+}
+
+// Destroys reports whether the step deletes a live resource.
+func (s Step) Destroys() bool {
+	return s.Operation == v1alpha1.OperationReplace || s.Operation == v1alpha1.OperationDelete
+}
+
+// Held sums up the steps that an approval lets go, as "replace 1 resource and update 2 resources".
+func (p Plan) Held() string {
+	counts := map[string]int{}
+	for _, step := range p.Steps {
+		if step.Decision == v1alpha1.DecisionHold {
+			counts[step.Verb()]++
+		}
+	}
+	var parts []string
+	for _, verb := range []string{"delete", "replace", "create", "update", "adopt"} {
+		if counts[verb] > 0 {
+			parts = append(parts, verb+" "+Count(counts[verb], "resource"))
+		}
+	}
+	if len(parts) > 2 {
+		parts = []string{strings.Join(parts[:len(parts)-1], ", "), parts[len(parts)-1]}
+	}
+	return strings.Join(parts, " and ")
+}
+
+// EditVerb says what to do to the program.
+func EditVerb(edit v1alpha1.ProgramEdit) string {
+	if edit.Change == v1alpha1.ChangeRemoved {
+		return "remove"
+	}
+	return "set"
+}
+
+// Plan adds a fix's steps, what it leaves alone, and any edits to the program.
+func (t *Text) Plan(fix *v1alpha1.Remediation) {
+	if fix == nil {
+		return
+	}
+	plan := PlanOf(fix)
+	if len(plan.Steps) > 0 {
+		t.Gap()
+		t.Linef("%s %s", t.Bold("Plan"), t.Dim("(live => after)"))
+	}
+	for _, step := range plan.Steps {
+		t.step(step)
+	}
+	t.Holds(plan.Holds)
+	t.ProgramEdits(fix.ProgramEdits)
+}
+
+func (t *Text) step(step Step) {
+	heading := step.Verb() + " " + step.Resource.String()
+	switch step.Operation {
+	case v1alpha1.OperationCreate:
+		heading = t.change(v1alpha1.ChangeAdded, heading)
+	case v1alpha1.OperationDelete:
+		heading = t.change(v1alpha1.ChangeRemoved, heading)
+	case v1alpha1.OperationReplace:
+		heading = t.Bad("± " + heading)
+	default:
+		heading = t.change(v1alpha1.ChangeChanged, heading)
+	}
+	switch step.Decision {
+	case v1alpha1.DecisionHold:
+		heading += "  " + t.Bold("(needs approval)")
+	case v1alpha1.DecisionVerified:
+		heading += "  " + t.Good("(done and verified)")
+	default:
+	}
+	t.Linef("  %s", heading)
+	for _, change := range step.Changes {
+		t.property(change.Change, change.Path, change.From, change.To, "")
+	}
+	if step.OmittedChanges > 0 {
+		t.Linef("      %s", t.Dim("and "+Count(step.OmittedChanges, "more change")))
+	}
+	for _, hold := range step.Holds {
+		t.Linef("      %s %s", t.Warn("! "+Safe(hold.Reason)+":"), SafeLines(hold.Message, "        "))
+	}
+}
+
+// Holds adds why something waits or is left alone.
+func (t *Text) Holds(holds []v1alpha1.Hold) {
+	if len(holds) > 0 {
+		t.section("Held back")
+	}
+	for _, hold := range holds {
+		indent := "  "
+		if hold.URN != "" {
+			t.Linef("    %s", ResourceOf(hold.URN))
+			indent = "      "
+		}
+		t.Linef("%s%s %s", indent, t.Warn("! "+Safe(hold.Reason)+":"), SafeLines(hold.Message, indent+"  "))
+	}
+}
+
+// ProgramEdits adds what to put in the program.
+func (t *Text) ProgramEdits(edits []v1alpha1.ProgramEdit) {
+	if len(edits) > 0 {
+		t.section("To keep the live values, change the program")
+	}
+	for i, edit := range edits {
+		if i == 0 || edit.URN != edits[i-1].URN {
+			t.Linef("    %s", ResourceOf(edit.URN))
+		}
+		line := EditVerb(edit) + " " + cmp.Or(Safe(edit.Path), "the resource")
+		if edit.Change != v1alpha1.ChangeRemoved && edit.Value != "" {
+			line += " to " + t.Good(Value(edit.Value))
+		}
+		t.Linef("      %s", line)
+	}
+}
