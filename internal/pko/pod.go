@@ -2,6 +2,7 @@ package pko
 
 import (
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -19,6 +20,9 @@ const (
 
 // PodName is the name of a Stack's workspace pod.
 func PodName(stack string) string { return stack + podSuffix }
+
+// StackOfPod undoes PodName.
+func StackOfPod(pod string) string { return strings.TrimSuffix(pod, podSuffix) }
 
 // PodNotReady says why a workspace pod cannot be used yet. It is empty when it can.
 func PodNotReady(pod *corev1.Pod) string {

@@ -91,6 +91,14 @@ func (s *Stack) NotReady() string {
 	return ""
 }
 
+// Stalled reports whether PKO has given up on a deployment that failed.
+func (s *Stack) Stalled() bool {
+	last := s.Status.LastUpdate
+	return meta.IsStatusConditionTrue(s.Status.Conditions, "Stalled") && s.DeletionTimestamp.IsZero() &&
+		s.Status.CurrentUpdate == nil && last != nil && last.State == "failed" && last.Generation == s.Generation &&
+		s.Status.ObservedReconcileRequest == s.Annotations[AnnotationReconcileRequest]
+}
+
 // Revision is the commit that PKO last ran with success, or empty if it never has.
 func (s *Stack) Revision() string {
 	if s.Status.LastUpdate == nil {

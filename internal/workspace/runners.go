@@ -1,0 +1,110 @@
+package workspace
+
+import (
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+)
+
+const runnerName = "plumbline-runner"
+
+// Runners are the builds of the runner that the manager can deliver.
+type Runners struct {
+	dir string
+	// digest covers all of them, so that a pod's copy can be named before its platform is known.
+	digest     string
+	byPlatform map[string]*binary
+}
+
+type binary struct {
+	path       string
+	size       int64
+	compressed func() ([]byte, error)
+}
+
+// FindRunners looks in dir, or beside the running program if dir is empty, for
+// plumbline-runner-linux-ARCH, and for plumbline-runner as the build for this platform.
+func FindRunners(dir string) (*Runners, error) {
+	if dir == "" {
+		self, err := os.Executable()
+		if err == nil {
+			self, err = filepath.EvalSymlinks(self)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("finding the manager's own folder (set --runner-dir): %w", err)
+		}
+		dir = filepath.Dir(self)
+	}
+	runners := &Runners{dir: dir, byPlatform: map[string]*binary{}}
+	hash := sha256.New()
+	for _, candidate := range [][2]string{
+		{"linux/amd64", runnerName + "-linux-amd64"},
+		{"linux/arm64", runnerName + "-linux-arm64"},
+		{runtime.GOOS + "/" + runtime.GOARCH, runnerName},
+	} {
+		platform, path := candidate[0], filepath.Join(dir, candidate[1])
+		if runners.byPlatform[platform] != nil {
+			continue
+		}
+		size, err := copyFile(hash, path)
+		if os.IsNotExist(err) {
+			continue
+		}
+		if err != nil {
+			return nil, fmt.Errorf("reading the runner: %w", err)
+		}
+		runners.byPlatform[platform] = &binary{path, size, sync.OnceValues(func() ([]byte, error) { return compress(path) })}
+	}
+	runners.digest = fmt.Sprintf("%x", hash.Sum(nil)[:12])
+	return runners, nil
+}
+
+// Platforms lists the platforms that there is a runner for.
+func (r *Runners) Platforms() []string { return slices.Sorted(maps.Keys(r.byPlatform)) }
+
+// forMachine picks a build by the output of uname -s and uname -m.
+func (r *Runners) forMachine(system, machine string) (*binary, error) {
+	switch machine {
+	case "x86_64":
+		machine = "amd64"
+	case "aarch64":
+		machine = "arm64"
+	}
+	system = strings.ToLower(system)
+	if found := r.byPlatform[system+"/"+machine]; found != nil {
+		return found, nil
+	}
+	return nil, failf(v1alpha1.ReasonNoRunner,
+		"the manager has no runner for the pod's platform, %.20s/%.20s: put %s-linux-amd64 and -arm64 from a release archive in %s",
+		system, machine, runnerName, r.dir)
+}
+
+func compress(path string) ([]byte, error) {
+	var buffer bytes.Buffer
+	writer := gzip.NewWriter(&buffer)
+	if _, err := copyFile(writer, path); err != nil {
+		return nil, err
+	}
+	err := writer.Close()
+	return bytes.Clone(buffer.Bytes()), err
+}
+
+func copyFile(to io.Writer, path string) (int64, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	return io.Copy(to, file)
+}
