@@ -1,10 +1,11 @@
-// Package text has the two things that several packages do to strings.
+// Package text has the things that several packages do to strings.
 package text
 
 import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -28,4 +29,13 @@ func Digest(length int, parts ...string) string {
 		fmt.Fprintf(hash, "%d:%s", len(part), part)
 	}
 	return hex.EncodeToString(hash.Sum(nil))[:length]
+}
+
+// List joins the first few items, and counts the rest.
+func List(items []string) string {
+	const most = 5
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	}
+	return strings.Join(items, ", ")
 }

@@ -1,0 +1,138 @@
+package remedy
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/text"
+)
+
+// A check's status must be able to record all that its fix touches.
+const (
+	mostRoots      = 50
+	mostRootBytes  = 6 << 10
+	mostSteps      = 100
+	mostStepBytes  = 12 << 10
+	mostUnverified = 100
+)
+
+// resource is a drifted resource, with its findings worst first.
+type resource struct {
+	urn      string
+	findings []drift.Finding
+}
+
+func (c *Case) resources() []resource {
+	var resources []resource
+	index := map[string]int{}
+	for _, finding := range c.Drift.Findings {
+		if len(c.Waiting) > 0 && !slices.Contains(c.Waiting, finding.URN) {
+			continue
+		}
+		at, seen := index[finding.URN]
+		if !seen {
+			at, index[finding.URN] = len(resources), len(resources)
+			resources = append(resources, resource{urn: finding.URN})
+		}
+		resources[at].findings = append(resources[at].findings, finding)
+	}
+	return resources
+}
+
+// choose picks the resources to plan, worst first, and says why it leaves the others.
+func (c *Case) choose(objections ...func(resource) *v1alpha1.Hold) (chosen []string, left []v1alpha1.Hold) {
+	bytes, deferred := 0, 0
+next:
+	for _, r := range c.resources() {
+		for _, objection := range objections {
+			if hold := objection(r); hold != nil {
+				left = append(left, *hold)
+				continue next
+			}
+		}
+		if len(chosen) == mostRoots || bytes+len(r.urn) > mostRootBytes || c.tooManyUnverified(r.urn) {
+			deferred++
+			continue
+		}
+		chosen, bytes = append(chosen, r.urn), bytes+len(r.urn)
+	}
+	if deferred > 0 {
+		left = append(left, holdf(v1alpha1.HoldDeferred, "", "%d more resources are left for later checks: one takes %d at most", deferred, mostRoots))
+	}
+	return chosen, left
+}
+
+func (c *Case) tooManyUnverified(urn string) bool {
+	unverified, bytes := c.Drift.Unverified, 0
+	for _, u := range unverified {
+		if u.URN == urn {
+			return false
+		}
+		bytes += len(u.URN)
+	}
+	return len(unverified) >= mostUnverified || bytes >= mostStepBytes
+}
+
+// untargetable objects to what no Update may name.
+func (c *Case) untargetable(r resource) *v1alpha1.Hold {
+	name := report.URNName(r.urn)
+	switch {
+	case !c.inScope(r.urn):
+		return new(holdf(v1alpha1.HoldOutsideTargets, r.urn, "%s is outside the Stack's targets", name))
+	case strings.Contains(r.urn, "*"):
+		return new(holdf(v1alpha1.HoldNotFixable, r.urn, "%s has a * in its URN, which as a target would match other resources too", name))
+	case report.IsProvider(r.urn):
+		return new(holdf(v1alpha1.HoldNotFixable, r.urn, "%s is a provider: only a deployment changes one", name))
+	}
+	return nil
+}
+
+// ruledOut objects to what the policy does not let a fix touch.
+func (c *Case) ruledOut(r resource) *v1alpha1.Hold {
+	name, worst := report.URNName(r.urn), r.findings[0]
+	switch {
+	case worst.External:
+		return new(holdf(v1alpha1.HoldNotFixable, r.urn, "%s is only read by the program, so up would not change it", name))
+	case c.excluded(r.urn):
+		return new(holdf(v1alpha1.HoldExcluded, r.urn, "%s is in the policy's remediation.exclude", name))
+	case worst.Severity.Rank() < c.Rules.MinSeverity.Rank():
+		return new(holdf(v1alpha1.HoldBelowSeverity, r.urn, "%s has %s drift, below the policy's remediation.minSeverity of %s", name, worst.Severity, c.Rules.MinSeverity))
+	case c.Automatic && attemptsAt(c.Attempts, r.findings) >= *c.Rules.MaxAttempts:
+		return new(holdf(v1alpha1.HoldMaxAttempts, r.urn,
+			"%s is still drifted at %s after %d automatic fixes: find what changes it, or run plumbline remediate %s",
+			name, fields(r.findings), attemptsAt(c.Attempts, r.findings), c.Stack.Name))
+	}
+	return nil
+}
+
+func (c *Case) excluded(urn string) bool {
+	return slices.ContainsFunc(c.Rules.Exclude, func(m v1alpha1.ResourceMatch) bool { return drift.Matches(m, c.Stack.Name, urn) })
+}
+
+// inScope reports whether PKO manages the resource for this Stack. With
+// targetDependents, whatever a run on its targets reaches is in scope.
+func (c *Case) inScope(urn string) bool {
+	spec := c.Stack.Spec
+	return len(spec.Targets) == 0 || spec.TargetDependents || slices.ContainsFunc(spec.Targets, func(target string) bool {
+		// In Pulumi's targets ** matches anything, and * anything but a colon.
+		pattern := strings.NewReplacer(`\*\*`, `.*`, `\*`, `[^:]*`).Replace(regexp.QuoteMeta(target))
+		matched, _ := regexp.MatchString("^"+pattern+"$", urn)
+		return matched
+	})
+}
+
+// fields names the drifted paths of one resource.
+func fields(findings []drift.Finding) string {
+	var paths []string
+	for _, finding := range findings {
+		if finding.Path == "" {
+			return "the whole resource"
+		}
+		paths = append(paths, finding.Path)
+	}
+	return text.List(paths)
+}

@@ -1,0 +1,120 @@
+package remedy
+
+import (
+	"slices"
+	"strings"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/report"
+)
+
+// planFailure is a preview that ran and did not give a plan to rely on.
+type planFailure struct{ cause string }
+
+func (f *planFailure) Error() string { return f.cause }
+
+func (f *planFailure) hold() v1alpha1.Hold {
+	return holdf(v1alpha1.HoldPlanFailed, "", "the plan failed, so nothing was applied: %s", f.cause)
+}
+
+func (preview Previewer) steps(ask Ask) ([]report.Step, error) {
+	if len(ask.Targets) == 0 {
+		return nil, &planFailure{"it had no targets, which Pulumi would read as all of them"}
+	}
+	plan, err := preview(ask)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(plan.Unread) > 0:
+		return nil, &planFailure{report.URNName(plan.Unread[0].URN) + ": " + plan.Unread[0].Message}
+	case plan.Failure != nil:
+		return nil, &planFailure{plan.Failure.Message}
+	case !plan.Finished || plan.Truncated:
+		return nil, &planFailure{"Pulumi did not account for every resource"}
+	}
+	return plan.Steps, nil
+}
+
+// remembering does not run Pulumi again for the question that it has just answered.
+func (preview Previewer) remembering() Previewer {
+	var last Ask
+	var answer *report.Report
+	return func(ask Ask) (*report.Report, error) {
+		if answer != nil && ask.Dependents == last.Dependents && ask.Refresh == last.Refresh && slices.Equal(ask.Targets, last.Targets) {
+			return answer, nil
+		}
+		var err error
+		last = ask
+		answer, err = preview(ask)
+		return answer, err
+	}
+}
+
+// explore finds what an Update of the roots would do, with the dependents that must come along.
+func (c *Case) explore(preview Previewer, roots []string, skipRefresh bool) (Part, error) {
+	part := Part{Roots: roots, SkipRefresh: skipRefresh}
+	ask := Ask{Targets: roots, Refresh: !skipRefresh}
+
+	steps, err := preview.steps(ask)
+	// Pulumi refuses to replace a resource without the dependents that must go with it.
+	if _, failed := asPlanFailure(err); failed || err == nil && slices.ContainsFunc(steps, makesNew) {
+		ask.Dependents = true
+		steps, err = preview.steps(ask)
+	}
+	if err != nil {
+		return Part{}, err
+	}
+
+	part.Steps = steps
+	if ask.Dependents {
+		part.Steps = where(steps, func(step report.Step) bool { return c.comesAlong(step, roots, steps) })
+		// The Update names each target, so this is the preview of exactly what it will run.
+		exact, err := preview.steps(Ask{Targets: part.Targets(), Refresh: !skipRefresh})
+		if err != nil {
+			return Part{}, err
+		}
+		part.Steps = markGenerated(exact, steps)
+	}
+	if targets := part.Targets(); len(part.Steps) > mostSteps || len(strings.Join(targets, "")) > mostStepBytes {
+		return Part{}, &planFailure{"it reaches more resources than one fix may: deploy the Stack with a refresh instead"}
+	}
+	return part, nil
+}
+
+// comesAlong tells a dependent that needs a new value from one that merely has drift of its own.
+func (c *Case) comesAlong(step report.Step, roots []string, plan []report.Step) bool {
+	switch {
+	case slices.Contains(roots, step.URN), report.IsProvider(step.URN):
+		return true
+	case !slices.ContainsFunc(plan, makesNew), step.Op == report.OpCreate, c.untargetable(resource{urn: step.URN}) != nil:
+		return false
+	case step.Op == report.OpDelete:
+		return true
+	}
+	own := On(slices.Concat(c.Drift.Findings, c.Drift.Ignored, c.Drift.BelowThreshold), step.URN)
+	return slices.ContainsFunc(step.Differences, func(d report.Difference) bool { return d.Unknown || !undoes(d, own) })
+}
+
+// markGenerated treats as unknown the values that differ between two previews
+// of the same thing. Pulumi draws a new auto-name each time, so such a value is
+// neither a change to the program nor something that an approval can name.
+func markGenerated(steps, again []report.Step) []report.Step {
+	steps = slices.Clone(steps)
+	for i, step := range steps {
+		other, found := stepOf(again, step.URN)
+		if !found {
+			continue
+		}
+		if other.Digest != step.Digest {
+			steps[i].Digest = ""
+		}
+		steps[i].Differences = slices.Clone(step.Differences)
+		for j, d := range step.Differences {
+			if slices.ContainsFunc(other.Differences, func(o report.Difference) bool { return o.Path == d.Path && o.NewDigest != d.NewDigest }) {
+				d.Unknown, d.New, d.NewDigest = true, "", ""
+				steps[i].Differences[j] = d
+			}
+		}
+	}
+	return steps
+}

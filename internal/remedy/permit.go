@@ -1,0 +1,64 @@
+package remedy
+
+import (
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/pko"
+	"plumbline.dev/plumbline/internal/policy"
+)
+
+// window is how long after its slot an automatic fix may start.
+const window = time.Hour
+
+// Permit holds what decides whether a check may change anything at all, right now.
+type Permit struct {
+	Check     *v1alpha1.DriftCheck
+	Stack     *pko.Stack
+	Namespace metav1.Object
+	// Governing is nil if no policy selects the Stack.
+	Governing   *v1alpha1.DriftPolicy
+	Limit       policy.Limit
+	BeyondLimit bool
+	// Approved says that a person has approved the steps in question.
+	Approved bool
+	Now      time.Time
+}
+
+// Refusal says why the check must only detect, or is nil.
+func (p Permit) Refusal() *v1alpha1.Hold {
+	refuse := func(reason, format string, args ...any) *v1alpha1.Hold {
+		return new(holdf(reason, "", format, args...))
+	}
+
+	if p.Stack.Spec.Preview {
+		return refuse(v1alpha1.HoldPreviewStack, "the Stack has preview: true, so nothing may be applied to it")
+	}
+	if hold, held := policy.HoldOn(p.Stack, p.Now); held {
+		return refuse(v1alpha1.HoldOnHold, "the Stack is %s", hold)
+	}
+	if hold, held := policy.HoldOn(p.Namespace, p.Now); held {
+		return refuse(v1alpha1.HoldOnHold, "the Namespace is %s", hold)
+	}
+
+	slot := p.Check.Spec.Scheduled
+	switch {
+	case slot == nil:
+		return nil
+	case p.BeyondLimit:
+		return refuse(v1alpha1.HoldLimitExceeded, "the Stack is beyond the Namespace's limit on auto-remediated Stacks, which is %s", p.Limit)
+	case p.Approved:
+		return nil
+	case p.Governing == nil || p.Governing.Name != slot.PolicyName:
+		return refuse(v1alpha1.HoldPolicyChanged, "the policy %s no longer governs the Stack", slot.PolicyName)
+	case p.Governing.Spec.Suspend:
+		return refuse(v1alpha1.HoldPolicyChanged, "the policy %s is suspended", slot.PolicyName)
+	case !p.Governing.Spec.AutoRemediates():
+		return refuse(v1alpha1.HoldPolicyChanged, "the policy %s no longer has autoRemediate", slot.PolicyName)
+	case p.Now.Sub(slot.Time.Time) > window:
+		return refuse(v1alpha1.HoldWindowClosed, "more than an hour has passed since the slot at %s", slot.Time.UTC().Format(time.RFC3339))
+	}
+	return nil
+}

@@ -1,0 +1,136 @@
+package remedy
+
+import (
+	"errors"
+	"slices"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/report"
+)
+
+// Fix plans how to undo the drift. Whatever it proposes to apply was previewed
+// with exactly those targets, and found only to undo drift.
+func (c *Case) Fix(preview Previewer) (*Proposal, error) {
+	preview = preview.remembering()
+	return c.propose(func(p *Proposal) error {
+		eligible, left := c.choose(c.untargetable, c.ruledOut)
+		p.Holds = left
+		if len(eligible) == 0 {
+			return nil
+		}
+		whole, err := c.fixable(preview, eligible, p)
+		if err != nil || whole.Empty() {
+			return err
+		}
+		return c.divide(preview, whole, eligible, p)
+	})
+}
+
+// propose turns a plan that failed into a proposal that applies nothing.
+func (c *Case) propose(decide func(*Proposal) error) (*Proposal, error) {
+	if c.Drift.Truncated {
+		return &Proposal{Holds: []v1alpha1.Hold{holdf(v1alpha1.HoldTruncated, "", "there is more drift than a report can carry, so what a fix would touch is not known")}}, nil
+	}
+	proposal := &Proposal{}
+	err := decide(proposal)
+	if failure, failed := asPlanFailure(err); failed {
+		holds := []v1alpha1.Hold{failure.hold()}
+		if hold, gone := c.mostlyGone(); gone {
+			holds = append(holds, hold)
+		}
+		return &Proposal{Holds: append(holds, proposal.Holds...)}, nil
+	}
+	return proposal, err
+}
+
+func asPlanFailure(err error) (*planFailure, bool) { return errors.AsType[*planFailure](err) }
+
+// fixable plans the resources whose drift up would undo. Targeting the others
+// would only write their drift into the state.
+func (c *Case) fixable(preview Previewer, eligible []string, p *Proposal) (Part, error) {
+	// A failed fix can leave a resource out of the state, and a refresh then
+	// refuses it as a target. Those are created first, by themselves.
+	first, err := preview.steps(Ask{Targets: eligible, Refresh: true})
+	if _, failed := asPlanFailure(err); err != nil && !failed {
+		return Part{}, err
+	}
+	if absent := where(eligible, func(urn string) bool { step, _ := stepOf(first, urn); return step.Absent }); len(absent) > 0 {
+		if len(absent) < len(eligible) {
+			p.Holds = append(p.Holds, holdf(v1alpha1.HoldDeferred, "", "resources that have left the state are created first; the rest is left for the next check"))
+		}
+		return c.explore(preview, absent, true)
+	}
+
+	whole, err := c.explore(preview, eligible, false)
+	if err != nil {
+		return Part{}, err
+	}
+	var roots []string
+	for _, urn := range eligible {
+		findings := On(c.Drift.Findings, urn)
+		if step, found := stepOf(whole.Steps, urn); found && slices.ContainsFunc(findings, func(f drift.Finding) bool { return reaches(step, f) }) {
+			roots = append(roots, urn)
+			continue
+		}
+		p.Holds = append(p.Holds, holdf(v1alpha1.HoldNotFixable, urn,
+			"up would not undo the drift of %s at %s: undo it by hand, or keep it with plumbline adopt %s", report.URNName(urn), fields(findings), c.Stack.Name))
+	}
+	switch len(roots) {
+	case 0:
+		return Part{}, nil
+	case len(eligible):
+		return whole, nil
+	default:
+		return c.explore(preview, roots, false)
+	}
+}
+
+// divide splits the plan into what can go and what must wait.
+func (c *Case) divide(preview Previewer, whole Part, eligible []string, p *Proposal) error {
+	risks, blanket := c.risks(whole, eligible), true
+	switch hold, gone := c.mostlyGone(); {
+	case gone:
+		risks = append([]v1alpha1.Hold{hold}, risks...)
+	case c.Rules.RequireApproval == v1alpha1.ApprovalAlways, len(c.Waiting) > 0 && len(risks) == 0:
+		risks = append(risks, holdf(v1alpha1.HoldApprovalRequired, "", "this fix needs approval"))
+	case len(risks) == 0:
+		p.Apply = whole
+		return nil
+	default:
+		blanket = len(c.Waiting) > 0
+	}
+	p.Holds = append(risks, p.Holds...)
+	p.Held = whole
+	if blanket {
+		return nil
+	}
+
+	safe := where(whole.Roots, func(urn string) bool {
+		return !slices.ContainsFunc(risks, func(h v1alpha1.Hold) bool { return h.URN == urn })
+	})
+	// A safe creation can still drag in a risky dependent, so updates get a try alone.
+	updates := where(safe, func(urn string) bool { step, _ := stepOf(whole.Steps, urn); return !makesNew(step) })
+	for _, roots := range [][]string{safe, updates} {
+		if len(roots) == 0 || len(roots) == len(whole.Roots) {
+			continue
+		}
+		part, err := c.explore(preview, roots, whole.SkipRefresh)
+		if _, failed := asPlanFailure(err); err != nil && !failed {
+			return err
+		}
+		if err == nil && c.onlyUndoes(part, eligible) {
+			applied := part.Targets()
+			p.Apply = part
+			p.Held.Roots = where(whole.Roots, func(urn string) bool { return !slices.Contains(applied, urn) })
+			p.Held.Steps = where(whole.Steps, func(s report.Step) bool { return !slices.Contains(applied, s.URN) })
+			return nil
+		}
+	}
+	return nil
+}
+
+func (c *Case) onlyUndoes(part Part, eligible []string) bool {
+	stepless := func(urn string) bool { _, found := stepOf(part.Steps, urn); return !found }
+	return len(c.risks(part, eligible)) == 0 && !slices.ContainsFunc(part.Roots, stepless)
+}

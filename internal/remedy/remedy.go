@@ -1,0 +1,108 @@
+// Package remedy decides what a fix may do: go, hold for approval, or leave.
+// It is pure: the previews that it needs come from a function it is given.
+package remedy
+
+import (
+	"fmt"
+	"slices"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/pko"
+	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/text"
+)
+
+// Case is a drifted Stack and the rules for fixing it.
+type Case struct {
+	Stack *pko.Stack
+	Rules v1alpha1.RemediationRules
+	Drift drift.Assessment
+	// Automatic fixes are bound by Attempts.
+	Automatic bool
+	Attempts  []v1alpha1.Attempt
+	// Waiting, if not empty, names the resources that an earlier round held.
+	// Only they are planned, and none goes without approval.
+	Waiting []string
+}
+
+// Ask describes a preview of up.
+type Ask struct {
+	Targets    []string
+	Dependents bool
+	Refresh    bool
+}
+
+// Previewer runs a preview. Its error means that no report could be had.
+type Previewer func(Ask) (*report.Report, error)
+
+// Part is the work of one Update.
+type Part struct {
+	// Roots are the drifted resources. Steps can add dependents and providers.
+	Roots       []string
+	Steps       []report.Step
+	SkipRefresh bool
+}
+
+// Empty reports whether there is nothing to do.
+func (p Part) Empty() bool { return len(p.Roots) == 0 }
+
+// Targets are the URNs that the Update names. Pulumi targets providers by itself.
+func (p Part) Targets() []string {
+	targets := slices.Clone(p.Roots)
+	for _, step := range p.Steps {
+		if !report.IsProvider(step.URN) && !slices.Contains(targets, step.URN) {
+			targets = append(targets, step.URN)
+		}
+	}
+	return targets
+}
+
+// Proposal is the decision on a case.
+type Proposal struct {
+	// Apply can go now. Held waits for approval.
+	Apply, Held Part
+	// Holds says why steps are held, and why resources are left alone.
+	Holds []v1alpha1.Hold
+	// Edits are what an adoption needs in the program.
+	Edits []v1alpha1.ProgramEdit
+}
+
+// Has reports whether any hold has the reason.
+func (p *Proposal) Has(reason string) bool {
+	return slices.ContainsFunc(p.Holds, func(h v1alpha1.Hold) bool { return h.Reason == reason })
+}
+
+const holdMessageLimit = 600
+
+func holdf(reason, urn, format string, args ...any) v1alpha1.Hold {
+	return v1alpha1.Hold{Reason: reason, URN: urn, Message: text.Cut(fmt.Sprintf(format, args...), holdMessageLimit)}
+}
+
+// On picks the findings of the named resources.
+func On(findings []drift.Finding, urns ...string) []drift.Finding {
+	var picked []drift.Finding
+	for _, finding := range findings {
+		if slices.Contains(urns, finding.URN) {
+			picked = append(picked, finding)
+		}
+	}
+	return picked
+}
+
+func stepOf(steps []report.Step, urn string) (report.Step, bool) {
+	i := slices.IndexFunc(steps, func(s report.Step) bool { return s.URN == urn })
+	if i < 0 {
+		return report.Step{}, false
+	}
+	return steps[i], true
+}
+
+// makesNew reports whether the step gives the resource a new identity, which its dependents need.
+func makesNew(step report.Step) bool {
+	return step.Op == report.OpCreate || step.Op == report.OpReplace
+}
+
+func where[T any](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+}

@@ -1,0 +1,92 @@
+package remedy
+
+import (
+	"slices"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/propertypath"
+	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/text"
+)
+
+// risks lists every reason why the part needs approval.
+func (c *Case) risks(part Part, eligible []string) []v1alpha1.Hold {
+	var holds []v1alpha1.Hold
+	renews := slices.ContainsFunc(part.Steps, makesNew)
+	for _, step := range part.Steps {
+		name := report.URNName(step.URN)
+		add := func(reason, format string, args ...any) {
+			holds = append(holds, holdf(reason, step.URN, format, append([]any{name}, args...)...))
+		}
+		if step.NewProvider || report.IsProvider(step.URN) {
+			add(v1alpha1.HoldChangesProvider, "the plan changes a provider, at %s")
+			continue
+		}
+		findings := On(c.Drift.Findings, step.URN)
+		switch {
+		case step.Op == report.OpReplace:
+			add(v1alpha1.HoldReplaces, "%s would be replaced")
+		case step.Op == report.OpDelete:
+			add(v1alpha1.HoldDeletes, "%s would be deleted")
+		case step.Op == report.OpCreate && len(findings) == 0, step.Op == report.OpUpdate && len(step.Differences) == 0:
+			add(v1alpha1.HoldUndeployedChange, "%s would change in a way that no finding explains")
+		}
+
+		ignored := On(c.Drift.Ignored, step.URN)
+		if hit := where(ignored, func(f drift.Finding) bool { return reaches(step, f) }); len(hit) > 0 {
+			add(v1alpha1.HoldOverwritesIgnored, "fixing %s would overwrite %s, which the policy ignores", fields(hit))
+		}
+		if missed := where(findings, func(f drift.Finding) bool { return !reaches(step, f) }); len(missed) > 0 {
+			add(v1alpha1.HoldHidesUnfixable, "fixing %s would leave %s as it is and write it into the state, where no check would see it again", fields(missed))
+		}
+		if !slices.Contains(eligible, step.URN) && (len(findings) > 0 || c.excluded(step.URN)) {
+			add(v1alpha1.HoldDependency, "%s must change with a resource that it depends on, but is not to be fixed automatically")
+		}
+
+		own := slices.Concat(findings, ignored, On(c.Drift.BelowThreshold, step.URN))
+		var unexplained []string
+		for _, d := range step.Differences {
+			if d.Unknown && renews || !d.Unknown && undoes(d, own) {
+				continue
+			}
+			unexplained = append(unexplained, d.Path)
+		}
+		if len(unexplained) > 0 {
+			add(v1alpha1.HoldUndeployedChange, "%s would also change at %s, which no finding explains: the program may have a change that PKO has not deployed", text.List(unexplained))
+		}
+	}
+	return holds
+}
+
+// reaches reports whether the step writes the finding's path.
+func reaches(step report.Step, finding drift.Finding) bool {
+	return step.Op != report.OpUpdate || slices.ContainsFunc(step.Differences, func(d report.Difference) bool {
+		return propertypath.Overlaps(d.Path, finding.Path)
+	})
+}
+
+// undoes reports whether the difference puts back what one of the findings expected.
+func undoes(d report.Difference, findings []drift.Finding) bool {
+	return slices.ContainsFunc(findings, func(f drift.Finding) bool {
+		if f.Path != d.Path {
+			// That a resource is gone explains its creation, but no new value in it.
+			return f.Path != "" && propertypath.Overlaps(d.Path, f.Path)
+		}
+		if (f.Change == v1alpha1.ChangeAdded) != (d.Change == report.Removed) {
+			return false
+		}
+		// A secret has no digest, and is taken on its path.
+		return f.ExpectedDigest == "" || d.NewDigest == "" || f.ExpectedDigest == d.NewDigest
+	})
+}
+
+// mostlyGone spots what a wrong account or cluster looks like.
+func (c *Case) mostlyGone() (v1alpha1.Hold, bool) {
+	all := slices.Concat(c.Drift.Findings, c.Drift.Ignored, c.Drift.BelowThreshold)
+	gone := len(where(all, func(f drift.Finding) bool { return f.Path == "" && f.Change == v1alpha1.ChangeRemoved }))
+	total := int(c.Drift.Counts.Resources)
+	hold := holdf(v1alpha1.HoldMostlyGone, "",
+		"%d of %d resources read as gone, which is what a wrong account or cluster looks like: check the Stack's credentials first", gone, max(total, gone))
+	return hold, gone >= 2 && gone*2 > total
+}
