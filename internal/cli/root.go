@@ -74,6 +74,7 @@ func newRootCommand(app *App) *cobra.Command {
 	})
 
 	// Running Plumbline.
+	root.AddCommand(newManagerCommand(app))
 
 	// Working with files.
 

@@ -1,0 +1,99 @@
+package manager
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"strconv"
+
+	"github.com/fluxcd/pkg/runtime/leaderelection"
+	"github.com/fluxcd/pkg/runtime/logger"
+	"github.com/spf13/pflag"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/utils/clock"
+)
+
+// Options are the manager's flags, and its clock.
+type Options struct {
+	Kubeconfig          string
+	Namespace           string
+	WatchNamespaces     []string
+	HealthAddress       string
+	MetricsAddress      string
+	WebhookAddress      string
+	RunnerDir           string
+	MaxConcurrentChecks int
+	DefaultLimit        int
+	LeaderElect         bool
+	Election            leaderelection.Options
+	Log                 logger.Options
+	Certs               CertOptions
+
+	// Clock times slots, holds and every wait of the reconcilers.
+	Clock clock.WithTicker
+}
+
+// NewOptions gives options on the real clock. BindFlags sets the other defaults.
+func NewOptions() *Options { return &Options{Clock: clock.RealClock{}} }
+
+// BindFlags adds the manager's flags.
+func (o *Options) BindFlags(fs *pflag.FlagSet) {
+	fs.StringVar(&o.Kubeconfig, "kubeconfig", "", "Kubeconfig file. Not needed inside a cluster.")
+	fs.StringVar(&o.Namespace, "namespace", os.Getenv("POD_NAMESPACE"), "The manager's own namespace, with its lease and its Secrets.")
+	fs.StringSliceVar(&o.WatchNamespaces, "watch-namespaces", nil, "Namespaces to serve. All of them if empty.")
+	fs.StringVar(&o.HealthAddress, "health-probe-bind-address", ":8081", "Address of /healthz and /readyz.")
+	fs.StringVar(&o.MetricsAddress, "metrics-bind-address", ":8080", "Address of /metrics, or 0 for none.")
+	fs.StringVar(&o.WebhookAddress, "webhook-bind-address", ":9443", "Address of the admission webhook.")
+	fs.StringVar(&o.RunnerDir, "runner-dir", "", "Folder with the builds of plumbline-runner. The manager's own if empty.")
+	fs.IntVar(&o.MaxConcurrentChecks, "max-concurrent-checks", 10, "How many checks may run at once.")
+	fs.IntVar(&o.DefaultLimit, "default-max-auto-remediated-stacks", 0, "How many Stacks may be fixed automatically in a Namespace that sets no limit.")
+	fs.BoolVar(&o.LeaderElect, "leader-elect", true, "Run checks only while holding the lease. Turn it off only for a single replica.")
+
+	// Flux's own switch has another name and is off by default, so only its timings are taken.
+	election := pflag.NewFlagSet("election", pflag.ContinueOnError)
+	o.Election.BindFlags(election)
+	for _, name := range []string{"leader-election-lease-duration", "leader-election-renew-deadline", "leader-election-retry-period"} {
+		fs.AddFlag(election.Lookup(name))
+	}
+	o.Log.BindFlags(fs)
+	o.Certs.bindFlags(fs)
+}
+
+func (o *Options) validate() error {
+	var errs []error
+	if o.MaxConcurrentChecks < 1 {
+		errs = append(errs, errors.New("--max-concurrent-checks must be 1 or more"))
+	}
+	if o.DefaultLimit < 0 {
+		errs = append(errs, errors.New("--default-max-auto-remediated-stacks must be 0 or more"))
+	}
+	return errors.Join(errs...)
+}
+
+func (o *Options) webhookHostPort() (string, int, error) {
+	host, digits, err := net.SplitHostPort(o.WebhookAddress)
+	port, notNumber := strconv.ParseUint(digits, 10, 16)
+	if err != nil || notNumber != nil || port == 0 {
+		return "", 0, fmt.Errorf("--webhook-bind-address %q is not an address: write it as :9443 or 127.0.0.1:9443", o.WebhookAddress)
+	}
+	return host, int(port), nil
+}
+
+// connect finds the cluster as kubectl would, or the one that the manager runs in, and fills in Namespace.
+func (o *Options) connect() (*rest.Config, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = o.Kubeconfig
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{})
+	config, err := loader.ClientConfig()
+	if err == nil && o.Namespace == "" {
+		o.Namespace, _, err = loader.Namespace()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("finding the cluster (outside one, give --kubeconfig): %w", err)
+	}
+	// The API server's own priority and fairness limits us; a slot of thousands of Stacks needs no second limit.
+	config.QPS = -1
+	return config, nil
+}

@@ -1,0 +1,166 @@
+// Package reconciler holds the policy, check and stack reconcilers. Each piece
+// of state has one of them as its only writer.
+package reconciler
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/clock"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/pko"
+	"plumbline.dev/plumbline/internal/pool"
+	"plumbline.dev/plumbline/internal/standing"
+	"plumbline.dev/plumbline/internal/workspace"
+)
+
+// +kubebuilder:rbac:groups=drift.plumbline.dev,resources=driftpolicies,verbs=get;list;watch
+// +kubebuilder:rbac:groups=drift.plumbline.dev,resources=driftpolicies/status,verbs=patch
+// +kubebuilder:rbac:groups=drift.plumbline.dev,resources=driftchecks,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=drift.plumbline.dev,resources=driftchecks/status,verbs=update
+// +kubebuilder:rbac:groups=pulumi.com,resources=stacks,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=pulumi.com,resources=stacks/status,verbs=patch
+// +kubebuilder:rbac:groups=auto.pulumi.com,resources=workspaces,verbs=get
+// +kubebuilder:rbac:groups=auto.pulumi.com,resources=updates,verbs=get;list;watch;create;delete
+// +kubebuilder:rbac:groups=apps,resources=statefulsets,verbs=get
+// +kubebuilder:rbac:groups="",resources=pods,verbs=get;list;watch
+// +kubebuilder:rbac:groups="",resources=pods/exec,verbs=get;create
+// +kubebuilder:rbac:groups="",resources=namespaces,verbs=get;list;watch
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+
+const (
+	workers         = 4
+	discoveryPeriod = 5 * time.Second
+)
+
+// Observer hears what the reconcilers do. Every method must return at once.
+type Observer interface {
+	// Announce is called once for each piece of news. governing may be nil.
+	Announce(stack *pko.Stack, governing *v1alpha1.DriftPolicy, news standing.News)
+	CheckStarted(*v1alpha1.DriftCheck)
+	CheckEnded(*v1alpha1.DriftCheck)
+	StackGone(types.NamespacedName)
+}
+
+// Options are what the reconcilers need besides the manager.
+type Options struct {
+	Clock               clock.WithTicker
+	Workspaces          *workspace.Client
+	MaxConcurrentChecks int
+	DefaultLimit        int
+}
+
+// env is what the three reconcilers share.
+type env struct {
+	Options
+	// cached reads from the informers, and writes. live reads from the API server.
+	cached    client.Client
+	live      client.Reader
+	recorder  events.EventRecorder
+	observers []Observer
+}
+
+// Reconcilers are the three reconcilers and their pool.
+type Reconcilers struct {
+	manager  ctrl.Manager
+	env      *env
+	policies *policyReconciler
+	checks   *checkReconciler
+	stacks   *stackReconciler
+}
+
+// New makes the reconcilers. They do nothing until Register.
+func New(mgr ctrl.Manager, options Options) *Reconcilers {
+	shared := &env{Options: options, cached: mgr.GetClient(), live: mgr.GetAPIReader(), recorder: mgr.GetEventRecorder("plumbline")}
+	checks := &checkReconciler{env: shared}
+	checks.pool = pool.New[pin, look](options.MaxConcurrentChecks, checks.wake)
+	return &Reconcilers{mgr, shared, &policyReconciler{env: shared}, checks, &stackReconciler{env: shared}}
+}
+
+// Depth counts the checks that wait for a place in the pool, and those that have one.
+func (r *Reconcilers) Depth() (queued, running int) { return r.checks.pool.Depth() }
+
+// Register adds the reconcilers to the manager. They start once it leads and,
+// but for telling policies that PKO is missing, once PKO's CRDs are there.
+func (r *Reconcilers) Register(ctx context.Context, observers ...Observer) error {
+	r.env.observers = observers
+	if err := indexChecks(ctx, r.manager.GetFieldIndexer()); err != nil {
+		return err
+	}
+	policies, err := r.policies.register(r.manager)
+	if err != nil {
+		return err
+	}
+	return r.manager.Add(manager.RunnableFunc(func(ctx context.Context) error {
+		if !r.awaitPKO(ctx) {
+			return nil
+		}
+		if err := r.start(ctx, policies); err != nil && ctx.Err() == nil {
+			return fmt.Errorf("starting the reconcilers: %w", err)
+		}
+		<-ctx.Done()
+		r.checks.pool.Wait()
+		return nil
+	}))
+}
+
+func (r *Reconcilers) start(ctx context.Context, policies controller.Controller) error {
+	if err := indexUpdates(ctx, r.manager.GetFieldIndexer()); err != nil {
+		return err
+	}
+	if err := r.checks.register(ctx, r.manager); err != nil {
+		return err
+	}
+	if err := r.stacks.register(r.manager); err != nil {
+		return err
+	}
+	return r.policies.watchStacks(r.manager, policies)
+}
+
+// awaitPKO reports whether PKO's CRDs came before the manager was stopped.
+func (r *Reconcilers) awaitPKO(ctx context.Context) bool {
+	log := r.manager.GetLogger()
+	return nil == wait.PollUntilContextCancel(ctx, discoveryPeriod, true, func(context.Context) (bool, error) {
+		for _, kind := range []schema.GroupVersionKind{pko.StackKind, pko.WorkspaceKind, pko.UpdateKind} {
+			_, err := r.manager.GetRESTMapper().RESTMapping(kind.GroupKind(), kind.Version)
+			switch {
+			case meta.IsNoMatchError(err):
+				if r.policies.pko.CompareAndSwap(pkoUnknown, pkoMissing) {
+					log.Info("waiting for the Pulumi Kubernetes Operator's CRDs; checks start once it is installed", "missing", kind.String())
+				}
+				return false, nil
+			case err != nil:
+				log.Error(err, "looking for the Pulumi Kubernetes Operator's CRDs")
+				return false, nil
+			}
+		}
+		log.Info("found the Pulumi Kubernetes Operator's CRDs")
+		return true, nil
+	})
+}
+
+// controllerOptions put requeues on the injected clock.
+func (e *env) controllerOptions() controller.Options {
+	return controller.Options{
+		MaxConcurrentReconciles: workers,
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, 30*time.Second),
+		NewQueue: func(name string, limiter workqueue.TypedRateLimiter[reconcile.Request]) queue {
+			return workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[reconcile.Request]{Name: name, Clock: e.Clock})
+		},
+	}
+}
+
+type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]

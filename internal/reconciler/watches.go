@@ -1,0 +1,157 @@
+package reconciler
+
+import (
+	"context"
+	"maps"
+	"time"
+
+	"github.com/fluxcd/pkg/runtime/predicates"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/pko"
+	"plumbline.dev/plumbline/internal/policy"
+)
+
+// statusBatch is how long a policy gathers results before it writes them.
+const statusBatch = time.Second
+
+// specChanged passes a new generation, or Flux's request to reconcile.
+var specChanged = builder.WithPredicates(predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicates.ReconcileRequestedPredicate{}))
+
+func (r *policyReconciler) register(mgr ctrl.Manager) (controller.Controller, error) {
+	siblings := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
+		return r.requests(ctx, &v1alpha1.DriftPolicyList{}, client.InNamespace(obj.GetNamespace()))
+	})
+	inside := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, namespace client.Object) []reconcile.Request {
+		return r.requests(ctx, &v1alpha1.DriftPolicyList{}, client.InNamespace(namespace.GetName()))
+	})
+	return ctrl.NewControllerManagedBy(mgr).Named("policy").WithOptions(r.controllerOptions()).
+		Watches(&v1alpha1.DriftPolicy{}, siblings, specChanged).
+		Watches(&corev1.Namespace{}, inside).
+		Build(r)
+}
+
+// watchStacks adds the watches that need PKO's CRDs, and wakes every policy.
+func (r *policyReconciler) watchStacks(mgr ctrl.Manager, policies controller.Controller) error {
+	// Any Stack can take a place under the limit, so each concerns every policy beside it.
+	beside := batched(func(ctx context.Context, stack client.Object) []reconcile.Request {
+		return r.requests(ctx, &v1alpha1.DriftPolicyList{}, client.InNamespace(stack.GetNamespace()))
+	})
+	governor := batched(func(ctx context.Context, obj client.Object) []reconcile.Request {
+		stack, _ := find[pko.Stack](ctx, r.cached, obj.GetNamespace(), obj.(*v1alpha1.DriftCheck).Spec.StackRef.Name)
+		if stack == nil {
+			return nil
+		}
+		policies, _ := policiesIn(ctx, r.cached, stack.Namespace)
+		if found := policy.NewSet(policies).Governing(stack); found != nil {
+			return []reconcile.Request{{NamespacedName: client.ObjectKeyFromObject(found)}}
+		}
+		return nil
+	})
+	for _, src := range []source.Source{
+		source.Kind[client.Object](mgr.GetCache(), &pko.Stack{}, beside, stackChanged),
+		source.Kind[client.Object](mgr.GetCache(), &v1alpha1.DriftCheck{}, governor),
+		source.Func(func(ctx context.Context, q queue) error {
+			r.pko.Store(pkoFound)
+			for _, request := range r.requests(ctx, &v1alpha1.DriftPolicyList{}) {
+				q.Add(request)
+			}
+			return nil
+		}),
+	} {
+		if err := policies.Watch(src); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// stackChanged passes over our own writes to a Stack.
+var stackChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	before, after := e.ObjectOld.(*pko.Stack), e.ObjectNew.(*pko.Stack)
+	return !maps.Equal(before.Labels, after.Labels) || before.NotReady() != after.NotReady() || before.Deployment() != after.Deployment()
+}}
+
+// register takes the context that runs live in, since they outlast a Reconcile.
+func (r *checkReconciler) register(ctx context.Context, mgr ctrl.Manager) error {
+	r.lifetime = ctx
+	open := func(where func(client.Object) (namespace, stack string)) handler.EventHandler {
+		return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
+			namespace, stack := where(obj)
+			return r.requests(ctx, &v1alpha1.DriftCheckList{}, client.InNamespace(namespace), client.MatchingFields{byOpenStack: stack})
+		})
+	}
+	return ctrl.NewControllerManagedBy(mgr).Named("check").WithOptions(r.controllerOptions()).
+		For(&v1alpha1.DriftCheck{}).
+		Watches(&v1alpha1.DriftCheck{}, open(func(o client.Object) (string, string) {
+			return o.GetNamespace(), o.(*v1alpha1.DriftCheck).Spec.StackRef.Name
+		})).
+		Watches(&pko.Stack{}, open(func(o client.Object) (string, string) { return o.GetNamespace(), o.GetName() })).
+		Watches(&corev1.Pod{}, open(func(o client.Object) (string, string) { return o.GetNamespace(), pko.StackOfPod(o.GetName()) })).
+		Watches(&pko.Update{}, open(func(o client.Object) (string, string) { return o.GetNamespace(), o.(*pko.Update).Spec.WorkspaceName })).
+		Watches(&v1alpha1.DriftPolicy{}, open(func(o client.Object) (string, string) { return o.GetNamespace(), anyStack }), specChanged).
+		Watches(&corev1.Namespace{}, open(func(o client.Object) (string, string) { return o.GetName(), anyStack })).
+		WatchesRawSource(source.Func(func(_ context.Context, q queue) error { r.queue = q; return nil })).
+		Complete(r)
+}
+
+func (r *stackReconciler) register(mgr ctrl.Manager) error {
+	ofCheck := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
+		return []reconcile.Request{{NamespacedName: types.NamespacedName{Namespace: obj.GetNamespace(), Name: obj.(*v1alpha1.DriftCheck).Spec.StackRef.Name}}}
+	})
+	beside := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
+		return r.requests(ctx, &pko.StackList{}, client.InNamespace(obj.GetNamespace()))
+	})
+	return ctrl.NewControllerManagedBy(mgr).Named("stack").WithOptions(r.controllerOptions()).
+		For(&pko.Stack{}).
+		Watches(&v1alpha1.DriftCheck{}, ofCheck).
+		Watches(&v1alpha1.DriftPolicy{}, beside, specChanged).
+		Complete(r)
+}
+
+// requests names the cached objects that match.
+func (e *env) requests(ctx context.Context, list client.ObjectList, options ...client.ListOption) []reconcile.Request {
+	var requests []reconcile.Request
+	err := e.cached.List(ctx, list, append(options, client.UnsafeDisableDeepCopy)...)
+	if err == nil {
+		err = meta.EachListItem(list, func(obj runtime.Object) error {
+			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(obj.(client.Object))})
+			return nil
+		})
+	}
+	if err != nil && ctx.Err() == nil {
+		ctrl.LoggerFrom(ctx).Error(err, "finding what a change concerns")
+	}
+	return requests
+}
+
+// batched enqueues after statusBatch, so that a burst of changes makes one reconcile.
+func batched(concerned handler.MapFunc) handler.EventHandler {
+	enqueue := func(ctx context.Context, obj client.Object, q queue) {
+		for _, request := range concerned(ctx, obj) {
+			q.AddAfter(request, statusBatch)
+		}
+	}
+	return handler.Funcs{
+		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) {
+			if !e.IsInInitialList {
+				enqueue(ctx, e.Object, q)
+			}
+		},
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) { enqueue(ctx, e.ObjectNew, q) },
+		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { enqueue(ctx, e.Object, q) },
+	}
+}
