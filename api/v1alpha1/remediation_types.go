@@ -163,8 +163,9 @@ type UpdateRecord struct {
 	// +kubebuilder:validation:items:MaxLength=2048
 	// +listType=atomic
 	Targets []string `json:"targets"`
-	// It runs without a refresh, because its targets have left the state.
-	SkipRefresh bool `json:"skipRefresh,omitempty"`
+	// Some targets have left the state, where an earlier fix failed. Pulumi would
+	// refuse their plain URNs, so the Update spells each as a pattern that matches it alone.
+	OptionalTargets bool `json:"optionalTargets,omitempty"`
 	// It applies steps that a person approved.
 	Approved bool `json:"approved,omitempty"`
 	// The UID and restart count of the workspace pod that it was planned in.

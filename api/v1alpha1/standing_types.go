@@ -28,6 +28,11 @@ type Standing struct {
 	// Identifies the generation and revision of the Stack that were looked at.
 	// +kubebuilder:validation:MaxLength=64
 	Deployment string `json:"deployment,omitempty"`
+	// Resources that a fix has touched and that are not drifted, but whose state is
+	// out of date. Checks go on comparing them with the program.
+	// +kubebuilder:validation:MaxItems=500
+	// +listType=atomic
+	Watched []UnverifiedResource `json:"watched,omitempty"`
 	// Automatic fixes that count towards maxAttempts.
 	// +kubebuilder:validation:MaxItems=1000
 	// +listType=atomic

@@ -741,6 +741,13 @@ func (in *Standing) DeepCopyInto(out *Standing) {
 		in, out := &in.LastReadTime, &out.LastReadTime
 		*out = (*in).DeepCopy()
 	}
+	if in.Watched != nil {
+		in, out := &in.Watched, &out.Watched
+		*out = make([]UnverifiedResource, len(*in))
+		for i := range *in {
+			(*in)[i].DeepCopyInto(&(*out)[i])
+		}
+	}
 	if in.Attempts != nil {
 		in, out := &in.Attempts, &out.Attempts
 		*out = make([]Attempt, len(*in))

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/report"
 )
 
 // FieldOwner is the field manager of every write.
@@ -123,11 +124,16 @@ func CreateUpdate(ctx context.Context, c client.Client, stack *Stack, check *v1a
 			WorkspaceName: stack.Name,
 			StackName:     stack.Spec.Stack,
 			Type:          UpdateUp,
-			Target:        record.Targets,
-			Refresh:       !record.SkipRefresh,
+			Target:        slices.Clone(record.Targets),
+			Refresh:       true,
 			RunProgram:    stack.Spec.RunProgram,
 			Message:       "Plumbline: fix drift found by " + check.Name,
 		},
+	}
+	if record.OptionalTargets {
+		for i, urn := range record.Targets {
+			update.Spec.Target[i] = report.OptionalTarget(urn)
+		}
 	}
 	if check.Spec.Action == v1alpha1.ActionAdopt {
 		update.Spec.Type, update.Spec.Refresh = UpdateRefresh, false

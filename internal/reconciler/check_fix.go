@@ -77,8 +77,9 @@ func (f *checkFacts) applying(status *v1alpha1.DriftCheckStatus, l look, part re
 	fix := status.Remediation
 	name := fmt.Sprintf("%s-drift-%s-%d", f.stack.Name, text.Digest(8, string(f.check.UID)), len(fix.Updates)+1)
 	fix.Updates = append(fix.Updates, v1alpha1.UpdateRecord{
-		Name: name, Targets: part.Targets(), SkipRefresh: part.SkipRefresh, Approved: approved,
-		Pod: pko.PodIdentity(f.pod), State: v1alpha1.UpdateRecorded,
+		Name: name, Targets: part.Targets(), Approved: approved,
+		OptionalTargets: slices.ContainsFunc(part.Steps, func(s report.Step) bool { return s.Absent }),
+		Pod:             pko.PodIdentity(f.pod), State: v1alpha1.UpdateRecorded,
 	})
 	if f.check.Spec.Action == v1alpha1.ActionRemediate {
 		fix.Unverified = part.Unverified(fix.Unverified, l.seen.Findings)

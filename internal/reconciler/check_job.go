@@ -50,7 +50,7 @@ func (r *checkReconciler) newJob(ctx context.Context, facts *checkFacts) (*job, 
 	check, fix := facts.check, facts.fix()
 	j := &job{
 		env: r.env, stack: facts.stack, pod: facts.pod, spec: facts.policy.EffectiveSpec(),
-		unverified:   facts.view.Unverified(),
+		unverified:   facts.view.ToVerify(),
 		pause:        retryPause * time.Duration(check.Status.LostRuns),
 		askIfSettled: facts.verifying() && (fix.OutputsStale || facts.stalledByFix()),
 	}
@@ -104,17 +104,17 @@ func (j *job) look(ctx context.Context) (result look, err error) {
 
 	if j.plan != nil && result.seen.Result == v1alpha1.ResultDrifted {
 		j.fixing.Drift = result.seen
-		result.proposal, err = j.plan(&j.fixing, func(ask remedy.Ask) (*report.Report, error) { return j.preview(ctx, ask) })
+		result.proposal, err = j.plan(&j.fixing, func(ask remedy.Ask) (*report.Report, error) { return j.preview(ctx, ask, true) })
 		if err != nil {
 			return result, err
 		}
 	}
 	if j.askIfSettled {
-		whole, err := j.preview(ctx, j.wholeStack(j.stack.Spec.Refresh))
+		whole, err := j.preview(ctx, j.wholeStack(), j.stack.Spec.Refresh)
 		if err != nil {
 			return result, err
 		}
-		result.settled = whole.Finished && whole.Failure == nil && !whole.Truncated && len(whole.Unread)+len(whole.Steps) == 0
+		result.settled = whole.Finished && !whole.Truncated && len(whole.Steps) == 0
 	}
 	return result, nil
 }
@@ -122,31 +122,27 @@ func (j *job) look(ctx context.Context) (result look, err error) {
 func (j *job) detect(ctx context.Context) (_ drift.Assessment, err error) {
 	rules := drift.RulesFor(j.spec, j.stack.Name)
 	evidence := drift.Evidence{Undeployed: j.stack.Undeployed(), Unverified: j.unverified}
-	if evidence.Refresh, err = j.Workspaces.Run(ctx, j.pod, j.request(report.ModeRefresh, j.wholeStack(false))); err != nil {
+	if evidence.Refresh, err = j.Workspaces.Run(ctx, j.pod, j.request(report.ModeRefresh, j.wholeStack())); err != nil {
 		return drift.Assessment{}, err
 	}
 	// A refresh that read nothing would fail the same way a second time.
-	readSome := evidence.Refresh.Finished || len(evidence.Refresh.Drifted) > 0
+	readSome := evidence.Refresh.Failure == nil || len(evidence.Refresh.Drifted) > 0
 	if readSome && rules.NeedsProgram(j.unverified) {
-		if evidence.Program, err = j.preview(ctx, j.wholeStack(true)); err != nil {
+		if evidence.Program, err = j.preview(ctx, j.wholeStack(), true); err != nil {
 			return drift.Assessment{}, err
 		}
 	}
-
-	seen := drift.Assess(evidence, rules)
-	if seen.Result == v1alpha1.ResultInSync && evidence.Refresh.Resources == 0 && j.stack.Spec.Preview {
-		seen.Result, seen.Reason = v1alpha1.ResultSkipped, v1alpha1.ReasonNotDeployed
-		seen.Message = "The Stack has preview: true and no resources, so there is nothing to compare with"
-	}
-	return seen, nil
+	return drift.Assess(evidence, rules), nil
 }
 
-func (j *job) wholeStack(refresh bool) remedy.Ask {
-	return remedy.Ask{Targets: j.stack.Spec.Targets, Dependents: j.stack.Spec.TargetDependents, Refresh: refresh}
+func (j *job) wholeStack() remedy.Ask {
+	return remedy.Ask{Targets: j.stack.Spec.Targets, Dependents: j.stack.Spec.TargetDependents}
 }
 
-func (j *job) preview(ctx context.Context, ask remedy.Ask) (*report.Report, error) {
-	return j.Workspaces.Run(ctx, j.pod, j.request(report.ModePlan, ask))
+func (j *job) preview(ctx context.Context, ask remedy.Ask, refresh bool) (*report.Report, error) {
+	request := j.request(report.ModePlan, ask)
+	request.Refresh = refresh
+	return j.Workspaces.Run(ctx, j.pod, request)
 }
 
 func (j *job) request(mode report.Mode, ask remedy.Ask) report.Request {
@@ -158,7 +154,6 @@ func (j *job) request(mode report.Mode, ask remedy.Ask) report.Request {
 		Parallel:         int(*j.spec.Parallel),
 		Targets:          ask.Targets,
 		TargetDependents: ask.Dependents,
-		Refresh:          ask.Refresh,
 		RunProgram:       j.stack.Spec.RunProgram,
 		HideValues:       j.spec.FindingValues == v1alpha1.ValuesHide,
 	}

@@ -3,7 +3,6 @@ package reconciler
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -121,7 +120,11 @@ func (f *checkFacts) failed(err error) *v1alpha1.DriftCheckStatus {
 
 // unseen is the look of a check that read nothing.
 func (f *checkFacts) unseen(result v1alpha1.Result, reason, message string) look {
-	return look{seen: drift.Assessment{Result: result, Reason: reason, Message: text.Cut(message, messageLimit), Unverified: f.view.Unverified()}}
+	message = text.Cut(message, messageLimit)
+	return look{seen: drift.Assessment{
+		Result: result, Reason: reason, Message: message, Cause: message,
+		Unverified: f.view.Unverified(), Watched: f.view.Standing().Watched,
+	}}
 }
 
 // concluded records a look: on the check, in the Stack's standing, and in what follows for a fix.
@@ -135,14 +138,17 @@ func (f *checkFacts) concluded(l look) *v1alpha1.DriftCheckStatus {
 	}
 
 	observation := standing.Observation{
-		Check: f.check.Name, Time: f.now, Result: seen.Result,
+		Check: f.check.Name, Time: f.now, Result: seen.Result, Reason: seen.Reason, Cause: text.Cut(seen.Cause, messageLimit),
 		Tally: seen.Counts.Tally, Severity: seen.Severity, Fingerprint: seen.Fingerprint, Healed: f.healedAll(seen),
 	}
-	observation.Reason, observation.Cause = causeOf(seen)
+	if seen.Result == v1alpha1.ResultDrifted && seen.Cause != "" {
+		observation.Reason = v1alpha1.ReasonIncomplete
+	}
 	if f.stack.NotReady() == "" {
 		observation.Deployment = f.stack.Deployment()
 	}
 	status.Standing = new(f.view.Next(observation))
+	status.Standing.Watched = slices.Clone(seen.Watched)
 	if known := status.Standing.Drift; known != nil {
 		status.DriftedSince = &known.Since
 	}
@@ -161,19 +167,4 @@ func (f *checkFacts) concluded(l look) *v1alpha1.DriftCheckStatus {
 	default:
 		return f.proposed(status, l)
 	}
-}
-
-// causeOf says what a look could not read. The cause is empty if it read everything.
-func causeOf(seen *drift.Assessment) (reason, cause string) {
-	switch {
-	case seen.Result == v1alpha1.ResultInSync:
-		return seen.Reason, ""
-	case seen.Result != v1alpha1.ResultDrifted:
-		return seen.Reason, text.Cut(cmp.Or(seen.Message, string(seen.Result)), messageLimit)
-	case seen.Truncated:
-		return v1alpha1.ReasonTruncated, "there is more drift than a report can carry"
-	case len(seen.Incomplete) > 0:
-		return v1alpha1.ReasonIncomplete, fmt.Sprintf("resources that could not be read: %d (%s)", len(seen.Incomplete), seen.Incomplete[0].Reason)
-	}
-	return seen.Reason, ""
 }

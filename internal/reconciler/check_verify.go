@@ -63,7 +63,7 @@ func (f *checkFacts) proven(seen *drift.Assessment, urn string) bool {
 
 // readAll reports whether the look read each of the resources.
 func readAll(seen *drift.Assessment, urns []string) bool {
-	unread := slices.ContainsFunc(seen.Incomplete, func(i v1alpha1.IncompleteResource) bool { return slices.Contains(urns, i.URN) })
+	unread := slices.ContainsFunc(seen.Incomplete, func(i v1alpha1.IncompleteResource) bool { return i.URN == "" || slices.Contains(urns, i.URN) })
 	return seen.Result != v1alpha1.ResultFailed && seen.Result != v1alpha1.ResultSkipped && !seen.Truncated && !unread
 }
 
@@ -92,8 +92,7 @@ func (f *checkFacts) whyUnproven(seen *drift.Assessment, urns []string) string {
 		}
 		return fmt.Sprintf("%s %s still differs from the program at %s", what, report.URNName(first.URN), first.Path)
 	}
-	_, cause := causeOf(seen)
-	return fmt.Sprintf("%s %s could not be verified: %s", what, named(urns), cause)
+	return fmt.Sprintf("%s %s could not be verified: %s", what, named(urns), seen.Cause)
 }
 
 // aftermath says what a fix has left for a person to do.

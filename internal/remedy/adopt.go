@@ -18,7 +18,7 @@ func (c *Case) Adopt(preview Previewer) (*Proposal, error) {
 		if len(chosen) == 0 {
 			return nil
 		}
-		steps, err := preview.steps(Ask{Targets: chosen, Refresh: true})
+		steps, err := preview.steps(Ask{Targets: chosen})
 		if err != nil {
 			return err
 		}

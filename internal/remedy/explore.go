@@ -35,25 +35,10 @@ func (preview Previewer) steps(ask Ask) ([]report.Step, error) {
 	return plan.Steps, nil
 }
 
-// remembering does not run Pulumi again for the question that it has just answered.
-func (preview Previewer) remembering() Previewer {
-	var last Ask
-	var answer *report.Report
-	return func(ask Ask) (*report.Report, error) {
-		if answer != nil && ask.Dependents == last.Dependents && ask.Refresh == last.Refresh && slices.Equal(ask.Targets, last.Targets) {
-			return answer, nil
-		}
-		var err error
-		last = ask
-		answer, err = preview(ask)
-		return answer, err
-	}
-}
-
 // explore finds what an Update of the roots would do, with the dependents that must come along.
-func (c *Case) explore(preview Previewer, roots []string, skipRefresh bool) (Part, error) {
-	part := Part{Roots: roots, SkipRefresh: skipRefresh}
-	ask := Ask{Targets: roots, Refresh: !skipRefresh}
+func (c *Case) explore(preview Previewer, roots []string) (Part, error) {
+	part := Part{Roots: roots}
+	ask := Ask{Targets: roots}
 
 	steps, err := preview.steps(ask)
 	// Pulumi refuses to replace a resource without the dependents that must go with it.
@@ -69,7 +54,7 @@ func (c *Case) explore(preview Previewer, roots []string, skipRefresh bool) (Par
 	if ask.Dependents {
 		part.Steps = where(steps, func(step report.Step) bool { return c.comesAlong(step, roots, steps) })
 		// The Update names each target, so this is the preview of exactly what it will run.
-		exact, err := preview.steps(Ask{Targets: part.Targets(), Refresh: !skipRefresh})
+		exact, err := preview.steps(Ask{Targets: part.Targets()})
 		if err != nil {
 			return Part{}, err
 		}

@@ -12,7 +12,6 @@ import (
 // Fix plans how to undo the drift. Whatever it proposes to apply was previewed
 // with exactly those targets, and found only to undo drift.
 func (c *Case) Fix(preview Previewer) (*Proposal, error) {
-	preview = preview.remembering()
 	return c.propose(func(p *Proposal) error {
 		eligible, left := c.choose(c.untargetable, c.ruledOut)
 		p.Holds = left
@@ -49,20 +48,7 @@ func asPlanFailure(err error) (*planFailure, bool) { return errors.AsType[*planF
 // fixable plans the resources whose drift up would undo. Targeting the others
 // would only write their drift into the state.
 func (c *Case) fixable(preview Previewer, eligible []string, p *Proposal) (Part, error) {
-	// A failed fix can leave a resource out of the state, and a refresh then
-	// refuses it as a target. Those are created first, by themselves.
-	first, err := preview.steps(Ask{Targets: eligible, Refresh: true})
-	if _, failed := asPlanFailure(err); err != nil && !failed {
-		return Part{}, err
-	}
-	if absent := where(eligible, func(urn string) bool { step, _ := stepOf(first, urn); return step.Absent }); len(absent) > 0 {
-		if len(absent) < len(eligible) {
-			p.Holds = append(p.Holds, holdf(v1alpha1.HoldDeferred, "", "resources that have left the state are created first; the rest is left for the next check"))
-		}
-		return c.explore(preview, absent, true)
-	}
-
-	whole, err := c.explore(preview, eligible, false)
+	whole, err := c.explore(preview, eligible)
 	if err != nil {
 		return Part{}, err
 	}
@@ -82,7 +68,7 @@ func (c *Case) fixable(preview Previewer, eligible []string, p *Proposal) (Part,
 	case len(eligible):
 		return whole, nil
 	default:
-		return c.explore(preview, roots, false)
+		return c.explore(preview, roots)
 	}
 }
 
@@ -115,7 +101,7 @@ func (c *Case) divide(preview Previewer, whole Part, eligible []string, p *Propo
 		if len(roots) == 0 || len(roots) == len(whole.Roots) {
 			continue
 		}
-		part, err := c.explore(preview, roots, whole.SkipRefresh)
+		part, err := c.explore(preview, roots)
 		if _, failed := asPlanFailure(err); err != nil && !failed {
 			return err
 		}

@@ -23,7 +23,7 @@ const (
 
 // Digest names the part for approval. deployment covers the Stack's UID, generation and revision.
 func (p Part) Digest(deployment string) string {
-	parts := []string{deployment, strconv.FormatBool(p.SkipRefresh)}
+	parts := []string{deployment}
 	for _, step := range slices.SortedFunc(slices.Values(p.Steps), func(a, b report.Step) int { return cmp.Compare(a.URN, b.URN) }) {
 		parts = append(parts, step.URN, string(step.Op), strconv.FormatBool(step.NewProvider), step.Digest, strconv.Itoa(len(step.Differences)))
 		for _, d := range slices.SortedFunc(slices.Values(step.Differences), func(a, b report.Difference) int { return cmp.Compare(a.Path, b.Path) }) {

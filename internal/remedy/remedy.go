@@ -26,11 +26,10 @@ type Case struct {
 	Waiting []string
 }
 
-// Ask describes a preview of up.
+// Ask describes a preview of up --refresh.
 type Ask struct {
 	Targets    []string
 	Dependents bool
-	Refresh    bool
 }
 
 // Previewer runs a preview. Its error means that no report could be had.
@@ -39,9 +38,8 @@ type Previewer func(Ask) (*report.Report, error)
 // Part is the work of one Update.
 type Part struct {
 	// Roots are the drifted resources. Steps can add dependents and providers.
-	Roots       []string
-	Steps       []report.Step
-	SkipRefresh bool
+	Roots []string
+	Steps []report.Step
 }
 
 // Empty reports whether there is nothing to do.

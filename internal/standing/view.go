@@ -102,6 +102,17 @@ func (v View) Unverified() []v1alpha1.UnverifiedResource {
 	return v.Latest.Status.Remediation.Unverified
 }
 
+// ToVerify lists the resources that the next check must compare with the program.
+func (v View) ToVerify() []v1alpha1.UnverifiedResource {
+	all := slices.Clone(v.Unverified())
+	for _, watched := range v.Standing().Watched {
+		if !slices.ContainsFunc(all, func(u v1alpha1.UnverifiedResource) bool { return u.URN == watched.URN }) {
+			all = append(all, watched)
+		}
+	}
+	return all
+}
+
 // Condition is the Stack's DriftDetected condition, without its transition time.
 func (v View) Condition() metav1.Condition {
 	now := v.Standing()

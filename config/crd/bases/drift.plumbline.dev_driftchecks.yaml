@@ -657,15 +657,16 @@ spec:
                           description: The Update's name.
                           maxLength: 253
                           type: string
+                        optionalTargets:
+                          description: |-
+                            Some targets have left the state, where an earlier fix failed. Pulumi would
+                            refuse their plain URNs, so the Update spells each as a pattern that matches it alone.
+                          type: boolean
                         pod:
                           description: The UID and restart count of the workspace
                             pod that it was planned in.
                           maxLength: 64
                           type: string
-                        skipRefresh:
-                          description: It runs without a refresh, because its targets
-                            have left the state.
-                          type: boolean
                         state:
                           description: What is known of it.
                           enum:
@@ -841,6 +842,33 @@ spec:
                     description: When this was recorded.
                     format: date-time
                     type: string
+                  watched:
+                    description: |-
+                      Resources that a fix has touched and that are not drifted, but whose state is
+                      out of date. Checks go on comparing them with the program.
+                    items:
+                      description: UnverifiedResource is a resource that a fix has
+                        touched, with the drift that it should have undone.
+                      properties:
+                        paths:
+                          description: The properties that had drifted. Absent when
+                            any difference from the program counts.
+                          items:
+                            maxLength: 1024
+                            type: string
+                          maxItems: 20
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        urn:
+                          description: The resource's Pulumi URN.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - urn
+                      type: object
+                    maxItems: 500
+                    type: array
+                    x-kubernetes-list-type: atomic
                 required:
                 - result
                 - sequence
