@@ -77,6 +77,7 @@ func newRootCommand(app *App) *cobra.Command {
 	root.AddCommand(newManagerCommand(app))
 
 	// Working with files.
+	root.AddCommand(newValidateCommand(app), newScheduleCommand(app))
 
 	// Looking at drift.
 	root.AddCommand(newStatusCommand(app), newDiffCommand(app), newCheckCommand(app), newHistoryCommand(app))

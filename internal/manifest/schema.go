@@ -127,6 +127,9 @@ var typeHints = map[string]string{
 	"object":  "must be a map of fields, each written as name: value",
 }
 
+// Quotes would not mend a bare number in these.
+var durationFields = []string{"spec.timeout", "spec.history.keepChangesFor"}
+
 func explain(err error) *field.Error {
 	failure, ok := errors.AsType[*openapierrors.Validation](err)
 	if !ok {
@@ -149,6 +152,9 @@ func explain(err error) *field.Error {
 			if strings.HasPrefix(detail, "must be of type "+name) {
 				detail = hint
 			}
+		}
+		if slices.Contains(durationFields, failure.Name) {
+			detail = "not a duration; write a number and a unit, such as 15m"
 		}
 		return field.TypeInvalid(path, field.OmitValueType{}, detail)
 	case openapierrors.EnumFailCode:

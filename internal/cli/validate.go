@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"plumbline.dev/plumbline/internal/manifest"
+	"plumbline.dev/plumbline/internal/render"
+)
+
+func newValidateCommand(app *App) *cobra.Command {
+	var files []string
+	cmd := &cobra.Command{
+		Use:   "validate FILE...",
+		Short: "Check DriftPolicies and DriftChecks in files, without a cluster",
+		Long: `Check DriftPolicies and DriftChecks as the API server and the webhook would,
+but for what takes a cluster: the namespace's limit, and who may.
+
+A folder stands for the YAML and JSON files under it, and - for standard input.
+Other kinds are passed over. The exit code is 0 if all is valid, and 1 if not.`,
+		Example: `  plumbline validate policy.yaml
+  plumbline validate clusters/
+  kustomize build . | plumbline validate -`,
+		RunE: func(_ *cobra.Command, args []string) error {
+			if files = append(files, args...); len(files) == 0 {
+				return errors.New("name a file or a folder, or - for standard input")
+			}
+			return validate(app, files)
+		},
+	}
+	cmd.Flags().StringArrayVarP(&files, "filename", "f", nil, "the same as FILE, as with kubectl")
+	return cmd
+}
+
+// validate carries on past a bad file, so that one run shows every mistake.
+func validate(app *App, names []string) error {
+	found, failed := 0, false
+	fail := func(err error) {
+		if err != nil {
+			failed = true
+			app.notef("error: %v", err)
+		}
+	}
+	for _, name := range names {
+		files, err := manifestFiles(name)
+		fail(err)
+		for _, file := range files {
+			documents, err := manifest.ReadFile(file, app.In)
+			for _, document := range documents {
+				printVerdict(app, manifest.DisplayName(file), document)
+				failed = failed || len(document.Mistakes) > 0
+			}
+			found += len(documents)
+			fail(err)
+		}
+	}
+	if failed {
+		return exitFailed
+	}
+	if found == 0 {
+		app.warnf("found no DriftPolicy or DriftCheck to validate")
+	}
+	return nil
+}
+
+func printVerdict(app *App, file string, document manifest.Document) {
+	subject := strings.TrimSpace(document.Kind + " " + path.Join(document.Namespace, document.Name))
+	if len(document.Mistakes) == 0 {
+		fmt.Fprintln(app.Out, render.Safe(fmt.Sprintf("%s: %s is valid", file, subject)))
+	}
+	for _, mistake := range document.Mistakes {
+		app.notef("%s", render.Safe(fmt.Sprintf("%s:%d: %s: %s", file, mistake.Line, subject, mistake.Err)))
+	}
+}
+
+// manifestFiles returns the manifests under a folder, hidden folders aside, or else the name itself.
+func manifestFiles(name string) ([]string, error) {
+	if !isFolder(name) {
+		return []string{name}, nil
+	}
+	var files []string
+	err := fs.WalkDir(os.DirFS(name), ".", func(file string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return fmt.Errorf("%s: %w", name, err)
+		case entry.IsDir() && file != "." && strings.HasPrefix(entry.Name(), "."):
+			return fs.SkipDir
+		case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(file))):
+			files = append(files, filepath.Join(name, file))
+		}
+		return nil
+	})
+	return files, err
+}
+
+func isFolder(name string) bool {
+	info, err := os.Stat(name)
+	return name != manifest.Stdin && err == nil && info.IsDir()
+}
