@@ -200,7 +200,7 @@ func (ns *testNamespace) Command(program string, args ...string) *exec.Cmd {
 	cmd.Dir = checkout.Path()
 	cmd.Env = append(os.Environ(), "KUBECONFIG="+ns.Kubeconfig)
 	if box != nil {
-		cmd.Env = append(cmd.Env, "KUBECACHEDIR="+filepath.Join(box.Dir, "kubectl-cache"))
+		cmd.Env = append(cmd.Env, "KUBECACHEDIR="+box.KubectlCache())
 	}
 	return cmd
 }

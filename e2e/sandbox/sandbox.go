@@ -234,6 +234,9 @@ func (s *Sandbox) Run(ctx context.Context, tool string, args ...string) (string,
 // LogFile is where a program logs: manager, stand-ins, etcd, kube-apiserver or kube-controller-manager.
 func (s *Sandbox) LogFile(program string) string { return filepath.Join(s.Dir, program+".log") }
 
+// KubectlCache is a value for KUBECACHEDIR that keeps kubectl's files out of the user's home.
+func (s *Sandbox) KubectlCache() string { return filepath.Join(s.Dir, ".kube", "cache") }
+
 // NewClient returns a client that knows Kubernetes' kinds, Plumbline's and PKO's.
 func NewClient(config *rest.Config) (client.WithWatch, error) {
 	scheme := runtime.NewScheme()

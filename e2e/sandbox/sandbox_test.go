@@ -108,7 +108,7 @@ func (w world) execs() {
 			StreamWithContext(w.t.Context(), remotecommand.StreamOptions{Stdin: strings.NewReader(input), Stdout: &stdout, Stderr: &stderr})
 		w.Expect(err).To(BeAssignableToTypeOf(exec.CodeExitError{}))
 		w.Expect(err).To(HaveField("Code", 3))
-		w.Expect(stdout.String() == input).To(BeTrue(), "%d of %d bytes came back", stdout.Len(), len(input))
+		w.Expect(stdout.String()).To(Equal(input))
 		w.Expect(stderr.String()).To(Equal("hello\n"))
 	}
 }

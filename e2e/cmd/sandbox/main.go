@@ -1,14 +1,15 @@
-// Command sandbox runs a local cluster with Plumbline on it until it is interrupted.
+// Command sandbox runs a local cluster with Plumbline on it until it is
+// interrupted. Given a command, it runs that against the cluster instead.
 package main
 
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io/fs"
 	"log"
 	"os"
+	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"syscall"
@@ -24,26 +25,34 @@ import (
 func main() {
 	log.SetFlags(0)
 	log.SetPrefix("sandbox: ")
-	kubeconfig := flag.String("write-kubeconfig", "bin/sandbox/kubeconfig", "the file that appears once the sandbox is ready")
-	flag.Parse()
-	if err := run(*kubeconfig); err != nil {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	go stopWhenOrphaned(ctx, stop)
+	if err := run(ctx, os.Args[1:]); err != nil && ctx.Err() == nil {
 		log.Fatal(err)
 	}
 }
 
-func run(kubeconfig string) (err error) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
+// stopWhenOrphaned covers make being killed, which sends its children no signal.
+func stopWhenOrphaned(ctx context.Context, stop func()) {
+	parent := os.Getppid()
+	wait.UntilWithContext(ctx, func(context.Context) {
+		if os.Getppid() != parent {
+			stop()
+		}
+	}, 500*time.Millisecond)
+}
+
+func run(ctx context.Context, command []string) (err error) {
 	checkout, err := tools.Find()
 	if err != nil {
 		return err
 	}
-	if kubeconfig, err = filepath.Abs(kubeconfig); err != nil {
-		return err
-	}
 	// One left by a sandbox that was killed would say "ready" too soon.
-	if err := os.Remove(kubeconfig); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+	published := checkout.Path("bin", "sandbox", "kubeconfig")
+	if len(command) == 0 {
+		if err := os.Remove(published); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
 	}
 
 	box, err := sandbox.Start(ctx, sandbox.Options{
@@ -51,20 +60,36 @@ func run(kubeconfig string) (err error) {
 		ManagerProgram: checkout.Path("bin", "plumbline"),
 		Progress:       func(step string) { log.Print(step) },
 	})
-	if ctx.Err() != nil && err != nil {
-		return nil
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, box.Stop()) }()
 
-	if err := publish(box.ControlPlane.Kubeconfig, kubeconfig); err != nil {
+	programs := checkout.Path("bin") + ":" + checkout.Dir()
+	if len(command) > 0 {
+		return runAgainst(ctx, box, programs, command)
+	}
+	if err := publish(box.ControlPlane.Kubeconfig, published); err != nil {
 		return err
 	}
-	defer func() { _ = os.Remove(kubeconfig) }() // another sandbox may have removed it already
+	defer func() { _ = os.Remove(published) }() // another sandbox may have removed it already
 	log.Printf("ready, with its logs in %s. Ctrl-C stops it. In another terminal:", box.Dir)
-	fmt.Printf("\n  export KUBECONFIG=%q PATH=%q\n\n", kubeconfig, checkout.Path("bin")+":"+checkout.Dir()+":$PATH")
+	fmt.Printf("\n  export KUBECONFIG=%q PATH=%q\n\n", published, programs+":$PATH")
 	keepManagerRunning(ctx, box.Manager)
+	return nil
+}
+
+func runAgainst(ctx context.Context, box *sandbox.Sandbox, programs string, command []string) error {
+	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	cmd.Env = append(os.Environ(),
+		"KUBECONFIG="+box.ControlPlane.Kubeconfig,
+		"KUBECACHEDIR="+box.KubectlCache(),
+		"PATH="+programs+":"+os.Getenv("PATH"),
+	)
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("%s: %w. The manager's log ends:\n%s", command[0], err, process.Tail(box.LogFile("manager"), 20))
+	}
 	return nil
 }
 
