@@ -39,6 +39,8 @@ type Request struct {
 	RunProgram       bool     `json:"runProgram,omitempty"`
 	// Refresh makes a plan start from the live resources instead of the state.
 	Refresh bool `json:"refresh,omitempty"`
+	// SkipUndeclared leaves out differences whose origin is UndeclaredKey.
+	SkipUndeclared bool `json:"skipUndeclared,omitempty"`
 	// HideValues keeps every value in the pod.
 	HideValues bool `json:"hideValues,omitempty"`
 }

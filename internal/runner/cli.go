@@ -1,0 +1,91 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/blang/semver"
+)
+
+// gracePeriod is how long an interrupted CLI has to tell its backend, before it is killed.
+const gracePeriod = 3 * time.Second
+
+// cli runs Pulumi for the Automation API. Unlike the API's own, it skips the
+// commands that a preview does not need, keeps little output, and leaves no process.
+type cli struct {
+	path        string
+	dir         string
+	environment []string
+	version     semver.Version
+
+	// ran says that the preview was started, and end is how it ended.
+	ran bool
+	end ending
+}
+
+// newEnvironment is the process's own, less the settings that would change what a preview does or reports.
+func newEnvironment() []string {
+	environment := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		// PULUMI_OPTION_X sets the flag --x, and some flags write the state even in a preview.
+		return strings.HasPrefix(entry, "PULUMI_OPTION_") || strings.HasPrefix(entry, "PULUMI_ENABLE_LEGACY_REFRESH_DIFF=")
+	})
+	return append(environment, "PULUMI_AUTOMATION_API=true", "PULUMI_SKIP_UPDATE_CHECK=true")
+}
+
+// Version implements auto.PulumiCommand.
+func (c *cli) Version() semver.Version { return c.version }
+
+// errSeeEvents makes the Automation API return at once. On success it would
+// wait for the event stream to close, for ever if the CLI never opened it.
+var errSeeEvents = errors.New("the result is in the events")
+
+// Run implements auto.PulumiCommand.
+func (c *cli) Run(ctx context.Context, _ string, _ io.Reader, _, _ []io.Writer, environment []string, args ...string) (string, string, int, error) {
+	// Every command names its stack, and selecting one would change the workspace.
+	if len(args) > 1 && args[0] == "stack" && args[1] == "select" {
+		return "", "", 0, nil
+	}
+	c.ran, c.end = true, c.execute(ctx, nil, environment, args...)
+	return "", "", 0, errSeeEvents
+}
+
+// execute runs the CLI to its end. Its standard output goes to stdout, or else the start of it is kept.
+func (c *cli) execute(ctx context.Context, stdout io.Writer, environment []string, args ...string) ending {
+	var out, errOut head
+	cmd := exec.CommandContext(ctx, c.path, append([]string{"--non-interactive"}, args...)...)
+	cmd.Dir, cmd.Env = c.dir, slices.Concat(c.environment, environment)
+	cmd.Stdout, cmd.Stderr = &out, &errOut
+	if stdout != nil {
+		cmd.Stdout = stdout
+	}
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	cmd.WaitDelay = gracePeriod
+
+	killed, err := runAndSweep(cmd)
+	if errors.Is(err, exec.ErrWaitDelay) {
+		// The CLI succeeded, and something that it left behind held its output open.
+		err = nil
+	}
+	end := ending{err: err, killed: killed, stdout: out.String(), stderr: errOut.String()}
+	if err != nil {
+		end.stopped = ctx.Err()
+	}
+	return end
+}
+
+// head keeps the start of what is written to it.
+type head struct{ kept strings.Builder }
+
+func (h *head) Write(p []byte) (int, error) {
+	const limit = 64 << 10
+	h.kept.Write(p[:min(len(p), limit-h.kept.Len())])
+	return len(p), nil
+}
+
+func (h *head) String() string { return h.kept.String() }

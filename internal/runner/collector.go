@@ -1,0 +1,170 @@
+package runner
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+
+	"plumbline.dev/plumbline/internal/report"
+)
+
+// collector reduces Pulumi's events to a report as they come, and keeps none of them.
+type collector struct {
+	request   report.Request
+	scrubber  *scrubber
+	converter *converter
+	report    report.Report
+
+	resources map[string]*progress
+	plan      plan
+	errors    errorLog
+
+	differences int
+	events      int
+	sawState    bool
+	sawSecret   bool
+	summarized  bool
+	// lostEvent is why an event could not be read.
+	lostEvent error
+}
+
+// progress is how far Pulumi has come with one live resource.
+type progress struct {
+	provider string
+	// open counts the steps that have started and not ended.
+	open int
+	// read says that its live object was asked for.
+	read bool
+	// planned says that a plan has a step for it, other than leaving it as it is.
+	planned bool
+}
+
+func newCollector(request report.Request) *collector {
+	scrubber := newScrubber()
+	return &collector{
+		request:   request,
+		scrubber:  scrubber,
+		converter: newConverter(scrubber),
+		report:    report.Report{Version: report.Version, Mode: request.Mode},
+		resources: map[string]*progress{},
+		plan:      plan{positions: map[string]int{}, lastInputs: map[string]*value{}},
+		errors:    errorLog{byResource: map[string]*resourceError{}},
+	}
+}
+
+func (c *collector) observe(event apitype.EngineEvent) {
+	c.events++
+	switch {
+	case event.ResourcePreEvent != nil:
+		c.stepStarted(event.ResourcePreEvent.Metadata)
+	case event.ResOutputsEvent != nil:
+		c.stepEnded(event.ResOutputsEvent.Metadata)
+	case event.DiagnosticEvent != nil:
+		c.errors.observe(*event.DiagnosticEvent)
+	case event.SummaryEvent != nil:
+		c.summarized = true
+	}
+}
+
+func isCustom(step apitype.StepEventMetadata) bool {
+	return step.Old != nil && step.Old.Custom || step.New != nil && step.New.Custom
+}
+
+// isLive is false for components and providers, which exist in the state alone.
+func isLive(step apitype.StepEventMetadata) bool {
+	return isCustom(step) && !report.IsProvider(step.URN)
+}
+
+func (c *collector) stepStarted(step apitype.StepEventMetadata) {
+	c.sawState = c.sawState || step.Old != nil
+	if c.request.Mode == report.ModePlan {
+		c.reserveStep(step)
+	}
+	if !isLive(step) {
+		return
+	}
+	resource := c.resources[step.URN]
+	if resource == nil {
+		resource = &progress{provider: step.Provider}
+		c.resources[step.URN] = resource
+	}
+	resource.open++
+	resource.read = resource.read || step.Op == apitype.OpRefresh || step.Op == apitype.OpRead
+	resource.planned = resource.planned || changesSomething(step)
+	c.sawSecret = c.sawSecret || step.Old != nil && (hasMarkedSecret(step.Old.Inputs) || hasMarkedSecret(step.Old.Outputs))
+}
+
+func (c *collector) stepEnded(step apitype.StepEventMetadata) {
+	resource := c.resources[step.URN]
+	if resource != nil {
+		resource.open--
+	}
+	switch {
+	case c.request.Mode == report.ModePlan:
+		c.planStep(step)
+	case resource != nil && resource.read && step.Old != nil && !step.Old.Delete:
+		// What waits to be deleted is no longer anything to keep to.
+		c.refreshed(step)
+	}
+}
+
+func (c *collector) side(state *apitype.StepEventStateMetadata) side {
+	return side{c.converter.properties(state.Type, state.Inputs), c.converter.properties(state.Type, state.Outputs)}
+}
+
+func (c *collector) refreshed(step apitype.StepEventMetadata) {
+	found := report.Resource{URN: step.URN, External: step.Old.External, Gone: step.New == nil || step.Op == apitype.OpDelete}
+	if !found.Gone {
+		flagged := step.Op == apitype.OpUpdate || len(step.DetailedDiff) > 0 && step.Op != apitype.OpSame
+		if !flagged && reflect.DeepEqual(step.Old.Outputs, step.New.Outputs) {
+			return
+		}
+		both := comparison{resourceType: step.Type, expected: c.side(step.Old), live: c.side(step.New)}
+		if found.External {
+			found.Differences = both.external(flagged)
+		} else {
+			if flagged {
+				found.Differences = both.claimed(claimsOf(step))
+			}
+			found.Differences = append(found.Differences, both.hidden(found.Differences, !c.request.SkipUndeclared)...)
+		}
+	}
+	if found.Differences = c.admit(found.Differences); found.Gone || len(found.Differences) > 0 {
+		c.report.Drifted = append(c.report.Drifted, found)
+	}
+}
+
+// admit keeps as many differences as the report has room for.
+func (c *collector) admit(differences []report.Difference) []report.Difference {
+	if room := report.MaxDifferences - c.differences; len(differences) > room {
+		differences, c.report.Truncated = slices.Clone(differences[:room]), true
+	}
+	c.differences += len(differences)
+	return differences
+}
+
+// finish completes the report, short of scrubbing it.
+func (c *collector) finish(end ending) {
+	r := &c.report
+	targeted := len(c.request.Targets) > 0
+	for urn, resource := range c.resources {
+		switch {
+		case resource.read || r.Mode == report.ModePlan && (resource.planned || !targeted):
+			r.Resources++
+		case r.Mode == report.ModePlan && c.request.Refresh:
+			r.Untargeted = append(r.Untargeted, urn)
+		}
+	}
+	slices.Sort(r.Untargeted)
+
+	// What a provider says of a cloud that it cannot reach is made up.
+	r.Drifted = slices.DeleteFunc(r.Drifted, func(resource report.Resource) bool { return c.errors.unreachable(resource.URN) })
+	slices.SortFunc(r.Drifted, func(a, b report.Resource) int { return strings.Compare(a.URN, b.URN) })
+	r.Steps = c.plan.steps
+
+	r.Failure, r.Unread = c.failures(end)
+	r.Finished = r.Failure == nil && len(r.Unread) == 0
+	r.Empty = r.Finished && r.Mode == report.ModeRefresh && r.Resources == 0 && (targeted || !c.sawState)
+}

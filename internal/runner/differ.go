@@ -1,0 +1,188 @@
+package runner
+
+import (
+	"slices"
+
+	"plumbline.dev/plumbline/internal/propertypath"
+)
+
+// change is one place where two values differ. Its path numbers list items as
+// the expected value does, but for an item that only the live one has.
+type change struct {
+	path           propertypath.Path
+	expected, live *value
+	// moved says that the change is inside an item that has another position in the live list.
+	moved bool
+}
+
+// isItem reports whether a whole item came or went.
+func (c change) isItem() bool {
+	if len(c.path) == 0 || c.expected != nil && c.live != nil {
+		return false
+	}
+	_, isIndex := c.path[len(c.path)-1].Index()
+	return isIndex
+}
+
+// diff lists the leaves and list items in which two values are not equivalent.
+func diff(path propertypath.Path, expected, live *value) []change {
+	var d differ
+	d.walk(change{path: path, expected: expected, live: live})
+	return d.changes
+}
+
+type differ struct{ changes []change }
+
+func (d *differ) walk(at change) {
+	expected, live := at.expected, at.live
+	both := func(k kind) bool {
+		return (expected.is(k) || expected.isEmpty()) && (live.is(k) || live.isEmpty())
+	}
+	found := len(d.changes)
+	switch {
+	case equivalent(expected, live):
+	case expected != nil && live != nil && (expected.is(blinded) || live.is(blinded)):
+		// Only the provider can compare a secret with anything.
+	case both(object):
+		keys := append(expected.keys(), live.keys()...)
+		slices.Sort(keys)
+		for _, key := range slices.Compact(keys) {
+			d.walk(change{at.path.Child(propertypath.Key(key)), expected.field(key), live.field(key), at.moved})
+		}
+		if len(d.changes) == found && (expected.isEmpty() || live.isEmpty()) {
+			d.changes = append(d.changes, at)
+		}
+	case both(list):
+		d.walkList(at)
+	default:
+		d.changes = append(d.changes, at)
+	}
+}
+
+func (d *differ) walkList(at change) {
+	expected, live := at.expected.list(), at.live.list()
+	pairs := pairItems(expected, live)
+	if pairs.allEquivalent {
+		// The lists are not equivalent though their items are, so this is one whose order matters.
+		d.changes = append(d.changes, at)
+		return
+	}
+	for i, j := range pairs.liveOf {
+		item := change{path: at.path.Child(propertypath.Index(i)), expected: expected[i], moved: at.moved}
+		if j == unpaired {
+			d.changes = append(d.changes, item)
+			continue
+		}
+		item.live, item.moved = live[j], at.moved || i != j
+		d.walk(item)
+	}
+	for j, taken := range pairs.taken {
+		if !taken {
+			d.changes = append(d.changes, change{path: at.path.Child(propertypath.Index(j)), live: live[j], moved: at.moved})
+		}
+	}
+}
+
+const (
+	unpaired = -1
+	// maxLikenessChecks keeps the search for edited items from taking quadratic time on a huge list.
+	maxLikenessChecks = 250_000
+)
+
+// pairing says which live item each expected item became.
+type pairing struct {
+	liveOf        []int
+	taken         []bool
+	allEquivalent bool
+}
+
+// pairItems pairs equivalent items, then items that look like edits of each other, then what shares a position.
+func pairItems(expected, live []*value) pairing {
+	p := pairing{liveOf: slices.Repeat([]int{unpaired}, len(expected)), taken: make([]bool, len(live))}
+	p.pairInPlace(func(i int) bool { return equivalent(expected[i], live[i]) })
+
+	free := map[string][]int{}
+	for _, j := range p.freeLive() {
+		free[live[j].sum()] = append(free[live[j].sum()], j)
+	}
+	for _, i := range p.freeExpected() {
+		if same := free[expected[i].sum()]; len(same) > 0 {
+			p.pair(i, same[0])
+			free[expected[i].sum()] = same[1:]
+		}
+	}
+	restExpected, restLive := p.freeExpected(), p.freeLive()
+	p.allEquivalent = len(restExpected)+len(restLive) == 0
+
+	if len(restExpected)*len(restLive) <= maxLikenessChecks {
+		p.pairLookalikes(expected, live)
+	}
+	p.pairInPlace(func(int) bool { return true })
+	return p
+}
+
+func (p *pairing) pair(i, j int) { p.liveOf[i], p.taken[j] = j, true }
+
+func (p *pairing) pairInPlace(fits func(i int) bool) {
+	for _, i := range p.freeExpected() {
+		if i < len(p.taken) && !p.taken[i] && fits(i) {
+			p.pair(i, i)
+		}
+	}
+}
+
+// pairLookalikes takes the closest pairs first, and of equals those that kept their place.
+func (p *pairing) pairLookalikes(expected, live []*value) {
+	type candidate struct{ i, j, score int }
+	var candidates []candidate
+	restLive := p.freeLive()
+	for _, i := range p.freeExpected() {
+		for _, j := range restLive {
+			if score := 2 * likeness(expected[i], live[j]); score > 0 && i == j {
+				candidates = append(candidates, candidate{i, j, score + 1})
+			} else if score > 0 {
+				candidates = append(candidates, candidate{i, j, score})
+			}
+		}
+	}
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return b.score - a.score })
+	for _, c := range candidates {
+		if p.liveOf[c.i] == unpaired && !p.taken[c.j] {
+			p.pair(c.i, c.j)
+		}
+	}
+}
+
+func (p *pairing) freeExpected() []int { return indexesOf(p.liveOf, unpaired) }
+func (p *pairing) freeLive() []int     { return indexesOf(p.taken, false) }
+
+func indexesOf[T comparable](items []T, want T) []int {
+	var indexes []int
+	for i, item := range items {
+		if item == want {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
+// likeness is above zero for two maps that have one name, or else agree on at least half of their fields.
+func likeness(a, b *value) int {
+	if !a.is(object) || !b.is(object) {
+		return 0
+	}
+	same := 0
+	for key, field := range a.fields {
+		if !field.isEmpty() && equivalent(field, b.field(key)) {
+			same++
+		}
+	}
+	switch nameA, nameB := a.field("name"), b.field("name"); {
+	case !nameA.isEmpty() && equivalent(nameA, nameB):
+		return same + len(a.fields)
+	case !nameA.isEmpty() && !nameB.isEmpty(), 2*same < min(len(a.fields), len(b.fields)):
+		return 0
+	default:
+		return same
+	}
+}

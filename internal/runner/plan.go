@@ -1,0 +1,117 @@
+package runner
+
+import (
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+
+	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/text"
+)
+
+// operations are the engine's steps that would change something.
+var operations = map[apitype.OpType]report.Op{
+	apitype.OpCreate:            report.OpCreate,
+	apitype.OpImport:            report.OpCreate,
+	apitype.OpUpdate:            report.OpUpdate,
+	apitype.OpReplace:           report.OpReplace,
+	apitype.OpCreateReplacement: report.OpReplace,
+	apitype.OpImportReplacement: report.OpReplace,
+	apitype.OpReadReplacement:   report.OpReplace,
+	apitype.OpDelete:            report.OpDelete,
+	apitype.OpDeleteReplaced:    report.OpDelete,
+}
+
+// plan holds one step for each resource, in the order in which the engine began them.
+type plan struct {
+	steps     []report.Step
+	positions map[string]int
+	// lastInputs are the state's inputs of resources that the refresh found gone.
+	lastInputs map[string]*value
+}
+
+// changesSomething leaves out the engine's replacing of a resource that the program only reads.
+func changesSomething(event apitype.StepEventMetadata) bool {
+	onlyRead := event.Old != nil && event.Old.External && (event.New == nil || event.New.External)
+	return operations[event.Op] != "" && !onlyRead
+}
+
+// reserveStep folds an engine step into the resource's one step.
+func (c *collector) reserveStep(event apitype.StepEventMetadata) {
+	if !changesSomething(event) {
+		return
+	}
+	op := operations[event.Op]
+	position, seen := c.plan.positions[event.URN]
+	if !seen {
+		c.plan.positions[event.URN] = len(c.plan.steps)
+		c.plan.steps = append(c.plan.steps, report.Step{
+			URN: event.URN, Op: op, Component: !isCustom(event), NewProvider: report.IsProvider(event.URN),
+		})
+		return
+	}
+	// Any mixture deletes one object and keeps or makes another.
+	if step := &c.plan.steps[position]; step.Op != op {
+		step.Op = report.OpReplace
+	}
+}
+
+// planStep fills in a step once the provider has previewed it.
+func (c *collector) planStep(event apitype.StepEventMetadata) {
+	if event.Op == apitype.OpRefresh && event.New == nil && event.Old != nil && !event.Old.Delete {
+		c.plan.lastInputs[event.URN] = c.chosenInputs(event.Old)
+	}
+	position, reserved := c.plan.positions[event.URN]
+	// The bare replace is a marker, beside the steps that do the work.
+	if !reserved || !changesSomething(event) || event.New == nil || event.Op == apitype.OpReplace {
+		return
+	}
+	step := &c.plan.steps[position]
+	program := c.chosenInputs(event.New)
+	step.Digest = text.Digest(digestLength, program.json())
+
+	var differences []report.Difference
+	if event.Old != nil {
+		step.NewProvider = step.NewProvider || event.Old.Provider != event.New.Provider
+		differences = c.plannedDifferences(event)
+	} else if last, gone := c.plan.lastInputs[event.URN]; gone {
+		both := comparison{resourceType: event.Type, expected: side{inputs: program}, live: side{inputs: last}}
+		for _, ch := range diff(nil, program, last) {
+			differences = append(differences, both.describe(ch))
+		}
+	} else {
+		step.Absent = true
+	}
+	for i := range differences {
+		differences[i] = differences[i].Reversed()
+	}
+	step.Differences = c.admit(differences)
+}
+
+// plannedDifferences go from the program to the live object, as a refresh's go from the state.
+func (c *collector) plannedDifferences(event apitype.StepEventMetadata) []report.Difference {
+	claims := claimsOf(event)
+	for i := range claims {
+		claims[i].change = claims[i].change.Reversed()
+	}
+	both := comparison{resourceType: event.Type, expected: c.side(event.New), live: c.side(event.Old), previewed: true}
+	if report.IsProvider(event.URN) {
+		both.expected.outputs, both.live.outputs = both.expected.inputs, both.live.inputs
+	}
+	return both.claimed(claims)
+}
+
+// chosenInputs leaves out the names that a provider makes up, which differ from one preview to the next.
+func (c *collector) chosenInputs(state *apitype.StepEventStateMetadata) *value {
+	inputs := c.converter.properties(state.Type, state.Inputs)
+	if metadata := inputs.field("metadata"); metadata.field("annotations").field("pulumi.com/autonamed").text() == "true" {
+		delete(metadata.fields, "name")
+	}
+	defaulted, _ := state.Inputs["__defaults"].([]any)
+	for _, key := range inputs.keys() {
+		if slices.Contains(defaulted, any(key)) {
+			delete(inputs.fields, key)
+		}
+	}
+	return inputs
+}

@@ -1,0 +1,8 @@
+//go:build !linux
+
+package runner
+
+import "os/exec"
+
+// runAndSweep has no session to sweep here, and leaves it to Pulumi to end its plugins.
+func runAndSweep(cmd *exec.Cmd) (killed bool, err error) { return false, cmd.Run() }

@@ -1,0 +1,139 @@
+// Package runner previews a Pulumi stack through the Automation API, and
+// flattens and masks what it sees into a report. It changes nothing.
+package runner
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/auto"
+	"github.com/pulumi/pulumi/sdk/v3/go/auto/events"
+	"github.com/pulumi/pulumi/sdk/v3/go/auto/optpreview"
+	"github.com/pulumi/pulumi/sdk/v3/go/auto/optrefresh"
+
+	"plumbline.dev/plumbline/internal/report"
+)
+
+// Run carries out a request on the project in dir. Whatever goes wrong is in the report.
+func Run(ctx context.Context, dir string, request report.Request) *report.Report {
+	if err := request.Validate(); err != nil {
+		return report.Failed("", report.ReasonRunnerFailed, err.Error())
+	}
+	c := newCollector(request)
+	pulumi := &cli{dir: dir, environment: newEnvironment()}
+
+	limited, cancel := context.WithTimeout(ctx, time.Duration(request.TimeoutSeconds)*time.Second)
+	defer cancel()
+	if failure := c.preview(limited, pulumi); failure != nil {
+		c.report.Failure = failure
+	} else {
+		c.finish(pulumi.end)
+		if link, err := auto.GetPermalink(pulumi.end.stdout); err == nil {
+			c.report.Permalink = strings.TrimSpace(link)
+		}
+	}
+
+	if c.needsState() {
+		c.consultState(ctx, pulumi)
+	}
+	c.scrubber.learnEnvironment(pulumi.environment)
+	c.scrubber.scrubReport(&c.report, request.HideValues)
+	c.report.Clamp()
+	return &c.report
+}
+
+// preview runs Pulumi and observes its events. It fails only if Pulumi could not be started.
+func (c *collector) preview(ctx context.Context, pulumi *cli) *report.Failure {
+	var err error
+	if pulumi.path, err = exec.LookPath("pulumi"); err != nil {
+		return &report.Failure{Reason: report.ReasonRunnerFailed, Message: "pulumi is not on PATH; install the Pulumi CLI, or use an image that has it"}
+	}
+	configFile, err := shieldStackFile(pulumi.dir, c.request.Stack)
+	if configFile != "" {
+		defer os.RemoveAll(filepath.Dir(configFile))
+	}
+	if err != nil {
+		return &report.Failure{Reason: report.ReasonRunnerFailed, Message: err.Error()}
+	}
+	if failure := pulumi.checkVersion(ctx); failure != nil {
+		return failure
+	}
+
+	// The channel has no buffer, so every event has been taken when the call returns.
+	stream := make(chan events.EngineEvent)
+	returned := make(chan error, 1)
+	go func() { returned <- callPulumi(ctx, pulumi, c.request, configFile, stream) }()
+	for incoming := stream; ; {
+		select {
+		case event, open := <-incoming:
+			switch {
+			case !open:
+				incoming = nil
+			case event.Error != nil:
+				c.lostEvent = event.Error
+			default:
+				c.observe(event.EngineEvent)
+			}
+		case err := <-returned:
+			if pulumi.ran {
+				return nil
+			}
+			return &report.Failure{Reason: report.ReasonRunnerFailed, Message: fmt.Sprint("Pulumi could not be started: ", err)}
+		}
+	}
+}
+
+func callPulumi(ctx context.Context, pulumi *cli, request report.Request, configFile string, stream chan<- events.EngineEvent) error {
+	options := []auto.LocalWorkspaceOption{auto.WorkDir(pulumi.dir), auto.Pulumi(pulumi)}
+	if request.Mode == report.ModePlan {
+		// Without it a preview stops at a field that kubectl owns, though the real update takes that field over.
+		options = append(options, auto.EnvVars(map[string]string{"PULUMI_K8S_ENABLE_PATCH_FORCE": "true"}))
+	}
+	workspace, err := auto.NewLocalWorkspace(ctx, options...)
+	if err != nil {
+		return err
+	}
+	stack, err := auto.SelectStack(ctx, request.Stack, workspace)
+	if err != nil {
+		return err
+	}
+
+	// A target may have left the state, as a deleted resource does in a fix that fails.
+	var targets []string
+	for _, target := range request.Targets {
+		targets = append(targets, report.OptionalTarget(target))
+	}
+	var runProgram *bool
+	if request.RunProgram {
+		runProgram = new(true)
+	}
+	dependents := request.TargetDependents && len(targets) > 0
+	streams := []chan<- events.EngineEvent{stream}
+
+	if request.Mode == report.ModePlan {
+		_, err = stack.Preview(ctx, previewOptions{
+			Refresh: request.Refresh, Target: targets, TargetDependents: dependents, RunProgram: runProgram,
+			Parallel: request.Parallel, ConfigFile: configFile, EventStreams: streams, Color: "never", SuppressOutputs: true,
+		})
+		return err
+	}
+	_, err = stack.PreviewRefresh(ctx, refreshOptions{
+		Target: targets, TargetDependents: dependents, RunProgram: runProgram,
+		Parallel: request.Parallel, ConfigFile: configFile, EventStreams: streams, Color: "never", SuppressOutputs: true,
+	})
+	return err
+}
+
+// These give the Automation API all of its options at once.
+type (
+	previewOptions optpreview.Options
+	refreshOptions optrefresh.Options
+)
+
+func (o previewOptions) ApplyOption(options *optpreview.Options) { *options = optpreview.Options(o) }
+func (o refreshOptions) ApplyOption(options *optrefresh.Options) { *options = optrefresh.Options(o) }

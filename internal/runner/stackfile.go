@@ -1,0 +1,62 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
+)
+
+var secretsSettings = regexp.MustCompile(`\b(encryptionsalt|encryptedkey)"?:`)
+
+// shieldStackFile keeps Pulumi from editing Pulumi.<stack>.yaml, as even a
+// preview does when that file lacks the stack's secrets settings. If it would,
+// the result is a copy to use instead, in a folder for the caller to remove.
+func shieldStackFile(dir, stack string) (copyPath string, err error) {
+	projectPath, err := workspace.DetectProjectPathFrom(dir)
+	if err != nil || projectPath == "" {
+		return "", fmt.Errorf("there is no Pulumi.yaml in %s or above it", dir)
+	}
+	project, err := workspace.LoadProject(projectPath)
+	if err != nil {
+		// The CLI may be newer than this SDK, and it says best what is wrong with a project.
+		project = &workspace.Project{}
+	}
+	if !keepsSecretsInStackFile(project) {
+		return "", nil
+	}
+
+	original := workspace.ProjectStackPath(projectPath, project, tokens.QName(stack[strings.LastIndexByte(stack, '/')+1:]))
+	content, err := os.ReadFile(original)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	if secretsSettings.Match(content) || project.Name == "" {
+		return "", nil
+	}
+	folder, err := os.MkdirTemp("", "plumbline-config-")
+	if err != nil {
+		return "", err
+	}
+	copyPath = filepath.Join(folder, filepath.Base(original))
+	if len(content) > 0 {
+		err = os.WriteFile(copyPath, content, 0o600)
+	}
+	return copyPath, err
+}
+
+// keepsSecretsInStackFile is false where Pulumi Cloud may hold the configuration, and would refuse a file.
+func keepsSecretsInStackFile(project *workspace.Project) bool {
+	_, hasPassphrase := os.LookupEnv("PULUMI_CONFIG_PASSPHRASE")
+	backend := os.Getenv("PULUMI_BACKEND_URL")
+	if backend == "" && project.Backend != nil {
+		backend = project.Backend.URL
+	}
+	return hasPassphrase || os.Getenv("PULUMI_CONFIG_PASSPHRASE_FILE") != "" || backend != "" && !isService(backend)
+}
