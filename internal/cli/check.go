@@ -29,8 +29,17 @@ a check failed, was skipped or could not read everything.`,
 	flags := bindCluster(cmd).withAllNamespaces()
 	selector, output, timeout := bindSelector(cmd, "Stacks"), bindOutput(cmd, formatMarkdown), bindTimeout(cmd)
 	all := cmd.Flags().Bool("all", false, "check every Stack in the namespace")
+	var local dirCheck
+	local.bind(cmd.Flags())
 	cmd.ValidArgsFunction = flags.completeStacks
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
+		if local.wanted() {
+			if len(names) > 0 || *selector != "" || *all {
+				return errors.New("--dir, --stack and --policy check a local project, and do not go with the names of Stacks, -l or --all")
+			}
+			local.timeout = *timeout
+			return local.run(cmd.Context(), app, output.format)
+		}
 		if (len(names) > 0 || *selector != "") == *all {
 			return errors.New("say what to check, with one of: the names of Stacks, -l SELECTOR, --all, or --dir for a local project")
 		}
