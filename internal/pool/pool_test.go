@@ -1,0 +1,188 @@
+package pool
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// rig is a pool and the checks that it has woken.
+type rig struct {
+	*Pool[string, int]
+	woken []string
+}
+
+func newRig(size int) *rig {
+	r := &rig{}
+	r.Pool = New[string, int](size, func(check types.NamespacedName) { r.woken = append(r.woken, check.Name) })
+	return r
+}
+
+func ticket(namespace, name string) Ticket {
+	return Ticket{Check: types.NamespacedName{Namespace: namespace, Name: name}, Stack: name, PolicyLimit: 1000}
+}
+
+func (r *rig) wantWoken(t *testing.T, want ...string) {
+	t.Helper()
+	if !slices.Equal(r.woken, want) {
+		t.Fatalf("woken %v, want %v", r.woken, want)
+	}
+	r.woken = nil
+}
+
+func TestEachCapMakesATicketWait(t *testing.T) {
+	for name, c := range map[string]struct {
+		size   int
+		change func(*Ticket)
+	}{
+		"the pool":   {1, func(*Ticket) {}},
+		"the policy": {5, func(t *Ticket) { t.Policy, t.PolicyLimit = "p", 1 }},
+		"the Stack":  {5, func(t *Ticket) { t.Stack = "same" }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r, first, second := newRig(c.size), ticket("ns", "first"), ticket("ns", "second")
+			c.change(&first)
+			c.change(&second)
+			if !r.Request(first) || r.Request(second) {
+				t.Fatal("want the first granted and the second queued")
+			}
+			r.Release(first.Check)
+			r.wantWoken(t, "second")
+			if !r.Request(second) {
+				t.Fatal("the woken ticket has no place")
+			}
+		})
+	}
+}
+
+func TestOrderIsUrgentFirstThenLongestUnchecked(t *testing.T) {
+	r, running := newRig(1), ticket("ns", "running")
+	r.Request(running)
+	recent, stale, urgent := ticket("ns", "a-recent"), ticket("ns", "b-stale"), ticket("other", "urgent")
+	recent.Since, stale.Since = time.Unix(200, 0), time.Unix(100, 0)
+	urgent.Since, urgent.Urgent = time.Unix(300, 0), true
+	for _, next := range []Ticket{recent, stale, urgent} {
+		r.Request(next)
+	}
+	for _, done := range []Ticket{running, urgent, stale} {
+		r.Release(done.Check)
+	}
+	r.wantWoken(t, "urgent", "b-stale", "a-recent")
+}
+
+func TestALargeNamespaceDoesNotStarveASmallOne(t *testing.T) {
+	r := newRig(4)
+	var running []types.NamespacedName
+	request := func(namespace string, count int) {
+		for i := range count {
+			if next := ticket(namespace, fmt.Sprint(namespace, i)); r.Request(next) {
+				running = append(running, next.Check)
+			}
+		}
+	}
+	request("big", 4000)
+	request("small", 10)
+
+	served := 0
+	for range 22 {
+		r.Release(running[0])
+		name := r.woken[len(r.woken)-1]
+		next := types.NamespacedName{Namespace: "big", Name: name}
+		if name[0] == 's' {
+			next.Namespace = "small"
+			served++
+		}
+		running = append(running[1:], next)
+	}
+	if served != 10 {
+		t.Errorf("the small namespace had %d of the first 22 places, want all 10", served)
+	}
+}
+
+func TestALightTicketWaitsOnlyForItsStack(t *testing.T) {
+	r, running := newRig(1), ticket("ns", "running")
+	r.Request(running)
+	elsewhere, sameStack := ticket("ns", "elsewhere"), ticket("ns", "same")
+	elsewhere.Light, sameStack.Light, sameStack.Stack = true, true, running.Stack
+	if !r.Request(elsewhere) || r.Request(sameStack) {
+		t.Fatal("want only the ticket of another Stack granted")
+	}
+	elsewhere.Light = false
+	if r.Request(elsewhere) {
+		t.Fatal("a light place was turned into a run past the cap")
+	}
+}
+
+func TestARunKeepsItsPlaceUntilReleased(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, first, second := newRig(1), ticket("ns", "first"), ticket("ns", "second")
+		r.Request(first)
+		r.Request(second)
+		r.Start(t.Context(), first.Check, "label", func(context.Context) int { return 7 })
+		synctest.Wait()
+		r.wantWoken(t, "first")
+		if run, _ := r.Peek(first.Check); run != (Run[string, int]{"label", true, 7}) {
+			t.Fatalf("got %+v", run)
+		}
+		r.Release(first.Check)
+		r.wantWoken(t, "second")
+	})
+}
+
+func TestACancelledRunFreesItsStackOnlyOnceItHasStopped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, check, stopped := newRig(5), ticket("ns", "check"), make(chan struct{})
+		r.Request(check)
+		r.Start(t.Context(), check.Check, "", func(ctx context.Context) int { <-ctx.Done(); <-stopped; return 0 })
+		r.Release(check.Check)
+		synctest.Wait()
+		if _, found := r.Peek(check.Check); found || r.Request(check) {
+			t.Fatal("the check could see its old run, or start another beside it")
+		}
+		close(stopped)
+		r.Wait()
+		r.wantWoken(t, "check")
+	})
+}
+
+func TestRandomUseKeepsTheCapsAndLeaksNothing(t *testing.T) {
+	random, r := rand.New(rand.NewPCG(1, 2)), newRig(4)
+	var tickets []Ticket
+	for i := range 40 {
+		next := ticket(fmt.Sprint("ns", i%3), fmt.Sprint("check", i))
+		next.Stack, next.Policy, next.PolicyLimit, next.Urgent = fmt.Sprint("stack", i%7), fmt.Sprint("policy", i%2), 1, i%5 == 0
+		tickets = append(tickets, next)
+	}
+	for range 5000 {
+		if next := tickets[random.IntN(len(tickets))]; random.IntN(3) > 0 {
+			r.Request(next)
+		} else {
+			r.Release(next.Check)
+		}
+		taken := map[scoped]bool{}
+		for _, held := range r.places {
+			for _, name := range []string{held.Stack, held.Policy} {
+				if key := (scoped{held.Check.Namespace, name}); taken[key] {
+					t.Fatalf("two places for %v", key)
+				} else {
+					taken[key] = true
+				}
+			}
+		}
+		if _, idle := r.queue.next(&r.usage, r.size); len(r.places) > 4 || idle {
+			t.Fatalf("%d places taken; a ticket waits needlessly: %v", len(r.places), idle)
+		}
+	}
+	for _, next := range tickets {
+		r.Release(next.Check)
+	}
+	if queued, running := r.Depth(); queued+running+len(r.places) != 0 {
+		t.Errorf("%d queued and %d running are left", queued, running)
+	}
+}

@@ -1,0 +1,102 @@
+package remedy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/pko"
+	"plumbline.dev/plumbline/internal/report"
+)
+
+func urn(name string) string { return "urn:pulumi:dev::app::test:index:Thing::" + name }
+
+// world is a case, and the steps that previews of it would give. The e2e suite has the real Pulumi.
+type world struct {
+	Case
+	steps map[string]report.Step
+	// dependents are the steps that a preview adds when it follows the dependents of a URN.
+	dependents map[string][]report.Step
+	always     []report.Step
+	previews   int
+	// edit can change each report.
+	edit func(*report.Report)
+}
+
+func newWorld() *world {
+	w := &world{steps: map[string]report.Step{}, dependents: map[string][]report.Step{}, edit: func(*report.Report) {}}
+	w.Stack = &pko.Stack{}
+	w.Rules = (*v1alpha1.DriftPolicy)(nil).EffectiveSpec().Remediation
+	w.Drift.Counts.Resources = 1000
+	return w
+}
+
+func finding(name, path string, severity v1alpha1.Severity) drift.Finding {
+	return drift.Finding{
+		Finding:        v1alpha1.Finding{URN: urn(name), Path: path, Severity: severity, Change: v1alpha1.ChangeChanged},
+		ExpectedDigest: "declared", ActualDigest: "live",
+	}
+}
+
+func undo(path string) report.Difference {
+	return report.Difference{Path: path, Change: report.Changed, OldDigest: "live", NewDigest: "declared"}
+}
+
+// drifted gives a resource a finding at the path size, and a step.
+func (w *world) drifted(name string, op report.Op, also ...report.Difference) {
+	w.Drift.Findings = append(w.Drift.Findings, finding(name, "size", v1alpha1.SeverityMedium))
+	w.steps[urn(name)] = report.Step{URN: urn(name), Op: op, Differences: append(also, undo("size"))}
+}
+
+func (w *world) gone(name string, dependents ...report.Step) {
+	w.Drift.Findings = append(w.Drift.Findings, drift.Finding{Finding: v1alpha1.Finding{URN: urn(name), Severity: v1alpha1.SeverityHigh, Change: v1alpha1.ChangeRemoved}})
+	w.steps[urn(name)], w.dependents[urn(name)] = report.Step{URN: urn(name), Op: report.OpCreate}, dependents
+}
+
+func follower(name string, op report.Op) report.Step {
+	return report.Step{URN: urn(name), Op: op, Differences: []report.Difference{{Path: "parentId", Change: report.Changed, Unknown: true}}}
+}
+
+func (w *world) preview(ask Ask) (*report.Report, error) {
+	w.previews++
+	plan := &report.Report{Finished: true, Steps: slices.Clone(w.always)}
+	for _, target := range ask.Targets {
+		if step, found := w.steps[target]; found {
+			step.Differences = slices.Clone(step.Differences)
+			plan.Steps = append(plan.Steps, step)
+		}
+		plan.Steps = append(plan.Steps, where(w.dependents[target], func(s report.Step) bool {
+			return ask.Dependents || slices.Contains(ask.Targets, s.URN)
+		})...)
+	}
+	w.edit(plan)
+	return plan, nil
+}
+
+func (w *world) fix(t *testing.T) *Proposal {
+	t.Helper()
+	proposal, err := w.Fix(w.preview)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return proposal
+}
+
+// brief gives a proposal as "applied | held | reasons".
+func brief(p *Proposal) string {
+	names := func(part Part) string {
+		var names []string
+		for _, target := range part.Targets() {
+			names = append(names, report.URNName(target))
+		}
+		return strings.Join(names, ",")
+	}
+	var reasons []string
+	for _, hold := range p.Holds {
+		reasons = append(reasons, hold.Reason)
+	}
+	return fmt.Sprintf("%s|%s|%s", names(p.Apply), names(p.Held), strings.Join(reasons, ","))
+}
