@@ -164,6 +164,8 @@ func (r *checkReconciler) supervise(ctx context.Context, facts *checkFacts, run 
 		return nil
 	case run.Result.err != nil:
 		next = facts.failed(run.Result.err)
+	case run.Result.seen.Reason == v1alpha1.ReasonLocked && facts.check.Status.LostRuns < mostLostRuns:
+		next = facts.lost("the stack was locked by another run")
 	default:
 		return r.record(ctx, facts, run.Result)
 	}

@@ -155,6 +155,7 @@ func (j *job) request(mode report.Mode, ask remedy.Ask) report.Request {
 		Targets:          ask.Targets,
 		TargetDependents: ask.Dependents,
 		RunProgram:       j.stack.Spec.RunProgram,
+		SkipUndeclared:   j.spec.UndeclaredFields != v1alpha1.UndeclaredReport,
 		HideValues:       j.spec.FindingValues == v1alpha1.ValuesHide,
 	}
 }

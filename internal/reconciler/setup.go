@@ -93,6 +93,11 @@ func New(mgr ctrl.Manager, options Options) *Reconcilers {
 // Depth counts the checks that wait for a place in the pool, and those that have one.
 func (r *Reconcilers) Depth() (queued, running int) { return r.checks.pool.Depth() }
 
+// ChecksOf lists a Stack's cached checks. They must not be changed.
+func (r *Reconcilers) ChecksOf(ctx context.Context, stack *pko.Stack) ([]v1alpha1.DriftCheck, error) {
+	return r.env.checksOf(ctx, stack)
+}
+
 // Register adds the reconcilers to the manager. They start once it leads and,
 // but for telling policies that PKO is missing, once PKO's CRDs are there.
 func (r *Reconcilers) Register(ctx context.Context, observers ...Observer) error {
