@@ -51,6 +51,10 @@ const (
 	ConditionRemediationLimited = "RemediationLimited"
 	// ConditionBehind is on a policy whose slot came while checks of an earlier one were still queued.
 	ConditionBehind = "Behind"
+	// ConditionStalled is on a policy that cannot work until its spec is changed.
+	ConditionStalled = "Stalled"
+	// ConditionReconciling is on a check until it ends, so that kstatus waits for it.
+	ConditionReconciling = "Reconciling"
 	// ConditionComplete is True once a check has ended, however it ended.
 	ConditionComplete = "Complete"
 )

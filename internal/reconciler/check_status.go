@@ -33,7 +33,11 @@ func (f *checkFacts) enter(status *v1alpha1.DriftCheckStatus, phase v1alpha1.Pha
 		Type: v1alpha1.ConditionComplete, Status: metav1.ConditionFalse, Reason: cmp.Or(reason, string(phase)),
 		Message: text.Cut(message, messageLimit), ObservedGeneration: f.check.Generation, LastTransitionTime: *f.stamp(),
 	}
+	working := condition
+	working.Type, working.Status, working.Message = v1alpha1.ConditionReconciling, metav1.ConditionTrue, ""
+	meta.SetStatusCondition(&status.Conditions, working)
 	if phase == v1alpha1.PhaseComplete {
+		meta.RemoveStatusCondition(&status.Conditions, working.Type)
 		condition.Status, status.CompletionTime, status.WaitingSince = metav1.ConditionTrue, f.stamp(), nil
 	}
 	meta.SetStatusCondition(&status.Conditions, condition)

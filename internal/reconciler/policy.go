@@ -32,7 +32,7 @@ const (
 const creationsAtOnce = 8
 
 var policyConditions = []string{
-	v1alpha1.ConditionReady, v1alpha1.ConditionDriftDetected, v1alpha1.ConditionRemediationLimited, v1alpha1.ConditionBehind,
+	v1alpha1.ConditionReady, v1alpha1.ConditionStalled, v1alpha1.ConditionDriftDetected, v1alpha1.ConditionRemediationLimited, v1alpha1.ConditionBehind,
 }
 
 // policyReconciler writes a policy's status and creates its checks.

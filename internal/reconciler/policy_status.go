@@ -22,6 +22,10 @@ func recordUnusable(policy *v1alpha1.DriftPolicy, reason, message string) {
 	policy.Status.ObservedGeneration = policy.Generation
 	policy.Status.NextScheduleTime, policy.Status.Summary, policy.Status.Stacks = nil, nil, nil
 	conditions.MarkFalse(policy, v1alpha1.ConditionReady, reason, "%s", text.Cut(message, messageLimit))
+	conditions.Delete(policy, v1alpha1.ConditionStalled)
+	if reason == v1alpha1.ReasonInvalidSpec {
+		conditions.MarkStalled(policy, reason, "%s", text.Cut(message, messageLimit))
+	}
 	conditions.MarkUnknown(policy, v1alpha1.ConditionDriftDetected, v1alpha1.ReasonNotChecked, "The policy is not Ready")
 	conditions.Delete(policy, v1alpha1.ConditionRemediationLimited)
 	conditions.Delete(policy, v1alpha1.ConditionBehind)
@@ -31,6 +35,7 @@ func recordUnusable(policy *v1alpha1.DriftPolicy, reason, message string) {
 func recordSchedule(policy *v1alpha1.DriftPolicy, due *slot, next time.Time) {
 	status := &policy.Status
 	status.ObservedGeneration = policy.Generation
+	conditions.Delete(policy, v1alpha1.ConditionStalled)
 	if due != nil {
 		status.LastScheduleTime = new(metav1.NewTime(due.time))
 	}
