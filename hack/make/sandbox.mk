@@ -20,4 +20,4 @@ sandbox: sandbox-programs ## Run a local cluster with Plumbline on it until inte
 
 .PHONY: demo
 demo: sandbox-programs ## Find drift and heal it, on a sandbox of its own
-	@hack/demo.sh
+	@exec bin/e2e/sandbox hack/demo.sh
