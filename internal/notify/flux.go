@@ -1,0 +1,45 @@
+package notify
+
+import (
+	"strings"
+
+	eventv1 "github.com/fluxcd/pkg/apis/event/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/pko"
+	"plumbline.dev/plumbline/internal/standing"
+)
+
+// Flux hands a message to chat services as markup, and which service is not
+// known here. So what starts a mention or a link in any of them is defused.
+var fluxDefuser = strings.NewReplacer("<", "‹", ">", "›", "@", "＠", "](", "] (")
+
+// fluxEvent is about the policy, or the check if there is none: an Alert selects those.
+func fluxEvent(m Message, governing *v1alpha1.DriftPolicy, news standing.News) eventv1.Event {
+	kind, subject := v1alpha1.DriftCheckKind, metav1.Object(news.Check)
+	if governing != nil {
+		kind, subject = v1alpha1.DriftPolicyKind, governing
+	}
+	event := eventv1.Event{
+		InvolvedObject: corev1.ObjectReference{
+			APIVersion: v1alpha1.GroupVersion.String(), Kind: kind, Namespace: m.Namespace, Name: subject.GetName(), UID: subject.GetUID(),
+		},
+		RelatedObject: &corev1.ObjectReference{
+			APIVersion: pko.StackKind.GroupVersion().String(), Kind: pko.StackKind.Kind, Namespace: m.Namespace, Name: m.Stack, UID: m.StackUID,
+		},
+		Severity:  eventv1.EventSeverityError,
+		Timestamp: metav1.NewTime(m.Time),
+		// Flux drops an event whose message it has just seen, so this names the Stack and the check.
+		Message:             fluxDefuser.Replace(m.headline() + ": " + m.safeSummary() + "\n" + m.origin()),
+		Reason:              m.Reason,
+		Action:              string(news.Check.Spec.Action),
+		Metadata:            map[string]string{eventv1.Group + "/stack": m.Stack, eventv1.Group + "/command": m.Command},
+		ReportingController: "plumbline",
+	}
+	if m.Event == v1alpha1.NotifyResolved || (m.Event == v1alpha1.NotifyDrifted && m.Severity != v1alpha1.SeverityHigh) {
+		event.Severity = eventv1.EventSeverityInfo
+	}
+	return event
+}

@@ -1,0 +1,147 @@
+package notify
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/pko"
+	"plumbline.dev/plumbline/internal/render"
+	"plumbline.dev/plumbline/internal/standing"
+	"plumbline.dev/plumbline/internal/text"
+)
+
+const (
+	messageSchema = "drift.plumbline.dev/notification/v1"
+
+	// These keep a message within what every service accepts.
+	maxFindings     = 5
+	maxSummaryBytes = 1500
+	maxValueBytes   = 100
+)
+
+// Message is one piece of news about a Stack. Its JSON is what a webhook receiver gets.
+type Message struct {
+	Schema string `json:"schema"`
+	// ID is the same in every attempt to deliver the message.
+	ID        string               `json:"id"`
+	Event     v1alpha1.NotifyEvent `json:"event"`
+	Reason    string               `json:"reason"`
+	Time      time.Time            `json:"time"`
+	Cluster   string               `json:"cluster,omitempty"`
+	Namespace string               `json:"namespace"`
+	Stack     string               `json:"stack"`
+	StackUID  types.UID            `json:"stackUID"`
+	Policy    string               `json:"policy,omitempty"`
+	Check     string               `json:"check"`
+	Severity  v1alpha1.Severity    `json:"severity,omitempty"`
+	Title     string               `json:"title"`
+	Summary   string               `json:"summary"`
+
+	DriftedSince    time.Time          `json:"driftedSince,omitzero"`
+	Findings        []v1alpha1.Finding `json:"findings,omitempty"`
+	OmittedFindings int                `json:"omittedFindings,omitempty"`
+	// Command is what to type next.
+	Command   string `json:"command"`
+	Permalink string `json:"permalink,omitempty"`
+}
+
+// reasonResolved stands in where drift ended with no Kubernetes event.
+const reasonResolved = "DriftResolved"
+
+func newMessage(cluster string, stack *pko.Stack, governing *v1alpha1.DriftPolicy, news standing.News, now time.Time) Message {
+	status := news.Check.Status
+	m := Message{
+		Schema: messageSchema, Event: news.Event, Reason: news.Reason, Time: now.UTC().Truncate(time.Second),
+		Cluster: cluster, Namespace: stack.Namespace, Stack: stack.Name, StackUID: stack.UID, Check: news.Check.Name,
+		Severity: news.Severity, Summary: text.Cut(news.Message, maxSummaryBytes), Permalink: render.WebLink(status.Permalink),
+		ID: text.Digest(32, string(news.Check.UID), news.Check.ResourceVersion, string(news.Event), news.Reason),
+	}
+	if governing != nil {
+		m.Policy = governing.Name
+	}
+	if status.Standing != nil && status.Standing.Drift != nil {
+		m.DriftedSince = status.Standing.Drift.Since.UTC()
+	}
+
+	title, verb := "", "diff"
+	switch {
+	case news.Event == v1alpha1.NotifyDrifted:
+		title = "Stack %s has drifted"
+	case news.Event == v1alpha1.NotifyResolved:
+		title, verb, m.Reason = "Stack %s is back in sync", "history", reasonResolved
+	case news.Event == v1alpha1.NotifyApprovalNeeded:
+		title, verb = "A fix of Stack %s waits for approval", "approve"
+	case news.Reason == v1alpha1.EventDriftCheckFailed:
+		title, verb = "Stack %s could not be checked", "check"
+	default:
+		title = "Stack %s could not be fixed"
+	}
+	m.Title = fmt.Sprintf(title, stack.Namespace+"/"+stack.Name)
+	m.Command = render.Command("plumbline", verb, stack.Name, "-n", stack.Namespace)
+
+	if news.Event != v1alpha1.NotifyResolved {
+		m.Findings = status.Findings[:min(len(status.Findings), maxFindings)]
+		m.OmittedFindings = len(status.Findings) - len(m.Findings) + int(status.OmittedFindings)
+	}
+	return m
+}
+
+// headline is the title, with how bad it is and where.
+func (m Message) headline() string {
+	line := m.Title
+	if m.Cluster != "" {
+		line += " in " + render.Safe(m.Cluster)
+	}
+	if m.Severity != "" && m.Event != v1alpha1.NotifyResolved {
+		line += fmt.Sprintf(" (%s)", m.Severity)
+	}
+	return line
+}
+
+// findingLines says what changed, a line for each finding.
+func (m Message) findingLines() []string {
+	var lines []string
+	for _, finding := range m.Findings {
+		lines = append(lines, describe(finding))
+	}
+	if m.OmittedFindings > 0 {
+		lines = append(lines, "and "+render.Count(m.OmittedFindings, "more finding"))
+	}
+	return lines
+}
+
+func describe(f v1alpha1.Finding) string {
+	short := func(s string) string { return text.Cut(render.Value(s), maxValueBytes) }
+	resource := fmt.Sprintf("%s: %s (%s)", f.Severity, short(f.Name), short(f.Type))
+	switch {
+	case f.Path == "":
+		return resource + " is gone"
+	case f.Expected == "" && f.Actual == "":
+		return fmt.Sprintf("%s %s was %s", resource, short(f.Path), strings.ToLower(string(f.Change)))
+	case f.Change == v1alpha1.ChangeAdded:
+		return fmt.Sprintf("%s %s was added: %s", resource, short(f.Path), short(f.Actual))
+	case f.Change == v1alpha1.ChangeRemoved:
+		return fmt.Sprintf("%s %s was removed: %s", resource, short(f.Path), short(f.Expected))
+	}
+	return fmt.Sprintf("%s %s: %s → %s", resource, short(f.Path), short(f.Expected), short(f.Actual))
+}
+
+// origin says since when, and where the details are.
+func (m Message) origin() string {
+	line := "DriftCheck " + m.Check
+	if m.Policy != "" {
+		line += ", DriftPolicy " + m.Policy
+	}
+	if !m.DriftedSince.IsZero() {
+		line = "Drifted since " + m.DriftedSince.Format("2006-01-02 15:04 MST") + ". " + line
+	}
+	return line
+}
+
+func (m Message) safeSummary() string {
+	return text.Cut(render.SafeLines(m.Summary, "  "), maxSummaryBytes)
+}

@@ -1,0 +1,183 @@
+package notify
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/clock"
+)
+
+const (
+	// laneCapacity lets a whole fleet drift at once.
+	laneCapacity = 5000
+	// maxAttempts with the backoff below ride out a quarter of an hour.
+	maxAttempts = 20
+	firstDelay  = time.Second
+	maxDelay    = time.Minute
+	// maxAge keeps a receiver that comes back from being told old news.
+	maxAge        = time.Hour
+	shutdownGrace = 5 * time.Second
+)
+
+// Why a message is dropped.
+const (
+	dropUnknown   = "UnknownReceiver"
+	dropInvalid   = "InvalidReceiver"
+	dropForbidden = "NamespaceNotAllowed"
+	dropFull      = "QueueFull"
+	dropRejected  = "Rejected"
+	dropGaveUp    = "GaveUp"
+	dropShutdown  = "Shutdown"
+)
+
+// Outbox delivers messages in the background. Each receiver has a lane of its
+// own, so a dead one delays no other, and a resolve never passes its trigger.
+type Outbox struct {
+	clock         clock.Clock
+	log           logr.Logger
+	sent, dropped *prometheus.CounterVec
+	sending       context.Context
+	stopSending   context.CancelFunc
+
+	mu sync.Mutex
+	// lanes has an entry for as long as that lane's goroutine runs.
+	lanes map[string][]delivery
+	idle  *sync.Cond
+}
+
+type delivery struct {
+	message Message
+	to      target
+	body    []byte
+}
+
+// NewOutbox returns an Outbox that counts what it sends and drops in the registry.
+func NewOutbox(clock clock.Clock, log logr.Logger, registry prometheus.Registerer) (*Outbox, error) {
+	o := &Outbox{
+		clock: clock, log: log, lanes: map[string][]delivery{},
+		sent: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "plumbline_notifications_sent_total", Help: "Messages that a receiver accepted.",
+		}, []string{"receiver"}),
+		dropped: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "plumbline_notifications_dropped_total", Help: "Messages that were not delivered.",
+		}, []string{"receiver", "reason"}),
+	}
+	o.idle = sync.NewCond(&o.mu)
+	o.sending, o.stopSending = context.WithCancel(context.Background())
+	return o, errors.Join(registry.Register(o.sent), registry.Register(o.dropped))
+}
+
+// Start waits for ctx to end, gives what is queued a last few seconds, and drops the rest.
+func (o *Outbox) Start(ctx context.Context) error {
+	<-ctx.Done()
+	drained := make(chan struct{})
+	go func() {
+		o.awaitIdle()
+		close(drained)
+	}()
+	select {
+	case <-drained:
+	case <-o.clock.After(shutdownGrace):
+		o.stopSending()
+		<-drained
+	}
+	return nil
+}
+
+func (o *Outbox) awaitIdle() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for len(o.lanes) > 0 {
+		o.idle.Wait()
+	}
+}
+
+func (o *Outbox) add(lane string, message Message, to target, payload any) {
+	body, err := json.Marshal(payload)
+	if err != nil {
+		o.drop(lane, message, dropInvalid, err)
+		return
+	}
+	// The body has the findings now, and the queue must not keep their check alive.
+	message.Findings = nil
+
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	queue, running := o.lanes[lane]
+	if len(queue) >= laneCapacity {
+		// The newest message about a Stack is the one that is true.
+		o.drop(lane, queue[0].message, dropFull, errors.New("too many messages are waiting"))
+		queue = queue[1:]
+	}
+	o.lanes[lane] = append(queue, delivery{message, to, body})
+	if !running {
+		go o.work(lane)
+	}
+}
+
+func (o *Outbox) work(lane string) {
+	for {
+		next, ok := o.take(lane)
+		if !ok {
+			return
+		}
+		if reason, err := o.deliver(lane, next); err != nil {
+			o.drop(lane, next.message, reason, err)
+		} else {
+			o.sent.WithLabelValues(lane).Inc()
+		}
+	}
+}
+
+func (o *Outbox) take(lane string) (delivery, bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	queue := o.lanes[lane]
+	if len(queue) == 0 {
+		delete(o.lanes, lane)
+		o.idle.Broadcast()
+		return delivery{}, false
+	}
+	o.lanes[lane] = queue[1:]
+	return queue[0], true
+}
+
+// deliver tries until the receiver accepts the message, or says why it stopped.
+func (o *Outbox) deliver(lane string, d delivery) (dropReason string, err error) {
+	backoff := wait.Backoff{Duration: firstDelay, Factor: 2, Jitter: 0.1, Steps: maxAttempts, Cap: maxDelay}
+	for attempt := 1; ; attempt++ {
+		if o.clock.Since(d.message.Time) > maxAge {
+			return dropGaveUp, errors.New("the message has waited for an hour")
+		}
+		failed := post(o.sending, d.to, d.body)
+		switch {
+		case failed == nil:
+			return "", nil
+		case o.sending.Err() != nil:
+			return dropShutdown, failed
+		case failed.final:
+			return dropRejected, failed
+		case attempt == maxAttempts:
+			return dropGaveUp, failed
+		case attempt == 1:
+			o.log.Info("A receiver did not take a notification; retrying", "receiver", lane, "cause", failed.Error())
+		}
+		select {
+		case <-o.clock.After(max(backoff.Step(), failed.retryAfter)):
+		case <-o.sending.Done():
+			return dropShutdown, failed
+		}
+	}
+}
+
+func (o *Outbox) drop(lane string, m Message, reason string, cause error) {
+	o.dropped.WithLabelValues(lane, reason).Inc()
+	o.log.Error(cause, "Dropped a notification",
+		"receiver", lane, "reason", reason, "event", m.Event, "namespace", m.Namespace, "stack", m.Stack, "policy", m.Policy)
+}
