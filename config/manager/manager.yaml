@@ -50,6 +50,7 @@ spec:
         - --webhook-service=plumbline-webhook-service
         - --mutating-webhook-configuration=plumbline-mutating-webhook-configuration
         - --validating-webhook-configuration=plumbline-validating-webhook-configuration
+        - --receivers-secret=plumbline-receivers
         env:
         - name: POD_NAMESPACE
           valueFrom:

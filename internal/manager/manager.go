@@ -108,5 +108,9 @@ func addReconcilers(ctx context.Context, mgr ctrl.Manager, o *Options) error {
 		MaxConcurrentChecks: o.MaxConcurrentChecks,
 		DefaultLimit:        o.DefaultLimit,
 	})
-	return reconcilers.Register(ctx)
+	observers, err := o.Outputs.observers(ctx, mgr, o.Namespace, reconcilers)
+	if err != nil {
+		return err
+	}
+	return reconcilers.Register(ctx, observers...)
 }

@@ -30,6 +30,7 @@ type Options struct {
 	Election            leaderelection.Options
 	Log                 logger.Options
 	Certs               CertOptions
+	Outputs             OutputOptions
 
 	// Clock times slots, holds and every wait of the reconcilers.
 	Clock clock.WithTicker
@@ -59,6 +60,7 @@ func (o *Options) BindFlags(fs *pflag.FlagSet) {
 	}
 	o.Log.BindFlags(fs)
 	o.Certs.bindFlags(fs)
+	o.Outputs.bindFlags(fs)
 }
 
 func (o *Options) validate() error {

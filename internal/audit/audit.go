@@ -1,0 +1,106 @@
+// Package audit writes one line of JSON for each check that ends.
+package audit
+
+import (
+	"encoding/json"
+	"io"
+	"sync"
+
+	"github.com/go-logr/logr"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/pko"
+	"plumbline.dev/plumbline/internal/standing"
+)
+
+// Schema versions the line. Within a version, fields are only ever added.
+const Schema = "drift.plumbline.dev/audit/v1"
+
+// Record is one line. It has no value of a resource and no text from a provider,
+// since logs are read more widely than checks.
+type Record struct {
+	Schema    string          `json:"schema"`
+	Time      *metav1.Time    `json:"time"`
+	Namespace string          `json:"namespace"`
+	Stack     string          `json:"stack"`
+	Check     string          `json:"check"`
+	CheckUID  types.UID       `json:"checkUID"`
+	Policy    string          `json:"policy,omitempty"`
+	Action    v1alpha1.Action `json:"action"`
+	DryRun    bool            `json:"dryRun,omitempty"`
+	Slot      *metav1.Time    `json:"slot,omitempty"`
+	StartTime *metav1.Time    `json:"startTime,omitempty"`
+	Revision  string          `json:"revision,omitempty"`
+
+	Result      v1alpha1.Result   `json:"result"`
+	Reason      string            `json:"reason,omitempty"`
+	Severity    v1alpha1.Severity `json:"severity,omitempty"`
+	Fingerprint string            `json:"fingerprint,omitempty"`
+	Counts      *v1alpha1.Counts  `json:"counts,omitempty"`
+
+	RequestedBy  string           `json:"requestedBy,omitempty"`
+	ApprovedBy   string           `json:"approvedBy,omitempty"`
+	ApprovedPlan string           `json:"approvedPlan,omitempty"`
+	Outcome      v1alpha1.Outcome `json:"outcome,omitempty"`
+	Updates      []Update         `json:"updates,omitempty"`
+}
+
+// Update is a PKO Update that a check asked for.
+type Update struct {
+	Name     string               `json:"name"`
+	State    v1alpha1.UpdateState `json:"state"`
+	Approved bool                 `json:"approved"`
+	Targets  []string             `json:"targets"`
+}
+
+func recordOf(check *v1alpha1.DriftCheck) Record {
+	status := check.Status
+	record := Record{
+		Schema: Schema, Time: status.CompletionTime,
+		Namespace: check.Namespace, Stack: check.Spec.StackRef.Name, Check: check.Name, CheckUID: check.UID,
+		Policy: status.PolicyName, Action: check.Spec.Action, DryRun: check.Spec.DryRun,
+		StartTime: status.StartTime, Revision: status.Revision,
+		Result: status.Result, Reason: status.Reason, Severity: status.Severity, Fingerprint: status.Fingerprint, Counts: status.Counts,
+		RequestedBy:  check.Annotations[v1alpha1.AnnotationRequestedBy],
+		ApprovedBy:   check.Annotations[v1alpha1.AnnotationApprovedBy],
+		ApprovedPlan: check.Spec.ApprovedPlan,
+	}
+	if scheduled := check.Spec.Scheduled; scheduled != nil {
+		record.Slot = &scheduled.Time
+	}
+	if fix := status.Remediation; fix != nil {
+		record.Outcome = fix.Outcome
+		for _, update := range fix.Updates {
+			record.Updates = append(record.Updates, Update{update.Name, update.State, update.Approved, update.Targets})
+		}
+	}
+	return record
+}
+
+// Log writes records to Out, whatever the log level.
+type Log struct {
+	Out    io.Writer
+	Errors logr.Logger
+
+	mu sync.Mutex
+}
+
+// CheckEnded writes the check's line.
+func (l *Log) CheckEnded(check *v1alpha1.DriftCheck) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err := json.NewEncoder(l.Out).Encode(recordOf(check)); err != nil {
+		l.Errors.Error(err, "Writing the audit line", "namespace", check.Namespace, "check", check.Name)
+	}
+}
+
+// Announce is not audited.
+func (*Log) Announce(*pko.Stack, *v1alpha1.DriftPolicy, standing.News) {}
+
+// CheckStarted is not audited.
+func (*Log) CheckStarted(*v1alpha1.DriftCheck) {}
+
+// StackGone is not audited.
+func (*Log) StackGone(types.NamespacedName) {}

@@ -1,0 +1,92 @@
+package manager
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/pflag"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/utils/clock"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/cluster"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"plumbline.dev/plumbline/internal/audit"
+	"plumbline.dev/plumbline/internal/metrics"
+	"plumbline.dev/plumbline/internal/notify"
+	"plumbline.dev/plumbline/internal/reconciler"
+)
+
+// OutputOptions say where news of drift goes.
+type OutputOptions struct {
+	ReceiversSecret string
+	EventsAddress   string
+	ClusterName     string
+}
+
+func (o *OutputOptions) bindFlags(fs *pflag.FlagSet) {
+	fs.StringVar(&o.ReceiversSecret, "receivers-secret", notify.DefaultSecret, "Secret, in the manager's namespace, with one key for each receiver of notifications.")
+	fs.StringVar(&o.EventsAddress, "events-addr", "", "Address of Flux's notification-controller, which then hears of every Stack.")
+	fs.StringVar(&o.ClusterName, "cluster-name", "", "What notifications call this cluster.")
+}
+
+// observers are the metrics, the audit line and the notifications.
+func (o *OutputOptions) observers(ctx context.Context, mgr ctrl.Manager, namespace string, source *reconciler.Reconcilers) ([]reconciler.Observer, error) {
+	notifier, err := o.notifier(ctx, mgr, namespace)
+	if err != nil {
+		return nil, err
+	}
+	counters, err := metrics.NewCounters(ctrlmetrics.Registry, source.Depth)
+	if err != nil {
+		return nil, err
+	}
+	stacks := &metrics.Stacks{Cache: mgr.GetCache(), ChecksOf: source.ChecksOf, Elected: mgr.Elected(), Log: mgr.GetLogger()}
+	return []reconciler.Observer{counters, &audit.Log{Out: os.Stdout, Errors: mgr.GetLogger()}, notifier}, ctrlmetrics.Registry.Register(stacks)
+}
+
+func (o *OutputOptions) notifier(ctx context.Context, mgr ctrl.Manager, namespace string) (*notify.Notifier, error) {
+	if o.EventsAddress != "" && !notify.IsWebAddress(o.EventsAddress) {
+		return nil, errors.New("--events-addr must start with http:// or https://")
+	}
+	receivers, err := watchReceivers(ctx, mgr, client.ObjectKey{Namespace: namespace, Name: o.ReceiversSecret})
+	if err != nil {
+		return nil, fmt.Errorf("watching the receivers' Secret: %w", err)
+	}
+	// Receivers live in real time, whatever clock the reconcilers are on.
+	outbox, err := notify.NewOutbox(clock.RealClock{}, mgr.GetLogger(), ctrlmetrics.Registry)
+	if err != nil {
+		return nil, err
+	}
+	return &notify.Notifier{
+		Receivers: receivers, FluxAddress: o.EventsAddress, Cluster: o.ClusterName,
+		Outbox: outbox, Recorder: mgr.GetEventRecorder("plumbline"), Clock: clock.RealClock{},
+	}, mgr.Add(outbox)
+}
+
+// watchReceivers caches the one Secret. The manager fills its caches before any
+// reconciler starts, so the first news already finds its receivers.
+func watchReceivers(ctx context.Context, mgr ctrl.Manager, key client.ObjectKey) (func() notify.Receivers, error) {
+	own, err := cluster.New(mgr.GetConfig(), func(options *cluster.Options) {
+		options.Cache.DefaultNamespaces = map[string]cache.Config{
+			key.Namespace: {FieldSelector: fields.OneTermEqualSelector("metadata.name", key.Name)},
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	if _, err := own.GetCache().GetInformer(ctx, &corev1.Secret{}); err != nil {
+		return nil, err
+	}
+	return func() notify.Receivers {
+		var secret corev1.Secret
+		if err := own.GetCache().Get(context.WithoutCancel(ctx), key, &secret); client.IgnoreNotFound(err) != nil {
+			mgr.GetLogger().Error(err, "reading the receivers' Secret")
+		}
+		return secret.Data
+	}, mgr.Add(own)
+}

@@ -1,0 +1,183 @@
+package metrics
+
+import (
+	"context"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/pko"
+	"plumbline.dev/plumbline/internal/policy"
+	"plumbline.dev/plumbline/internal/schedule"
+	"plumbline.dev/plumbline/internal/standing"
+)
+
+const collectTimeout = 5 * time.Second
+
+var (
+	leaderDesc = prometheus.NewDesc("plumbline_leader", "1 on the replica that leads, and 0 on the others.", nil, nil)
+
+	findingsDesc    = stackDesc("drift_findings", "Findings that a Stack has now. Absent while that is not known.", "severity")
+	statusDesc      = stackDesc("status", "1 for what is known of a Stack: Drifted while drift is known, or else the last check's result.", "result", "policy")
+	lastSuccessDesc = stackDesc("last_successful_check_timestamp_seconds", "When a check last read the whole Stack.")
+	dueDesc         = stackDesc("check_due_timestamp_seconds", "The first slot after the last successful check. Absent unless an active policy governs the Stack.")
+	awaitingDesc    = stackDesc("awaiting_approval", "1 while a fix waits for approval, and otherwise absent.")
+)
+
+func stackDesc(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc("plumbline_stack_"+name, help, append([]string{"namespace", "stack"}, labels...), nil)
+}
+
+// Stacks works out its gauges from the cache at each scrape, so that they are
+// right after a restart and go when their Stack does.
+type Stacks struct {
+	Cache client.Reader
+	// ChecksOf returns a Stack's checks, which are only read.
+	ChecksOf func(context.Context, *pko.Stack) ([]v1alpha1.DriftCheck, error)
+	// Elected is closed on the leader. Other replicas export no Stacks, so sums count each Stack once.
+	Elected <-chan struct{}
+	Log     logr.Logger
+}
+
+// Describe implements prometheus.Collector.
+func (*Stacks) Describe(out chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{leaderDesc, findingsDesc, statusDesc, lastSuccessDesc, dueDesc, awaitingDesc} {
+		out <- desc
+	}
+}
+
+// Collect implements prometheus.Collector.
+func (s *Stacks) Collect(out chan<- prometheus.Metric) {
+	select {
+	case <-s.Elected:
+		out <- prometheus.MustNewConstMetric(leaderDesc, prometheus.GaugeValue, 1)
+	default:
+		out <- prometheus.MustNewConstMetric(leaderDesc, prometheus.GaugeValue, 0)
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), collectTimeout)
+	defer cancel()
+	// Before PKO is installed there are no Stacks, which is not a fault.
+	if err := s.collect(ctx, out); err != nil && !meta.IsNoMatchError(err) {
+		s.Log.Error(err, "Collecting the Stacks' metrics")
+	}
+}
+
+func (s *Stacks) collect(ctx context.Context, out chan<- prometheus.Metric) error {
+	var stacks pko.StackList
+	if err := s.Cache.List(ctx, &stacks, client.UnsafeDisableDeepCopy); err != nil {
+		return err
+	}
+	sets, slots := map[string]policy.Set{}, slotMemo{}
+	for i := range stacks.Items {
+		stack := &stacks.Items[i]
+		if _, ok := sets[stack.Namespace]; !ok {
+			var policies v1alpha1.DriftPolicyList
+			if err := s.Cache.List(ctx, &policies, client.InNamespace(stack.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+				return err
+			}
+			sets[stack.Namespace] = policy.NewSet(policies.Items)
+		}
+		governing := sets[stack.Namespace].Governing(stack)
+		// Series go with the Stack's condition: what no one watches any more must not alert for ever.
+		if governing == nil && stack.Annotations[v1alpha1.AnnotationLastCheckName] == "" {
+			continue
+		}
+		checks, err := s.ChecksOf(ctx, stack)
+		if err != nil {
+			return err
+		}
+		for _, metric := range gauges(stack, governing, standing.OfStack(stack, checks), slots) {
+			out <- metric
+		}
+	}
+	return nil
+}
+
+func gauges(stack *pko.Stack, governing *v1alpha1.DriftPolicy, view standing.View, slots slotMemo) []prometheus.Metric {
+	var metrics []prometheus.Metric
+	add := func(desc *prometheus.Desc, value int64, labels ...string) {
+		labels = append([]string{stack.Namespace, stack.Name}, labels...)
+		metrics = append(metrics, prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...))
+	}
+
+	result, policyName := view.Summary(stack.Name).Result, ""
+	if result == "" {
+		result = v1alpha1.ReasonNotChecked
+	}
+	if governing != nil {
+		policyName = governing.Name
+	}
+	add(statusDesc, 1, string(result), policyName)
+
+	// A zero says "no drift", so it takes a check that read everything.
+	if drift := view.Drift(); drift != nil || result == v1alpha1.ResultInSync {
+		var tally v1alpha1.Tally
+		if drift != nil {
+			tally = drift.Tally
+		}
+		add(findingsDesc, int64(tally.High), string(v1alpha1.SeverityHigh))
+		add(findingsDesc, int64(tally.Medium), string(v1alpha1.SeverityMedium))
+		add(findingsDesc, int64(tally.Low), string(v1alpha1.SeverityLow))
+	}
+	if view.Waiting != nil {
+		add(awaitingDesc, 1)
+	}
+
+	lastRead := view.Standing().LastReadTime
+	if lastRead != nil {
+		add(lastSuccessDesc, lastRead.Unix())
+	}
+	if governing != nil && !governing.Spec.Suspend {
+		// A Stack that was never read has been due since it and its policy both existed.
+		due := max(stack.CreationTimestamp.Unix(), governing.CreationTimestamp.Unix())
+		if lastRead != nil {
+			due = slots.firstAfter(governing, lastRead.Time)
+		}
+		add(dueDesc, due)
+	}
+	return metrics
+}
+
+// slotMemo spares a fleet with one schedule thousands of searches in each scrape.
+type slotMemo map[slotQuestion]time.Time
+
+type slotQuestion struct {
+	cron, zone string
+	minute     int64
+}
+
+// firstAfter is in Unix time. If no schedule will ever fire, a check has been due all along.
+func (m slotMemo) firstAfter(governing *v1alpha1.DriftPolicy, after time.Time) int64 {
+	var first time.Time
+	for _, entry := range governing.Spec.Schedules {
+		question := slotQuestion{entry.Cron, governing.Spec.TimeZone, after.Unix() / 60}
+		slot, ok := m[question]
+		if !ok {
+			slot = question.answer(after)
+			m[question] = slot
+		}
+		if !slot.IsZero() && (first.IsZero() || slot.Before(first)) {
+			first = slot
+		}
+	}
+	return max(first.Unix(), after.Unix())
+}
+
+// answer is zero for an invalid schedule, which the policy's own status reports.
+func (q slotQuestion) answer(after time.Time) time.Time {
+	zone, err := schedule.LoadZone(q.zone)
+	if err != nil {
+		return time.Time{}
+	}
+	parsed, err := schedule.Parse(q.cron, zone)
+	if err != nil {
+		return time.Time{}
+	}
+	slot, _ := parsed.Next(after)
+	return slot
+}
