@@ -1,5 +1,6 @@
 # Each role includes the one before. None can change a Stack or write a status,
 # and none is aggregated into view or edit: findings show live cloud values.
+# Namespaces are read for their holds and limits.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -11,6 +12,9 @@ rules:
 - apiGroups: [pulumi.com]
   resources: [stacks]
   verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get, list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -18,11 +22,18 @@ metadata:
   name: editor
 rules:
 - apiGroups: [drift.plumbline.dev]
-  resources: [driftpolicies, driftchecks]
+  resources: [driftpolicies]
   verbs: [get, list, watch, create, update, patch, delete]
+# Checks are the record of drift and of fixes, so an editor only adds to them.
+- apiGroups: [drift.plumbline.dev]
+  resources: [driftchecks]
+  verbs: [get, list, watch, create]
 - apiGroups: [pulumi.com]
   resources: [stacks]
   verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get, list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -38,3 +49,6 @@ rules:
 - apiGroups: [pulumi.com]
   resources: [stacks]
   verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get, list]

@@ -87,6 +87,7 @@ func newRootCommand(app *App) *cobra.Command {
 	root.AddCommand(newHoldCommand(app), newReleaseCommand(app), newSuspendCommand(app), newResumeCommand(app))
 
 	// Looking after an installation.
+	root.AddCommand(newDoctorCommand(app), newCleanupCommand(app))
 
 	return root
 }

@@ -1,0 +1,178 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/doctor"
+	"plumbline.dev/plumbline/internal/pko"
+	"plumbline.dev/plumbline/internal/render"
+)
+
+type cleanup struct {
+	app         *App
+	cluster     *cluster
+	dryRun, yes bool
+
+	// marked have our condition or annotations, and unverified our finalizer.
+	marked     []pko.Stack
+	unverified []v1alpha1.DriftCheck
+}
+
+func newCleanupCommand(app *App) *cobra.Command {
+	run := &cleanup{app: app}
+	cmd := &cobra.Command{
+		Use:   "cleanup",
+		Short: "Take Plumbline's conditions and annotations off Stacks, for an uninstall",
+		Long: `Take Plumbline's conditions and annotations off Stacks, and its finalizer off
+DriftChecks, in every namespace or in the one given with --namespace.
+
+Stop or uninstall the manager first, or it would put them back. Policies, checks,
+and the holds and limits that people have set all stay.`,
+		Example: `  kubectl scale deployment plumbline-manager -n plumbline-system --replicas=0
+  plumbline cleanup
+  helm uninstall plumbline -n plumbline-system`,
+		Args: cobra.NoArgs,
+	}
+	flags := bindCluster(cmd).withAllNamespaces()
+	cmd.Flags().BoolVar(&run.dryRun, "dry-run", false, "list what would be cleaned, and change nothing")
+	cmd.Flags().BoolVarP(&run.yes, "yes", "y", false, "do not ask before letting go of fixes that were never verified")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if run.cluster, err = flags.connect(); err != nil {
+			return err
+		}
+		return run.run(cmd.Context())
+	}
+	return cmd
+}
+
+func (c *cleanup) run(ctx context.Context) error {
+	if err := c.gather(ctx); err != nil {
+		return err
+	}
+	if len(c.marked)+len(c.unverified) == 0 {
+		c.app.notef("There is nothing to clean up.")
+		return nil
+	}
+	if !c.dryRun {
+		if err := c.refuseWhileManagerRuns(ctx); err != nil {
+			return err
+		}
+	}
+	if err := c.confirmUnverified(ctx); err != nil {
+		return err
+	}
+
+	var failures error
+	for i := range c.marked {
+		failures = errors.Join(failures, c.clean(ctx, "stack", &c.marked[i], func() error {
+			if err := pko.RemoveCondition(ctx, c.cluster, &c.marked[i]); err != nil {
+				return err
+			}
+			return pko.SetAnnotations(ctx, c.cluster, &c.marked[i], nil)
+		}))
+	}
+	for i := range c.unverified {
+		check := &c.unverified[i]
+		failures = errors.Join(failures, c.clean(ctx, "driftcheck", check, func() error {
+			patch := client.MergeFromWithOptions(check.DeepCopy(), client.MergeFromWithOptimisticLock{})
+			controllerutil.RemoveFinalizer(check, v1alpha1.FinalizerUnverified)
+			return c.cluster.Patch(ctx, check, patch)
+		}))
+	}
+	return failures
+}
+
+// gather takes a missing CRD to mean that there is nothing of that kind.
+func (c *cleanup) gather(ctx context.Context) error {
+	var stacks pko.StackList
+	var checks v1alpha1.DriftCheckList
+	for _, list := range []client.ObjectList{&stacks, &checks} {
+		if err := c.cluster.List(ctx, list, client.InNamespace(c.cluster.namespaceIfGiven())); err != nil && !meta.IsNoMatchError(err) {
+			return err
+		}
+	}
+	c.marked = slices.DeleteFunc(stacks.Items, func(stack pko.Stack) bool {
+		return meta.FindStatusCondition(stack.Status.Conditions, v1alpha1.ConditionDriftDetected) == nil &&
+			!slices.ContainsFunc(pko.OurAnnotations, func(name string) bool { return stack.Annotations[name] != "" })
+	})
+	c.unverified = slices.DeleteFunc(checks.Items, func(check v1alpha1.DriftCheck) bool {
+		return !slices.Contains(check.Finalizers, v1alpha1.FinalizerUnverified)
+	})
+	return nil
+}
+
+func (c *cleanup) refuseWhileManagerRuns(ctx context.Context) error {
+	installations, err := doctor.FindInstallations(ctx, c.cluster, "")
+	for _, installation := range installations {
+		if !slices.ContainsFunc(c.marked, func(s pko.Stack) bool { return installation.Watches(s.Namespace) }) &&
+			!slices.ContainsFunc(c.unverified, func(check v1alpha1.DriftCheck) bool { return installation.Watches(check.Namespace) }) {
+			continue
+		}
+		leader, leaseErr := installation.Leader(ctx, c.cluster, c.app.Clock.Now())
+		if err = errors.Join(err, leaseErr); leader != "" {
+			return fmt.Errorf("the manager %s is running, and would put it all back. Stop it, and run this again once its pods have gone:\n  %s",
+				installation, installation.ScaleCommand(0))
+		}
+	}
+	if err != nil {
+		c.app.warnf("could not tell whether the manager is running; if it is, it will put it all back: %v", err)
+	}
+	return nil
+}
+
+func (c *cleanup) confirmUnverified(ctx context.Context) error {
+	if len(c.unverified) == 0 {
+		return nil
+	}
+	for _, check := range c.unverified {
+		warning := fmt.Sprintf("the fix of Stack %s/%s by the DriftCheck %s was never verified. It may have written the drift into the state, where a refresh no longer shows it.",
+			check.Namespace, check.Spec.StackRef.Name, check.Name)
+		if fix := check.Status.Remediation; fix != nil {
+			for _, resource := range fix.Unverified {
+				warning += "\n" + render.Safe(resource.URN)
+			}
+		}
+		c.app.warnf("%s\nLook with: pulumi preview --refresh", warning)
+	}
+	if c.dryRun || c.yes {
+		return nil
+	}
+	agreed, err := c.app.confirm(ctx, "Clean up all the same?")
+	if err == nil && !agreed {
+		err = errors.New("nothing was changed")
+	}
+	return err
+}
+
+// clean changes one object, and reads it again if PKO has changed it meanwhile.
+func (c *cleanup) clean(ctx context.Context, kind string, object client.Object, change func() error) error {
+	name := fmt.Sprintf("%s %s/%s", kind, object.GetNamespace(), object.GetName())
+	if c.dryRun {
+		fmt.Fprintln(c.app.Out, name, "cleaned (dry run)")
+		return nil
+	}
+	// A JSON patch whose test fails is Invalid.
+	stale := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsInvalid(err) }
+	err := retry.OnError(retry.DefaultRetry, stale, func() error {
+		if err := c.cluster.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {
+			return err
+		}
+		return change()
+	})
+	if client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	fmt.Fprintln(c.app.Out, name, "cleaned")
+	return nil
+}

@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/client-go/discovery"
+
+	"plumbline.dev/plumbline/internal/doctor"
+	"plumbline.dev/plumbline/internal/render"
+)
+
+func newDoctorCommand(app *App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check an installation, and name the fix for each fault",
+		Long: `Check an installation, and name the fix for each fault.
+
+It finds the manager in any namespace, or in the one given with --namespace, and
+changes nothing. What your rights do not let it see is listed as Unchecked.
+
+It exits with 1 if there is a problem, and otherwise with 0.`,
+		Args: cobra.NoArgs,
+	}
+	flags, output := bindCluster(cmd), bindOutput(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		c, err := flags.connect()
+		if err != nil {
+			return err
+		}
+		versions, err := discovery.NewDiscoveryClientForConfig(c.Config)
+		if err := cmp.Or(err, apiextensionsv1.AddToScheme(c.Scheme())); err != nil {
+			return err
+		}
+		results, err := doctor.Doctor{Client: c, Versions: versions, Namespace: c.namespaceIfGiven(), Now: app.Clock.Now()}.Examine(cmd.Context())
+		if err != nil {
+			return err
+		}
+
+		if !isData(output.format) {
+			printDiagnosis(app.Out, results)
+		} else if err := render.Object(app.Out, output.format, results); err != nil {
+			return err
+		}
+		if slices.ContainsFunc(results, func(r doctor.Result) bool { return r.Status == doctor.Problem }) {
+			return exitFailed
+		}
+		return nil
+	}
+	return cmd
+}
+
+// namespaceIfGiven is for commands about a whole installation, which pass over the context's namespace.
+func (c *cluster) namespaceIfGiven() string {
+	if c.flags.namespaceGiven() {
+		return c.Namespace
+	}
+	return ""
+}
+
+func printDiagnosis(out io.Writer, results []doctor.Result) {
+	const statusWidth, topicWidth = 10, 12
+	style := render.NewStyle(out)
+	paint := map[doctor.Status]func(string) string{
+		doctor.OK: style.Good, doctor.Warning: style.Warn, doctor.Problem: style.Bad, doctor.Unchecked: style.Dim,
+	}
+	indent := strings.Repeat(" ", statusWidth+topicWidth)
+	counts := map[doctor.Status]int{}
+	for _, r := range results {
+		counts[r.Status]++
+		fmt.Fprintf(out, "%s%-*s%s\n", paint[r.Status](fmt.Sprintf("%-*s", statusWidth, r.Status)), topicWidth, r.Topic, render.SafeLines(r.Message, indent))
+		if r.Fix != "" {
+			fmt.Fprintf(out, "%s%s %s\n", indent, style.Bold("Fix:"), render.Safe(r.Fix))
+		}
+	}
+	fmt.Fprintf(out, "\n%s, %s, %d unchecked.\n",
+		render.Count(counts[doctor.Problem], "problem"), render.Count(counts[doctor.Warning], "warning"), counts[doctor.Unchecked])
+}

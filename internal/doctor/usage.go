@@ -1,0 +1,148 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/notify"
+	"plumbline.dev/plumbline/internal/pko"
+	"plumbline.dev/plumbline/internal/policy"
+	"plumbline.dev/plumbline/internal/render"
+)
+
+func (v visit) listPolicies(ctx context.Context) ([]v1alpha1.DriftPolicy, error) {
+	var all []v1alpha1.DriftPolicy
+	for _, namespace := range v.Installation.watched() {
+		var list v1alpha1.DriftPolicyList
+		if err := v.Client.List(ctx, &list, client.InNamespace(namespace)); err != nil {
+			return nil, err
+		}
+		all = append(all, list.Items...)
+	}
+	return all, nil
+}
+
+func nameOf(object metav1.Object) string { return object.GetNamespace() + "/" + object.GetName() }
+
+func (v visit) policies(ctx context.Context) ([]Result, error) {
+	policies, err := v.listPolicies(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(policies) == 0 {
+		return warning("there is no DriftPolicy, so no Stack is checked on a schedule", "create one: docs/driftpolicy.md has an example"), nil
+	}
+	var unready, limited []string
+	for _, p := range policies {
+		if !p.Spec.Suspend && !meta.IsStatusConditionTrue(p.Status.Conditions, v1alpha1.ConditionReady) {
+			unready = append(unready, nameOf(&p))
+		}
+		if meta.IsStatusConditionTrue(p.Status.Conditions, v1alpha1.ConditionRemediationLimited) {
+			limited = append(limited, nameOf(&p))
+		}
+	}
+	var faults []Result
+	if len(unready) > 0 {
+		faults = problem("not Ready: "+some(unready), "the Ready condition says why: kubectl describe driftpolicies -n NAMESPACE")
+	}
+	if len(limited) > 0 {
+		faults = append(faults, warning("beyond their namespace's limit, so some Stacks are not fixed: "+some(limited),
+			"raise the Namespace's annotation "+v1alpha1.AnnotationLimit+", or select fewer Stacks")...)
+	}
+	return orOK(faults, "%d, all Ready or suspended", len(policies)), nil
+}
+
+func (v visit) stacks(ctx context.Context) ([]Result, error) {
+	policies, err := v.listPolicies(ctx)
+	if err != nil {
+		return nil, err
+	}
+	byNamespace := map[string][]v1alpha1.DriftPolicy{}
+	for _, p := range policies {
+		byNamespace[p.Namespace] = append(byNamespace[p.Namespace], p)
+	}
+	var governed int
+	var noWorkspace, reverting []string
+	for namespace, policies := range byNamespace {
+		var stacks pko.StackList
+		if err := v.Client.List(ctx, &stacks, client.InNamespace(namespace)); err != nil {
+			return nil, err
+		}
+		set := policy.NewSet(policies)
+		for _, stack := range stacks.Items {
+			if set.Governing(&stack) == nil {
+				continue
+			}
+			governed++
+			if stack.Spec.WorkspaceReclaimPolicy == "Delete" {
+				noWorkspace = append(noWorkspace, nameOf(&stack))
+			}
+			if stack.RevertsDrift() {
+				reverting = append(reverting, nameOf(&stack))
+			}
+		}
+	}
+	slices.Sort(noWorkspace)
+	slices.Sort(reverting)
+
+	var faults []Result
+	if len(noWorkspace) > 0 {
+		faults = warning("PKO deletes the workspace that a check runs in: "+some(noWorkspace), "set spec.workspaceReclaimPolicy to Retain")
+	}
+	if len(reverting) > 0 {
+		faults = append(faults, warning("PKO reverts drift on its own timer, whatever the holds and approvals: "+some(reverting),
+			"turn off spec.refresh or spec.continueResyncOnCommitMatch")...)
+	}
+	return orOK(faults, "policies govern %s", render.Count(governed, "Stack")), nil
+}
+
+func (v visit) receivers(ctx context.Context) ([]Result, error) {
+	key := client.ObjectKey{Namespace: v.Installation.Namespace, Name: cmp.Or(v.Installation.flag("receivers-secret"), notify.DefaultSecret)}
+	var secret corev1.Secret
+	if err := v.Client.Get(ctx, key, &secret); client.IgnoreNotFound(err) != nil {
+		return nil, err
+	}
+	policies, err := v.listPolicies(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return judgeReceivers(secret.Data, key.String(), policies), nil
+}
+
+func judgeReceivers(receivers notify.Receivers, secret string, policies []v1alpha1.DriftPolicy) []Result {
+	var faults []Result
+	for _, name := range receivers.Names() {
+		if _, err := receivers.Get(name); err != nil {
+			faults = append(faults, problem(fmt.Sprintf("the receiver %s is invalid: %v", name, err), "correct it in the Secret "+secret)...)
+		}
+	}
+	var unknown, closed []string
+	for _, p := range policies {
+		for _, rule := range p.Spec.Notify {
+			use := fmt.Sprintf("%s (named by %s)", rule.Receiver, nameOf(&p))
+			switch receiver, err := receivers.Get(rule.Receiver); {
+			case errors.Is(err, notify.ErrUnknownReceiver):
+				unknown = append(unknown, use)
+			case err == nil && !receiver.Allows(p.Namespace):
+				closed = append(closed, use)
+			}
+		}
+	}
+	if len(unknown) > 0 {
+		faults = append(faults, problem("no such receiver: "+some(unknown), "add it to the Secret "+secret+", or correct the policy")...)
+	}
+	if len(closed) > 0 {
+		faults = append(faults, problem("not open to the policy's namespace: "+some(closed),
+			"add the namespace to the receiver's namespaces in the Secret "+secret+", or correct the policy")...)
+	}
+	return orOK(faults, "%s in the Secret %s", render.Count(len(receivers.Names()), "receiver"), secret)
+}
