@@ -1,3 +1,49 @@
+# Helm reads nothing outside a chart, so the chart gets copies of what it shares with config/.
+CHART_SOURCES = $(wildcard config/crd/bases/*.yaml) config/webhook/manifests.yaml config/admission/workspace_exec.yaml \
+	$(addprefix config/rbac/,role.yaml own_namespace_role.yaml certificate_roles.yaml user_roles.yaml) \
+	config/prometheus/alerts.yaml config/grafana/plumbline.json
+
+.PHONY: chart-sources
+generate: chart-sources
+chart-sources: manifests
+	rm -rf charts/plumbline/generated
+	mkdir charts/plumbline/generated
+	cp $(CHART_SOURCES) charts/plumbline/generated/
+
+test-packages: bin/tools/promtool
+
+IMAGE ?= plumbline:$(VERSION)
+IMAGE_PLATFORMS := linux-amd64 linux-arm64
+DIST_PLATFORMS ?= $(IMAGE_PLATFORMS) darwin-amd64 darwin-arm64
+# A chart's version must be a semantic one.
+CHART_VERSION = $(if $(filter dev,$(VERSION)),0.0.0-dev,$(VERSION:v%=%))
+
+cross-build = GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) go build -trimpath -ldflags '$(LDFLAGS)' -o $@
+
+# Go's cache knows better than make what is out of date.
+.PHONY: ask-go
+bin/release/plumbline-runner-%: ask-go
+	$(cross-build) ./cmd/plumbline-runner
+bin/release/%/plumbline: ask-go
+	$(cross-build) .
+
+RUNNERS := $(IMAGE_PLATFORMS:%=bin/release/plumbline-runner-%)
+IMAGE_PROGRAMS := $(RUNNERS) $(IMAGE_PLATFORMS:%=bin/release/%/plumbline)
+
+.PHONY: image image-push dist
+image: $(IMAGE_PROGRAMS) ## Build the amd64 and arm64 image as dist/plumbline-image.tar, without Docker
+	go run ./hack/release -version '$(VERSION)' image '$(IMAGE)'
+
+image-push: $(IMAGE_PROGRAMS) ## Build the image and push it: IMAGE=REGISTRY/plumbline:TAG
+	go run ./hack/release -version '$(VERSION)' push '$(IMAGE)'
+
+dist: bin/tools/helm bin/tools/kustomize $(RUNNERS) $(DIST_PLATFORMS:%=bin/release/%/plumbline) ## Build release archives, the chart and install.yaml into dist/
+	mkdir -p dist
+	rm -f dist/plumbline_*.tar.gz dist/plumbline-*.tgz
+	bin/tools/kustomize build config/default | sed 's|image: plumbline:dev$$|image: $(IMAGE)|' > dist/install.yaml
+	bin/tools/helm package charts/plumbline --version '$(CHART_VERSION)' --app-version '$(VERSION)' --destination dist
+	go run ./hack/release -version '$(VERSION)' archives $(DIST_PLATFORMS)
+
 # Kubebuilder insists on two files that this layout does not have, so they exist while it runs.
 .PHONY: kubebuilder
 kubebuilder: bin/tools/kubebuilder ## Run Kubebuilder here: ARGS='create api --group drift --version v1alpha1 --kind K --resource --controller=false'

@@ -1,0 +1,109 @@
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: mutating-webhook-configuration
+webhooks:
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: webhook-service
+      namespace: system
+      path: /mutate-drift-plumbline-dev-v1alpha1-driftcheck
+  failurePolicy: Fail
+  matchConditions:
+  - expression: oldObject == null || object.?spec != oldObject.?spec || ['drift.plumbline.dev/requested-by',
+      'drift.plumbline.dev/approved-by'].exists(key, object.metadata.?annotations[?key]
+      != oldObject.metadata.?annotations[?key])
+    name: spec-or-stamps-change
+  name: mdriftcheck.drift.plumbline.dev
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - drift.plumbline.dev
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - driftchecks
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: webhook-service
+      namespace: system
+      path: /mutate-drift-plumbline-dev-v1alpha1-driftpolicy
+  failurePolicy: Fail
+  matchConditions:
+  - expression: oldObject == null || object.?spec != oldObject.?spec
+    name: spec-changes
+  name: mdriftpolicy.drift.plumbline.dev
+  rules:
+  - apiGroups:
+    - drift.plumbline.dev
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - driftpolicies
+  sideEffects: None
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: validating-webhook-configuration
+webhooks:
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: webhook-service
+      namespace: system
+      path: /validate-drift-plumbline-dev-v1alpha1-driftcheck
+  failurePolicy: Fail
+  matchConditions:
+  - expression: oldObject == null || object.?spec != oldObject.?spec || ['drift.plumbline.dev/requested-by',
+      'drift.plumbline.dev/approved-by'].exists(key, object.metadata.?annotations[?key]
+      != oldObject.metadata.?annotations[?key])
+    name: spec-or-stamps-change
+  name: vdriftcheck.drift.plumbline.dev
+  rules:
+  - apiGroups:
+    - drift.plumbline.dev
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - driftchecks
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: webhook-service
+      namespace: system
+      path: /validate-drift-plumbline-dev-v1alpha1-driftpolicy
+  failurePolicy: Fail
+  matchConditions:
+  - expression: oldObject == null || object.?spec != oldObject.?spec
+    name: spec-changes
+  name: vdriftpolicy.drift.plumbline.dev
+  rules:
+  - apiGroups:
+    - drift.plumbline.dev
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - driftpolicies
+  sideEffects: None

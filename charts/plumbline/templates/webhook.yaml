@@ -1,0 +1,32 @@
+{{- $name := include "plumbline.name" . -}}
+apiVersion: v1
+kind: Service
+{{ include "plumbline.metadata" (list . "webhook-service" .Release.Namespace) }}
+spec:
+  selector:
+    {{- include "plumbline.selector" . | nindent 4 }}
+  ports:
+  - name: webhook
+    port: 443
+    targetPort: webhook
+
+{{- range include "plumbline.generated" (list . "manifests.yaml") | fromYamlArray }}
+{{- range .webhooks }}
+{{- $_ := set .clientConfig.service "name" (printf "%s-webhook-service" $name) }}
+{{- $_ := set .clientConfig.service "namespace" $.Release.Namespace }}
+{{- if $.Values.namespaces }}
+{{- $watched := dict "key" "kubernetes.io/metadata.name" "operator" "In" "values" $.Values.namespaces }}
+{{- $_ := set . "namespaceSelector" (dict "matchExpressions" (list $watched)) }}
+{{- end }}
+{{- end }}
+---
+apiVersion: {{ .apiVersion }}
+kind: {{ .kind }}
+{{ include "plumbline.metadata" (list $ .metadata.name) }}
+  {{- if $.Values.certManager.enabled }}
+  annotations:
+    cert-manager.io/inject-ca-from: {{ $.Release.Namespace }}/{{ $name }}-webhook-cert
+  {{- end }}
+webhooks:
+{{ toYaml .webhooks }}
+{{- end }}

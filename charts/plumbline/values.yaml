@@ -1,0 +1,92 @@
+image:
+  # There is no public image: build and push your own with `make image-push`.
+  repository: plumbline
+  # Defaults to the chart's appVersion.
+  tag: ""
+  # sha256:…; wins over the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# One replica leads; all of them serve the webhook.
+replicas: 2
+
+# Empty watches the whole cluster. A list confines the manager's rights, its
+# cache and its webhooks to those namespaces, which must exist.
+namespaces: []
+
+# How many Stacks a Namespace may have fixed automatically, unless its annotation
+# drift.plumbline.dev/max-auto-remediated-stacks says otherwise.
+defaultMaxAutoRemediatedStacks: 0
+# How many runs of Pulumi go on at once, across all policies.
+maxConcurrentChecks: 10
+# trace, debug, info or error.
+logLevel: info
+
+notifications:
+  # A Secret of yours, in the release's namespace, with one key per receiver.
+  receiversSecret: plumbline-receivers
+  # Flux's notification-controller, such as http://notification-controller.flux-system.svc/
+  eventsAddr: ""
+  # What messages call this cluster.
+  clusterName: ""
+
+crds:
+  # The CRDs upgrade with the chart and stay after an uninstall. Turn this off
+  # if something else, or another release, manages them.
+  install: true
+
+certManager:
+  # Off, the manager issues and renews the webhook's certificate itself.
+  enabled: false
+  # An issuer of yours, as {kind, name}, that fills in ca.crt. Empty makes a private CA.
+  issuerRef: {}
+
+podDisruptionBudget:
+  enabled: true
+
+networkPolicy:
+  enabled: false
+  # Who may call the webhook. Empty is anyone, since the API server's address differs by cluster.
+  webhookFrom: []
+  # Who may read metrics. Empty is no one.
+  metricsFrom:
+  - namespaceSelector:
+      matchLabels:
+        metrics: enabled
+  # Empty leaves egress open. Rules must allow DNS, the API server and your receivers.
+  egress: []
+
+metrics:
+  # These two need the Prometheus Operator's CRDs.
+  serviceMonitor:
+    enabled: false
+    labels: {}
+  prometheusRule:
+    enabled: false
+    labels: {}
+  # A ConfigMap for Grafana's dashboard sidecar.
+  dashboard:
+    enabled: false
+    labels:
+      grafana_dashboard: "1"
+
+resources:
+  requests:
+    cpu: 100m
+    memory: 128Mi
+  limits:
+    memory: 512Mi
+
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
+affinity: {}
+priorityClassName: ""
+podAnnotations: {}
+podLabels: {}
+
+extraArgs: []
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
