@@ -53,7 +53,10 @@ func (c *collector) consultState(ctx context.Context, pulumi *cli) {
 	if errors.Join(err, <-exported) == nil {
 		facts.applyTo(&c.report)
 	} else if c.sawSecret {
-		eachMessage(&c.report, func(string) string {
+		eachMessage(&c.report, func(message string) string {
+			if slices.Contains([]string{"", noResultMessage, stoppedMessage, noSummaryMessage}, message) {
+				return message
+			}
 			return "Pulumi's message is withheld, because the stack's secrets could not be read to mask them"
 		})
 	}
