@@ -48,6 +48,7 @@ var _ = Describe("A Helm release", Ordered, needsSandbox, func() {
 		startManager()
 		Eventually(managerDeployment).Should(HaveField("Status.AvailableReplicas", BeEquivalentTo(2)))
 
+		ns.Kubectl("apply", "--dry-run=server", "--kustomize=config/samples")
 		policy = ns.Policy("production").Create()
 		Eventually(policy.Condition).WithArguments(v1alpha1.ConditionReady).Should(beCondition(metav1.ConditionFalse, v1alpha1.ReasonPKONotFound))
 		Expect(managerLog()).To(ContainSubstring("waiting for the Pulumi Kubernetes Operator's CRDs"))
