@@ -95,12 +95,17 @@ func (r Receivers) Get(name string) (Receiver, error) {
 	return receiver, receiver.validate()
 }
 
-var plainFieldName = regexp.MustCompile(`^[a-zA-Z_-]{1,16}$`)
+var (
+	plainFieldName = regexp.MustCompile(`^[a-zA-Z_-]{1,16}$`)
+	lineNumber     = regexp.MustCompile(`line \d+: `)
+)
 
 func decodeReceiver(text []byte) (Receiver, error) {
 	var fields map[string]json.RawMessage
-	if yaml.UnmarshalStrict(text, &fields) != nil {
-		return Receiver{}, errors.New(`it is not YAML with one "field: value" on each line, each field once, such as "type: slack" and "url: https://…"`)
+	if err := yaml.UnmarshalStrict(text, &fields); err != nil {
+		// Only the place is repeated, since the parser may quote what it found there.
+		return Receiver{}, fmt.Errorf(`%sit is not YAML with one "field: value" on each line, each field once, and no tabs or no-break spaces`,
+			lineNumber.FindString(err.Error()))
 	}
 	if countDocuments(text) > 1 {
 		return Receiver{}, errors.New("it has several YAML documents: give each receiver a key of its own")

@@ -41,6 +41,7 @@ func TestMistakesAreNamedWithoutTheirValues(t *testing.T) {
 		address:                                   "not YAML",
 		valid + "url: " + address:                 "each field once",
 		valid + address + ": x":                   `unknown field "…"`,
+		valid + "headers:\n\tA: b":                "line 4: it is not YAML",
 		valid + "namespace: prod":                 `unknown field "namespace"`,
 		valid + "namespaces: prod":                "a list of names",
 		valid + "namespaces:":                     "a list of names",
