@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
@@ -156,12 +157,14 @@ func (s *Sandbox) startNode(ctx context.Context, options Options) error {
 		Dir: filepath.Join(s.Dir, "pods"), Client: s.Client, ControlPlane: s.ControlPlane, Supervisor: s.supervisor,
 		Image: node.Image{
 			Path: append([]string{s.Checkout.Dir()}, options.PluginDirs...),
-			Env: []string{
-				"PULUMI_CONFIG_PASSPHRASE=sandbox",
+			Env: []corev1.EnvVar{
+				// Pulumi takes its home from the user database, which would be the developer's own.
+				{Name: "PULUMI_HOME", Value: "$(HOME)/.pulumi"},
+				{Name: "PULUMI_CONFIG_PASSPHRASE", Value: "sandbox"},
 				// These keep Pulumi off the network.
-				"PULUMI_SKIP_UPDATE_CHECK=true",
-				"PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=true",
-				"PULUMI_DISABLE_REGISTRY_RESOLVE=true",
+				{Name: "PULUMI_SKIP_UPDATE_CHECK", Value: "true"},
+				{Name: "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION", Value: "true"},
+				{Name: "PULUMI_DISABLE_REGISTRY_RESOLVE", Value: "true"},
 			},
 		},
 	}

@@ -98,6 +98,10 @@ func (w world) deploys() {
 		EnvRefs: map[string]operator.EnvRef{"GREETING": {Type: "Literal", Literal: &operator.Literal{Value: "hello"}}},
 	}})).To(Succeed())
 	w.awaitRevision("1", "one")
+
+	container, err := w.box.Node.Container(podKey)
+	w.Expect(err).NotTo(HaveOccurred())
+	w.Expect(container.Path("/home/.pulumi")).To(BeADirectory(), "Pulumi used a home outside its pod")
 }
 
 func (w world) execs() {

@@ -13,15 +13,15 @@ import (
 // resolveEnv builds the container's environment. Of the user's own, only PATH gets in.
 func (c *Container) resolveEnv(ctx context.Context) error {
 	path := slices.Concat([]string{c.Path("/bin")}, c.node.Image.Path, []string{os.Getenv("PATH")})
-	c.env = append([]string{
+	c.env = []string{
 		"PATH=" + strings.Join(path, string(os.PathListSeparator)),
 		"HOME=" + c.Path("/home"),
 		"TMPDIR=" + c.Path("/tmp"),
 		"KUBECONFIG=" + c.Path("kubeconfig"),
 		"HOSTNAME=" + c.pod.Name,
-	}, c.node.Image.Env...)
+	}
 
-	for _, variable := range c.spec().Env {
+	for _, variable := range slices.Concat(c.node.Image.Env, c.spec().Env) {
 		value, err := c.value(ctx, variable)
 		if err != nil {
 			return fmt.Errorf("the variable %s: %w", variable.Name, err)

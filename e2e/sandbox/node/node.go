@@ -27,7 +27,7 @@ const nodeName = "sandbox"
 // Image is what every container has in place of an image.
 type Image struct {
 	Path []string // folders of programs
-	Env  []string
+	Env  []corev1.EnvVar
 }
 
 // Node is the sandbox's only node.
