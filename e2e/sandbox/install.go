@@ -1,6 +1,10 @@
 package sandbox
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"os"
+)
 
 // Namespace and Release are where and as what Plumbline is installed.
 const (
@@ -30,4 +34,18 @@ func Helm(args ...string) Installer {
 		}
 		return s.awaitCRDs(ctx)
 	}
+}
+
+// installPKOCRDs installs the sandbox's small ones, unless PKO_CRDS names a folder of real ones.
+func (s *Sandbox) installPKOCRDs(ctx context.Context) error {
+	crds := cmp.Or(os.Getenv("PKO_CRDS"), "e2e/sandbox/operator/crds")
+	if _, err := s.Run(ctx, "kubectl", "create", "--validate=false", "--filename", crds); err != nil {
+		return err
+	}
+	return s.awaitCRDs(ctx)
+}
+
+func (s *Sandbox) awaitCRDs(ctx context.Context) error {
+	_, err := s.Run(ctx, "kubectl", "wait", "--for=condition=Established", "--timeout=2m", "crd", "--all")
+	return err
 }

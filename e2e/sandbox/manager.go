@@ -1,11 +1,14 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/netip"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -30,18 +33,34 @@ const webhookPort = 9443
 // Manager is Plumbline's manager: one local process, with the arguments,
 // environment, volumes and ServiceAccount of the installed Deployment.
 type Manager struct {
-	// Program, ExtraArgs and ExtraEnv take effect at the next Start.
+	// Deployment, Program, ExtraArgs and ExtraEnv take effect at the next Start.
+	Deployment          string
 	Program             string
 	ExtraArgs, ExtraEnv []string
+	// KeepLease makes the next leader wait for the lease to run out, as it must after a real crash.
+	KeepLease bool
+	// LogFile has the output of every run.
+	LogFile string
 	// The addresses are set by the first Start, and then stay.
 	HealthAddress, MetricsAddress, WebhookAddress netip.AddrPort
 
 	sandbox   *Sandbox
-	namespace string
+	lease     string
 	container *node.Container
 	process   *process.Process
 	stopping  context.CancelFunc
 	crash     atomic.Pointer[error]
+}
+
+// NewManager returns one more manager, not yet started: another replica, or the one of another Deployment.
+// It has the program and the clock of the first.
+func (s *Sandbox) NewManager(deployment string) *Manager {
+	return &Manager{
+		Deployment: cmp.Or(deployment, s.Manager.Deployment),
+		Program:    s.Manager.Program,
+		LogFile:    s.LogFile(fmt.Sprint("manager-", 1+s.moreManagers.Add(1))),
+		sandbox:    s,
+	}
 }
 
 // Start runs the manager as the Deployment now stands, and returns once its webhook answers the API server.
@@ -73,12 +92,13 @@ func (m *Manager) Start(ctx context.Context) error {
 		"--metrics-bind-address="+m.MetricsAddress.String(),
 		"--webhook-bind-address="+m.WebhookAddress.String(),
 	)
-	cmd := m.container.Command(m.Program, append(args, m.ExtraArgs...)...)
+	args = append(args, m.ExtraArgs...)
+	cmd := m.container.Command(m.Program, args...)
 	cmd.Env = append(append(cmd.Env, offsetclock.Variable+"="+m.clockFile()), m.ExtraEnv...)
-	if m.process, err = m.sandbox.supervisor.StartLogged(cmd, m.sandbox.LogFile("manager")); err != nil {
+	if m.process, err = m.sandbox.supervisor.StartLogged(cmd, m.LogFile); err != nil {
 		return err
 	}
-	m.namespace = pod.Namespace
+	m.lease = leaseName(args)
 	m.attend()
 	return m.process.Await(ctx, m.ready)
 }
@@ -99,6 +119,9 @@ func (m *Manager) Restart(ctx context.Context) error {
 	return m.Start(ctx)
 }
 
+// PID is that of the running manager.
+func (m *Manager) PID() int { return m.process.PID() }
+
 // Running is true from Start until Stop or Kill, unless the manager has crashed.
 func (m *Manager) Running() bool { return m.process != nil && m.Crash() == nil }
 
@@ -118,7 +141,20 @@ func (m *Manager) end(ctx context.Context, how func(*process.Process)) error {
 	m.stopping()
 	how(m.process)
 	m.process = nil
-	return m.sandbox.Client.DeleteAllOf(ctx, &coordinationv1.Lease{}, client.InNamespace(m.namespace))
+	if m.KeepLease {
+		return nil
+	}
+	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: Namespace, Name: m.lease}}
+	return client.IgnoreNotFound(m.sandbox.Client.Delete(ctx, lease))
+}
+
+func leaseName(args []string) string {
+	for _, arg := range slices.Backward(args) {
+		if name, ok := strings.CutPrefix(arg, "--leader-election-id="); ok {
+			return name
+		}
+	}
+	return "plumbline"
 }
 
 // attend keeps the volumes current and notes a crash, until the manager is stopped.
@@ -136,21 +172,17 @@ func (m *Manager) attend() {
 	})
 	m.sandbox.standIns.Go(func() {
 		if err := running.Wait(); ctx.Err() == nil {
-			m.crash.Store(new(fmt.Errorf("the manager ended by itself (%w):\n%s", err, process.Tail(m.sandbox.LogFile("manager"), 40))))
+			m.crash.Store(new(fmt.Errorf("the manager ended by itself (%w):\n%s", err, process.Tail(m.LogFile, 40))))
 		}
 	})
 }
 
 // pod returns one such as the Deployment would make.
 func (m *Manager) pod(ctx context.Context) (*corev1.Pod, error) {
-	var deployments appsv1.DeploymentList
-	if err := m.sandbox.Client.List(ctx, &deployments, client.MatchingLabels{"app.kubernetes.io/name": "plumbline"}); err != nil {
+	var deployment appsv1.Deployment
+	if err := m.sandbox.Client.Get(ctx, client.ObjectKey{Namespace: Namespace, Name: m.Deployment}, &deployment); err != nil {
 		return nil, err
 	}
-	if len(deployments.Items) != 1 {
-		return nil, fmt.Errorf("%d Deployments are labelled app.kubernetes.io/name=plumbline, not one", len(deployments.Items))
-	}
-	deployment := deployments.Items[0]
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: deployment.Namespace, Name: deployment.Name, Labels: deployment.Spec.Template.Labels},
 		Spec:       deployment.Spec.Template.Spec,

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
@@ -43,6 +44,9 @@ type Options struct {
 	PluginDirs []string
 	// WithoutPKO leaves PKO and its CRDs out, until StartPKO is called.
 	WithoutPKO bool
+	// Bare is for load tests, which write PKO's objects themselves. PKO's CRDs are
+	// there, but neither the stand-ins nor kube-controller-manager run.
+	Bare bool
 	// Progress, if set, is told of each step.
 	Progress func(step string)
 }
@@ -59,9 +63,10 @@ type Sandbox struct {
 	Operator     *operator.Operator
 	Manager      *Manager
 
-	supervisor *process.Supervisor
-	logFile    *os.File
-	log        logr.Logger
+	supervisor   *process.Supervisor
+	moreManagers atomic.Int32
+	logFile      *os.File
+	log          logr.Logger
 	// life ends when the sandbox stops, and standIns waits for what runs during it.
 	life     context.Context
 	end      context.CancelFunc
@@ -84,6 +89,7 @@ func Start(ctx context.Context, options Options) (*Sandbox, error) {
 		return nil, err
 	}
 	s := &Sandbox{Checkout: checkout, Dir: dir}
+	s.Manager = &Manager{Deployment: Release + "-manager", Program: options.ManagerProgram, LogFile: s.LogFile("manager"), sandbox: s}
 	if s.supervisor, err = process.NewSupervisor(dir); err != nil {
 		return nil, errors.Join(err, os.Remove(dir))
 	}
@@ -114,9 +120,10 @@ func (s *Sandbox) start(ctx context.Context, options Options) error {
 	}{
 		{"starting etcd and kube-apiserver", true, s.startControlPlane},
 		{"starting the node stand-in", true, func(ctx context.Context) error { return s.startNode(ctx, options) }},
-		{"starting the PKO stand-in", !options.WithoutPKO, s.StartPKO},
+		{"starting the PKO stand-in", !options.WithoutPKO && !options.Bare, s.StartPKO},
+		{"installing PKO's CRDs", options.Bare, s.installPKOCRDs},
 		{"installing Plumbline", options.Install != nil, func(ctx context.Context) error { return options.Install(ctx, s) }},
-		{"starting kube-controller-manager", true, func(context.Context) error { return s.ControlPlane.StartControllers() }},
+		{"starting kube-controller-manager", !options.Bare, func(context.Context) error { return s.ControlPlane.StartControllers() }},
 		{"starting the manager", options.Install != nil && options.ManagerProgram != "", func(ctx context.Context) error { return s.Manager.Start(ctx) }},
 	} {
 		if !step.wanted {
@@ -168,33 +175,19 @@ func (s *Sandbox) startNode(ctx context.Context, options Options) error {
 			},
 		},
 	}
-	s.Manager = &Manager{Program: options.ManagerProgram, sandbox: s}
-	if err := os.Mkdir(s.Node.Dir, 0o700); err != nil {
+	if err := os.Mkdir(s.Node.Dir, 0o700); err != nil || options.Bare {
 		return err
 	}
 	return s.runControllers(func(mgr ctrl.Manager) error { return s.Node.SetupWithManager(ctx, mgr) })
 }
 
-// StartPKO installs PKO's CRDs and runs the stand-in. The CRDs are the sandbox's
-// small ones, unless PKO_CRDS names a folder of real ones.
+// StartPKO installs PKO's CRDs and runs the stand-in.
 func (s *Sandbox) StartPKO(ctx context.Context) error {
-	crds := os.Getenv("PKO_CRDS")
-	if crds == "" {
-		crds = s.Checkout.Path("e2e", "sandbox", "operator", "crds")
-	}
-	if _, err := s.Run(ctx, "kubectl", "create", "--validate=false", "--filename", crds); err != nil {
-		return err
-	}
-	if err := s.awaitCRDs(ctx); err != nil {
+	if err := s.installPKOCRDs(ctx); err != nil {
 		return err
 	}
 	s.Operator = &operator.Operator{Client: s.Client, Node: s.Node, StateDir: filepath.Join(s.Dir, "state")}
 	return s.runControllers(s.Operator.SetupWithManager)
-}
-
-func (s *Sandbox) awaitCRDs(ctx context.Context) error {
-	_, err := s.Run(ctx, "kubectl", "wait", "--for=condition=Established", "--timeout=2m", "crd", "--all")
-	return err
 }
 
 func (s *Sandbox) runControllers(setup func(ctrl.Manager) error) error {

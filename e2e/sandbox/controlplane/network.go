@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"slices"
 	"sync"
 	"time"
 )
@@ -26,7 +27,9 @@ egressSelections:
 // and the Services that were routed there, and refuses every other address.
 type Network struct {
 	server *http.Server
-	routes sync.Map // from netip.AddrPort to netip.AddrPort
+
+	mu     sync.Mutex
+	routes map[netip.AddrPort][]netip.AddrPort
 }
 
 func startNetwork(socket string) (*Network, error) {
@@ -34,32 +37,43 @@ func startNetwork(socket string) (*Network, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := &Network{}
+	n := &Network{routes: map[netip.AddrPort][]netip.AddrPort{}}
 	n.server = &http.Server{Handler: http.HandlerFunc(n.connect), ReadHeaderTimeout: time.Minute}
 	go func() { _ = n.server.Serve(listener) }()
 	return n, nil
 }
 
-// Route sends connections for a Service's cluster IP and port to a local program.
-func (n *Network) Route(service, local netip.AddrPort) { n.routes.Store(service, local) }
+// Route adds a local program to those behind a Service's cluster IP and port.
+func (n *Network) Route(service, local netip.AddrPort) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if !slices.Contains(n.routes[service], local) {
+		n.routes[service] = append(n.routes[service], local)
+	}
+}
 
-func (n *Network) resolve(address string) (netip.AddrPort, error) {
+// resolve lists the loopback addresses that stand for an address.
+func (n *Network) resolve(address string) []netip.AddrPort {
+	n.mu.Lock()
+	defer n.mu.Unlock()
 	target, _ := netip.ParseAddrPort(address) // a name is not loopback either
-	if local, ok := n.routes.Load(target); ok {
-		target = local.(netip.AddrPort)
+	return slices.DeleteFunc(append(slices.Clone(n.routes[target]), target), func(candidate netip.AddrPort) bool {
+		return !candidate.Addr().IsLoopback()
+	})
+}
+
+// dial connects to the first program that is listening.
+func (n *Network) dial(address string) (net.Conn, error) {
+	for _, target := range n.resolve(address) {
+		if conn, err := net.Dial("tcp", target.String()); err == nil {
+			return conn, nil
+		}
 	}
-	if !target.Addr().IsLoopback() {
-		return netip.AddrPort{}, fmt.Errorf("nothing in the sandbox serves %s", address)
-	}
-	return target, nil
+	return nil, fmt.Errorf("nothing in the sandbox serves %s", address)
 }
 
 func (n *Network) connect(w http.ResponseWriter, r *http.Request) {
-	var server net.Conn
-	target, err := n.resolve(r.URL.Host)
-	if err == nil {
-		server, err = net.Dial("tcp", target.String())
-	}
+	server, err := n.dial(r.URL.Host)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadGateway)
 		return

@@ -8,13 +8,13 @@ import (
 )
 
 func TestNetworkLeadsOnlyToLoopback(t *testing.T) {
-	g, network := NewWithT(t), &Network{}
+	g, network := NewWithT(t), &Network{routes: map[netip.AddrPort][]netip.AddrPort{}}
 	local := netip.MustParseAddrPort("127.0.0.1:20000")
 	network.Route(netip.MustParseAddrPort("10.96.0.7:443"), local)
 
-	g.Expect(network.resolve("10.96.0.7:443")).To(Equal(local))
-	g.Expect(network.resolve("127.0.0.1:20000")).To(Equal(local))
+	g.Expect(network.resolve("10.96.0.7:443")).To(ConsistOf(local))
+	g.Expect(network.resolve("127.0.0.1:20000")).To(ConsistOf(local))
 	for _, address := range []string{"10.96.0.7:8443", "10.96.0.8:443", "webhook.example:443"} {
-		g.Expect(network.resolve(address)).Error().To(HaveOccurred(), address)
+		g.Expect(network.resolve(address)).To(BeEmpty(), address)
 	}
 }

@@ -25,6 +25,9 @@ func (p *Process) Wait() error {
 	return p.err
 }
 
+// PID is that of the program itself.
+func (p *Process) PID() int { return p.session }
+
 // PIDs lists the program, if it still runs, and its living descendants.
 func (p *Process) PIDs() []int {
 	select {
