@@ -66,7 +66,7 @@ var _ = SynchronizedBeforeSuite(func() {
 	checkout, err = tools.Find()
 	Expect(err).NotTo(HaveOccurred())
 	if adminKubeconfig == "" {
-		box = startSandbox(sandbox.Options{Install: sandbox.Kustomize("config/default")})
+		box = startSandbox(sandbox.Options{Install: sandbox.Helm()})
 		adminKubeconfig = box.ControlPlane.Kubeconfig
 	} else {
 		Expect(os.Getenv("E2E_BACKEND")).NotTo(BeEmpty(), "E2E_KUBECONFIG needs E2E_BACKEND, a Pulumi backend that the cluster's pods can write to")
