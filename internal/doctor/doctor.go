@@ -54,15 +54,18 @@ func (d Doctor) Examine(ctx context.Context) ([]Result, error) {
 		about("CRDs")(d.ourCRDs(ctx)),
 		about("PKO")(d.pkoCRDs(ctx)),
 	)
+	return append(results, d.installations(ctx)...), nil
+}
 
+func (d Doctor) installations(ctx context.Context) (results []Result) {
 	installations, err := FindInstallations(ctx, d.Client, d.Namespace)
 	switch {
 	case err != nil:
-		return append(results, Result{"Manager", Problem, "it could not be looked for: " + err.Error(),
-			"name its namespace with --namespace, as a user who may list Deployments there"}), nil
+		return []Result{{"Manager", Problem, "it could not be looked for: " + err.Error(),
+			"name its namespace with --namespace, as a user who may list Deployments there"}}
 	case len(installations) == 0:
-		return append(results, Result{"Manager", Problem, "no Deployment is labelled app.kubernetes.io/name=plumbline",
-			"install Plumbline as docs/install.md says, or check --context and --namespace"}), nil
+		return []Result{{"Manager", Problem, "no Deployment is labelled app.kubernetes.io/name=plumbline",
+			"install Plumbline as docs/install.md says, or check --context and --namespace"}}
 	}
 	for _, installation := range installations {
 		v := visit{Doctor: d, Installation: installation}
@@ -78,7 +81,7 @@ func (d Doctor) Examine(ctx context.Context) ([]Result, error) {
 			about("Receivers")(v.receivers(ctx)),
 		)
 	}
-	return results, nil
+	return results
 }
 
 // visit is the examination of one installation.
