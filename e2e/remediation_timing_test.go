@@ -82,6 +82,7 @@ var _ = Describe("When things change around a fix", needsSandbox, func() {
 		Entry("when PKO starts a deployment", func() { s.SetProgram(strings.Replace(fixableProgram, "a cache", "new", 1)) }, "StackMovedOn"),
 		Entry("when the workspace rolls", func() { s.RollPod() }, "StackMovedOn"),
 		Entry("when its plan has grown old", func() { advanceClock(11 * time.Minute) }, "StackMovedOn"),
+		Entry("when the rules change", func() { s.ns.Policy("new").Create() }, "StackMovedOn"),
 		Entry("when a hold is set", func() { s.setHold("namespace", s.ns.Name) }, "OnHold"),
 	)
 

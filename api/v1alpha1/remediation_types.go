@@ -171,6 +171,9 @@ type UpdateRecord struct {
 	// The UID and restart count of the workspace pod that it was planned in.
 	// +kubebuilder:validation:MaxLength=64
 	Pod string `json:"pod,omitempty"`
+	// The UID and generation of the policy whose rules it was planned under.
+	// +kubebuilder:validation:MaxLength=64
+	Rules string `json:"rules,omitempty"`
 	// What is known of it.
 	State UpdateState `json:"state"`
 	// Why it did not succeed.

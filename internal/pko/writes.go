@@ -27,12 +27,13 @@ var OurAnnotations = []string{
 	v1alpha1.AnnotationAnnounced,
 }
 
-// SetCondition asserts our condition and leaves PKO's alone.
+// SetCondition asserts our condition and leaves PKO's alone. It fails with a
+// conflict if the Stack has changed since it was read.
 func SetCondition(ctx context.Context, c client.Client, stack *Stack, condition metav1.Condition) error {
 	type appliedMeta struct {
-		Name      string    `json:"name"`
-		Namespace string    `json:"namespace"`
-		UID       types.UID `json:"uid"`
+		Name            string `json:"name"`
+		Namespace       string `json:"namespace"`
+		ResourceVersion string `json:"resourceVersion"`
 	}
 	body, err := json.Marshal(struct {
 		metav1.TypeMeta
@@ -40,7 +41,7 @@ func SetCondition(ctx context.Context, c client.Client, stack *Stack, condition 
 		Status   StackStatus `json:"status"`
 	}{
 		metav1.TypeMeta{APIVersion: StackKind.GroupVersion().String(), Kind: StackKind.Kind},
-		appliedMeta{stack.Name, stack.Namespace, stack.UID},
+		appliedMeta{stack.Name, stack.Namespace, stack.ResourceVersion},
 		StackStatus{Conditions: []metav1.Condition{condition}},
 	})
 	if err != nil {

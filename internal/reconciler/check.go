@@ -89,7 +89,7 @@ func (r *checkReconciler) reconcile(ctx context.Context, key types.NamespacedNam
 		return 0, r.write(ctx, facts, facts.draft())
 	case running:
 		return 0, r.supervise(ctx, facts, run)
-	case phase == v1alpha1.PhaseRunning:
+	case facts.saysRunning():
 		return 0, r.write(ctx, facts, facts.lost("the manager restarted"))
 	default:
 		return r.start(ctx, facts)
@@ -121,6 +121,9 @@ func (r *checkReconciler) start(ctx context.Context, facts *checkFacts) (time.Du
 		return 0, err
 	}
 	if closed != nil {
+		if current, err := r.checksAreCurrent(ctx, facts); err != nil || !current {
+			return time.Second, err
+		}
 		return 0, r.write(ctx, facts, facts.concluded(facts.unseen(closed.result, closed.endReason, closed.message)))
 	}
 	if facts.gate() != nil {

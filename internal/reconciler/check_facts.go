@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fluxcd/pkg/runtime/conditions"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -72,6 +73,17 @@ func (r *checkReconciler) gatherChecks(ctx context.Context, facts *checkFacts) (
 	return err
 }
 
+// checksAreCurrent asks the API server whether the cache has the Stack's latest
+// standing. A check that runs learns that from seeing its own start in the cache.
+func (r *checkReconciler) checksAreCurrent(ctx context.Context, facts *checkFacts) (bool, error) {
+	var list v1alpha1.DriftCheckList
+	err := r.live.List(ctx, &list, client.InNamespace(facts.stack.Namespace), client.MatchingLabels{v1alpha1.LabelStack: facts.stack.Name})
+	own := slices.DeleteFunc(list.Items, func(c v1alpha1.DriftCheck) bool {
+		return c.Spec.StackRef.Name != facts.stack.Name || !belongsTo(&c, facts.stack)
+	})
+	return standing.Of(own).Standing().Sequence <= facts.view.Standing().Sequence, err
+}
+
 // refresh reads the Stack and its pod again, from the API server.
 func (r *checkReconciler) refresh(ctx context.Context, facts *checkFacts) (err error) {
 	stack := &pko.Stack{}
@@ -130,6 +142,11 @@ func (f *checkFacts) approved() bool {
 }
 
 func (f *checkFacts) verifying() bool { return f.check.Status.Phase == v1alpha1.PhaseVerifying }
+
+// saysRunning reports whether, by its status, the check has a run going.
+func (f *checkFacts) saysRunning() bool {
+	return f.check.Status.Phase == v1alpha1.PhaseRunning || conditions.GetReason(f.check, v1alpha1.ConditionComplete) == string(v1alpha1.PhaseVerifying)
+}
 
 // lastUpdate is the record of the Update in hand. There is one from the phase Remediating on.
 func (f *checkFacts) lastUpdate() v1alpha1.UpdateRecord {

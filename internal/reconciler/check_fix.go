@@ -79,7 +79,7 @@ func (f *checkFacts) applying(status *v1alpha1.DriftCheckStatus, l look, part re
 	fix.Updates = append(fix.Updates, v1alpha1.UpdateRecord{
 		Name: name, Targets: part.Targets(), Approved: approved,
 		OptionalTargets: slices.ContainsFunc(part.Steps, func(s report.Step) bool { return s.Absent }),
-		Pod:             pko.PodIdentity(f.pod), State: v1alpha1.UpdateRecorded,
+		Pod:             pko.PodIdentity(f.pod), Rules: f.pin().rules, State: v1alpha1.UpdateRecorded,
 	})
 	if f.check.Spec.Action == v1alpha1.ActionRemediate {
 		fix.Unverified = part.Unverified(fix.Unverified, l.seen.Findings)

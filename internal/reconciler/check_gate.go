@@ -138,10 +138,13 @@ type pin struct {
 	podUID  types.UID
 	pod     string
 	rules   string
+	// sequence is that of the standing that the run builds on.
+	sequence int64
 }
 
 func (f *checkFacts) pin() pin {
 	pinned := pin{check: f.check.UID, version: f.check.ResourceVersion, phase: f.check.Status.Phase, stack: f.stack.Deployment() + f.stack.LastRun()}
+	pinned.sequence = f.view.Standing().Sequence
 	if f.pod != nil {
 		pinned.podUID, pinned.pod = f.pod.UID, pko.PodIdentity(f.pod)
 	}
@@ -160,6 +163,8 @@ func (f *checkFacts) movedSince(then pin) *obstacle {
 		return temporary(v1alpha1.ReasonWorkspaceNotReady, "The workspace pod changed while the check ran")
 	case now.stack != then.stack:
 		return temporary(v1alpha1.ReasonStackNotReady, "The Stack was deployed while the check ran")
+	case now.sequence != then.sequence:
+		return temporary(v1alpha1.ReasonStackNotReady, "The Stack's other checks changed while this one ran")
 	case now.rules != then.rules:
 		return temporary(v1alpha1.ReasonStackNotReady, "The policy changed while the check ran")
 	}

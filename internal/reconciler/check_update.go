@@ -57,6 +57,10 @@ func (r *checkReconciler) launch(ctx context.Context, facts *checkFacts, update 
 	if err := r.refreshUpdates(ctx, facts); err != nil {
 		return 0, err
 	}
+	var err error
+	if facts.policy, err = governing(ctx, r.live, facts.stack); err != nil {
+		return 0, err
+	}
 	objection, err := r.refusal(ctx, r.live, facts)
 	if err != nil {
 		return 0, err
@@ -102,6 +106,8 @@ func (f *checkFacts) planOutdated() string {
 		return "the Stack was deployed after the plan was made"
 	case f.pod == nil || pko.PodIdentity(f.pod) != record.Pod || pko.PodNotReady(f.pod) != "":
 		return "the workspace pod changed after the plan was made"
+	case f.pin().rules != record.Rules:
+		return "the policy changed after the plan was made"
 	case other >= 0:
 		return fmt.Sprintf("the Update %s is under way in the same workspace", f.updates[other].Name)
 	case f.planLeft() <= 0:
@@ -118,7 +124,7 @@ func (f *checkFacts) updateIs(state v1alpha1.UpdateState, message string) *v1alp
 	if state == v1alpha1.UpdateCreated {
 		return status
 	}
-	return f.enter(status, v1alpha1.PhaseVerifying, "", "The Update has ended")
+	return f.enter(status, v1alpha1.PhaseVerifying, "UpdateEnded", "The Update has ended")
 }
 
 // renewOutputs asks PKO to run again, which the caller has seen would change nothing. It reports whether PKO was asked.

@@ -94,9 +94,7 @@ func orders(facts *policyFacts, due *slot, now time.Time) []order {
 		case due != nil:
 			next = stack.orderFor(facts.policy, *due)
 		case stack.needsCheckNow(facts.policy):
-			cause := text.Digest(10, string(facts.policy.UID), strconv.FormatInt(facts.policy.Generation, 10),
-				stack.Deployment(), strconv.FormatInt(standing.Sequence(stack.view.Latest), 10))
-			next.check = stack.newCheck(facts.policy, cause, v1alpha1.ActionDetect, now)
+			next.check = stack.newCheck(facts.policy, stack.occasion(facts.policy), v1alpha1.ActionDetect, now)
 		}
 		if next.check != nil {
 			all = append(all, next)
@@ -148,6 +146,18 @@ func (s governedStack) needsCheckNow(policy *v1alpha1.DriftPolicy) bool {
 	}
 	known := s.view.Standing()
 	return known.Deployment != s.Deployment() && (known.Drift != nil || known.Result == v1alpha1.ResultSkipped)
+}
+
+// occasion names a check that no slot asked for. It stays the same until such a check has ended.
+func (s governedStack) occasion(policy *v1alpha1.DriftPolicy) string {
+	parts := []string{string(policy.UID), s.Deployment(), strconv.FormatInt(standing.Sequence(s.view.Latest), 10)}
+	for i := range s.checks {
+		if check := &s.checks[i]; check.Ended() && check.Status.Standing == nil {
+			parts = append(parts, check.Name)
+		}
+	}
+	slices.Sort(parts)
+	return text.Digest(10, parts...)
 }
 
 func (s governedStack) newCheck(policy *v1alpha1.DriftPolicy, suffix string, action v1alpha1.Action, at time.Time) *v1alpha1.DriftCheck {

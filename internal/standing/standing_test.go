@@ -102,7 +102,7 @@ func TestADeletedCheckDoesNotBringBackAnOlderCleanOne(t *testing.T) {
 	if OfStack(stack, h.checks).Lost() {
 		t.Fatal("lost while it is there")
 	}
-	h.checks = h.checks[:1]
+	h.checks[1].Status = v1alpha1.DriftCheckStatus{} // deleted, and made again under its name
 	if got := OfStack(stack, h.checks).Condition(); got.Status != metav1.ConditionUnknown {
 		t.Fatalf("got %v", got)
 	}

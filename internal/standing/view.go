@@ -51,11 +51,14 @@ func Of(checks []v1alpha1.DriftCheck) View {
 func OfStack(stack metav1.Object, checks []v1alpha1.DriftCheck) View {
 	view := Of(checks)
 	name := stack.GetAnnotations()[v1alpha1.AnnotationLastCheckName]
-	if name == "" || slices.ContainsFunc(checks, func(c v1alpha1.DriftCheck) bool { return c.Name == name }) {
+	last, err := time.Parse(time.RFC3339, stack.GetAnnotations()[v1alpha1.AnnotationLastCheckTime])
+	if name == "" || err != nil || view.Standing().Time.After(last) {
 		return view
 	}
-	last, err := time.Parse(time.RFC3339, stack.GetAnnotations()[v1alpha1.AnnotationLastCheckTime])
-	view.lost = err == nil && !view.Standing().Time.After(last)
+	// A check of that name that has not said as much is a new one, or a stale copy.
+	view.lost = !slices.ContainsFunc(checks, func(c v1alpha1.DriftCheck) bool {
+		return c.Name == name && c.Status.Standing != nil && !c.Status.Standing.Time.Time.Before(last)
+	})
 	return view
 }
 

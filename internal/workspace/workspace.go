@@ -70,7 +70,7 @@ func (c *Client) Run(ctx context.Context, pod *corev1.Pod, request report.Reques
 	if err != nil {
 		return nil, explain(err)
 	}
-	if len(stdout) == 0 {
+	if len(stdout) <= report.MaxBytes && !bytes.HasSuffix(stdout, []byte("}\n")) {
 		// A connection that is closed early can pass for a clean exit.
 		return nil, errors.New("the connection to the pod closed before the runner reported")
 	}

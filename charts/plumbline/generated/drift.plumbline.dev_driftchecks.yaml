@@ -667,6 +667,11 @@ spec:
                             pod that it was planned in.
                           maxLength: 64
                           type: string
+                        rules:
+                          description: The UID and generation of the policy whose
+                            rules it was planned under.
+                          maxLength: 64
+                          type: string
                         state:
                           description: What is known of it.
                           enum:
