@@ -17,11 +17,18 @@ const (
 	DriftCheckKind  = "DriftCheck"
 )
 
-// GroupVersion names this API.
-var GroupVersion = schema.GroupVersion{Group: "drift.plumbline.dev", Version: "v1alpha1"}
+var (
+	// GroupVersion names this API.
+	GroupVersion = schema.GroupVersion{Group: "drift.plumbline.dev", Version: "v1alpha1"}
+	// SchemeGroupVersion is the name that Kubebuilder's scaffolding uses for it.
+	SchemeGroupVersion = GroupVersion
+	// SchemeBuilder collects the kinds.
+	SchemeBuilder = runtime.NewSchemeBuilder(addKinds)
+	// AddToScheme registers the kinds.
+	AddToScheme = SchemeBuilder.AddToScheme
+)
 
-// AddToScheme registers the kinds.
-func AddToScheme(scheme *runtime.Scheme) error {
+func addKinds(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &DriftPolicy{}, &DriftPolicyList{}, &DriftCheck{}, &DriftCheckList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
