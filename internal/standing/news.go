@@ -19,6 +19,8 @@ type News struct {
 	Severity v1alpha1.Severity
 	Message  string
 	Check    *v1alpha1.DriftCheck
+	// Recovered says that checks which had been failing read everything again. Event and Reason are then empty.
+	Recovered bool
 }
 
 // Warning reports whether the Kubernetes event is a warning.
@@ -66,10 +68,10 @@ func (v View) driftNews(said *announced) []News {
 	if drift.Severity.Rank() > said.Worst.Rank() {
 		said.Worst = drift.Severity
 	}
-	news := []News{{v1alpha1.NotifyDrifted, v1alpha1.EventStackDriftDetected, drift.Severity, drift.Sentence(), v.Latest}}
+	news := []News{{Event: v1alpha1.NotifyDrifted, Reason: v1alpha1.EventStackDriftDetected, Severity: drift.Severity, Message: drift.Sentence(), Check: v.Latest}}
 	if drift.Severity == v1alpha1.SeverityHigh {
 		message := fmt.Sprintf("High-severity findings: %d of %d. See the DriftCheck %s", drift.High, drift.Total(), drift.CheckName)
-		news = append(news, News{"", v1alpha1.EventHighSeverityDrift, drift.Severity, message, v.Latest})
+		news = append(news, News{Reason: v1alpha1.EventHighSeverityDrift, Severity: drift.Severity, Message: message, Check: v.Latest})
 	}
 	return news
 }
@@ -82,9 +84,9 @@ func (v View) fixNews(said *announced) []News {
 	fix := v.lastFix.Status.Remediation
 	switch fix.Outcome {
 	case v1alpha1.OutcomeFailed:
-		return []News{{v1alpha1.NotifyFailed, v1alpha1.EventRemediationFailed, v.lastFix.Status.Severity, fix.Message, v.lastFix}}
+		return []News{{Event: v1alpha1.NotifyFailed, Reason: v1alpha1.EventRemediationFailed, Severity: v.lastFix.Status.Severity, Message: fix.Message, Check: v.lastFix}}
 	case v1alpha1.OutcomeHealed, v1alpha1.OutcomePartlyHealed:
-		return []News{{"", v1alpha1.EventDriftHealed, v.lastFix.Status.Severity, fix.Message, v.lastFix}}
+		return []News{{Reason: v1alpha1.EventDriftHealed, Severity: v.lastFix.Status.Severity, Message: fix.Message, Check: v.lastFix}}
 	}
 	return nil
 }
@@ -102,7 +104,7 @@ func (v View) endNews(said *announced) []News {
 	}
 	worst := said.Worst
 	said.Drift, said.Worst, said.Holds = "", "", ""
-	return []News{{v1alpha1.NotifyResolved, "", worst, message, v.Latest}}
+	return []News{{Event: v1alpha1.NotifyResolved, Severity: worst, Message: message, Check: v.Latest}}
 }
 
 // failureNews goes by the reason alone, since messages carry request ids.
@@ -110,10 +112,13 @@ func (v View) failureNews(said *announced) []News {
 	now := v.Standing()
 	switch {
 	case now.Cause == "":
-		said.Failure = ""
+		if said.Failure != "" {
+			said.Failure = ""
+			return []News{{Recovered: true, Check: v.Latest}}
+		}
 	case now.Result != v1alpha1.ResultSkipped && said.Failure != now.Reason:
 		said.Failure = now.Reason
-		return []News{{v1alpha1.NotifyFailed, v1alpha1.EventDriftCheckFailed, "", now.Cause, v.Latest}}
+		return []News{{Event: v1alpha1.NotifyFailed, Reason: v1alpha1.EventDriftCheckFailed, Message: now.Cause, Check: v.Latest}}
 	}
 	return nil
 }
@@ -123,7 +128,7 @@ func (v View) holdNews(said *announced) []News {
 	// Whoever asks for requireApproval is at a prompt, and needs no telling.
 	if check := v.Waiting; check != nil && !check.Spec.RequireApproval && check.Status.Remediation.PlanDigest != said.Plan {
 		said.Plan = check.Status.Remediation.PlanDigest
-		news = append(news, News{v1alpha1.NotifyApprovalNeeded, v1alpha1.EventRemediationHeld, check.Status.Severity, check.Status.Remediation.Message, check})
+		news = append(news, News{Event: v1alpha1.NotifyApprovalNeeded, Reason: v1alpha1.EventRemediationHeld, Severity: check.Status.Severity, Message: check.Status.Remediation.Message, Check: check})
 	}
 	if v.Drift() == nil {
 		said.Plan = ""
@@ -146,7 +151,7 @@ func (v View) holdNews(said *announced) []News {
 		return news
 	}
 	said.Holds = key
-	item := News{"", v1alpha1.EventRemediationHeld, check.Status.Severity, fix.Message, check}
+	item := News{Reason: v1alpha1.EventRemediationHeld, Severity: check.Status.Severity, Message: fix.Message, Check: check}
 	if fix.Outcome == v1alpha1.OutcomeFailed {
 		item.Reason = v1alpha1.EventRemediationFailed
 	}

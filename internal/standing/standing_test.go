@@ -53,6 +53,10 @@ func (h *history) wantNews(t *testing.T, want ...string) {
 	var got []string
 	news, h.marker = h.view().Announce(h.marker)
 	for _, item := range news {
+		if item.Recovered {
+			got = append(got, "recovered")
+			continue
+		}
 		got = append(got, fmt.Sprintf("%s/%s/%s", item.Reason, item.Event, item.Severity))
 	}
 	if !slices.Equal(got, want) {
@@ -146,7 +150,7 @@ func TestNewsMarksChangesOnly(t *testing.T) {
 	h.add(skipped, again)
 	h.wantNews(t)
 	h.add(drifted("b", v1alpha1.SeverityLow))
-	h.wantNews(t, "StackDriftDetected/Drifted/Low")
+	h.wantNews(t, "StackDriftDetected/Drifted/Low", "recovered")
 	h.add(clean)
 	h.wantNews(t, "/Resolved/High")
 	h.add(failed)
