@@ -25,23 +25,26 @@ func init() {
 	}
 }
 
-// plumbline runs check from outside the project, and returns all that it printed.
-func (p *project) plumbline(wantCode int, args ...string) string {
+// plumbline runs check from outside the project, and returns what it printed.
+func (p *project) plumbline(wantCode int, args ...string) (stdout, stderr string) {
 	p.t.Helper()
 	self, err := os.Executable()
 	p.Expect(err).NotTo(HaveOccurred())
-	var output bytes.Buffer
+	var output, errors bytes.Buffer
 	cmd := p.command(self, append([]string{"check"}, args...)...)
 	cmd.Dir, cmd.Env = p.root, append(cmd.Env, asPlumbline+"=1")
-	cmd.Stdout, cmd.Stderr = &output, &output
+	cmd.Stdout, cmd.Stderr = &output, &errors
 	err = cmd.Run()
-	p.Expect(cmd.ProcessState.ExitCode()).To(Equal(wantCode), "%v: %s", err, &output)
-	return output.String()
+	p.Expect(cmd.ProcessState.ExitCode()).To(Equal(wantCode), "%v: %s%s", err, &output, &errors)
+	return output.String(), errors.String()
 }
+
+// printed is both streams together, as a person sees them.
+func printed(stdout, stderr string) string { return stderr + stdout }
 
 func (p *project) checkDir(wantCode int, args ...string) (status v1alpha1.DriftCheckStatus) {
 	p.t.Helper()
-	output := p.plumbline(wantCode, append([]string{"--dir", "project", "--stack", "dev", "-o", "json"}, args...)...)
+	output, _ := p.plumbline(wantCode, append([]string{"--dir", "project", "--stack", "dev", "-o", "json"}, args...)...)
 	p.Expect(json.Unmarshal([]byte(output), &status)).To(Succeed(), output)
 	return status
 }
@@ -63,8 +66,8 @@ func TestCheckDirExitCodes(t *testing.T) {
 
 	p.set("web", "size", `"huge\u001b[2J"`)
 	p.Expect(p.checkDir(2).Findings).To(ConsistOf(HaveField("Path", "size")))
-	p.Expect(p.plumbline(2, "--dir", "project", "--stack", "dev")).To(And(ContainSubstring("huge"), Not(ContainSubstring("\x1b"))))
-	p.Expect(p.plumbline(1, "--dir", "project", "--stack", "prod")).To(ContainSubstring("no stack named 'prod'"))
+	p.Expect(printed(p.plumbline(2, "--dir", "project", "--stack", "dev"))).To(And(ContainSubstring("huge"), Not(ContainSubstring("\x1b"))))
+	p.Expect(printed(p.plumbline(1, "--dir", "project", "--stack", "prod"))).To(ContainSubstring("no stack named 'prod'"))
 }
 
 func TestCheckDirFollowsAPolicy(t *testing.T) {
@@ -95,8 +98,8 @@ func TestCheckDirRefusesMistakes(t *testing.T) {
 		"--dir state --stack dev":                        "no Pulumi.yaml",
 		"--dir project --stack dev --policy policy.yaml": "never closed",
 	} {
-		p.Expect(p.plumbline(1, strings.Fields(args)...)).To(ContainSubstring(message), args)
+		p.Expect(printed(p.plumbline(1, strings.Fields(args)...))).To(ContainSubstring(message), args)
 	}
 	p.env = append(p.env, "PATH=/usr/bin/nowhere")
-	p.Expect(p.plumbline(1, "--dir", "project", "--stack", "dev")).To(ContainSubstring("pulumi is not on PATH"))
+	p.Expect(printed(p.plumbline(1, "--dir", "project", "--stack", "dev"))).To(ContainSubstring("pulumi is not on PATH"))
 }

@@ -29,7 +29,7 @@ func builtInSeverity(found Finding, path propertypath.Path) v1alpha1.Severity {
 		return v1alpha1.SeverityLow
 	case found.Secret:
 		return v1alpha1.SeverityHigh
-	case len(keys) > 0 && slices.Contains(cosmeticKeys, strings.ToLower(keys[len(keys)-1])):
+	case isCosmetic(keys):
 		return v1alpha1.SeverityLow
 	case isSecurityType(found.Type), anyHas(keys, securityWords):
 		return v1alpha1.SeverityHigh
@@ -38,6 +38,11 @@ func builtInSeverity(found Finding, path propertypath.Path) v1alpha1.Severity {
 	default:
 		return v1alpha1.SeverityMedium
 	}
+}
+
+// isCosmetic is false in a map such as a ConfigMap's data, whose keys mean whatever their reader makes of them.
+func isCosmetic(keys []string) bool {
+	return len(keys) > 0 && keys[0] != "data" && slices.Contains(cosmeticKeys, strings.ToLower(keys[len(keys)-1]))
 }
 
 func matchesType(resourceType string) func(pattern string) bool {

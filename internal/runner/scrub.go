@@ -23,14 +23,14 @@ const (
 	shortestLine = 16
 )
 
-// shapes match credentials that nobody has named. The first group, and any second, are kept.
+// shapes match credentials that nobody has named. The group is the part to mask.
 var shapes = compileLazily([]string{
-	`(://[^/\s:@]*:)[^/\s@]+(@|…$)`,
-	`(?s)(-----BEGIN [A-Z ]*PRIVATE KEY-----).*?(-----END|$)`,
-	`(?i)(\bbearer\s+|authorization\W{1,4}basic\s+)[\w.~+/=-]{12,}()`,
-	`()\b(?:eyJ[\w-]{8,}\.[\w.-]+|(?:AKIA|ASIA)[0-9A-Z]{16}|gh[pousr]_\w{30,}|pul-[0-9a-f]{40}|xox[abprs]-[\w-]{10,})()`,
-	`(?i)(` + secretLabel + `\\?["']?\s*[:=]\s*\\?["'])(?:[^"'\\]|\\[^"'])+()`,
-	`(?i)((?:` + secretLabel + `|\bsig|signature)=|(?:password|passwd|passphrase): )[^\s"'\\,;&]+()`,
+	`://[^/\s:@]*:([^/\s@]+)@`,
+	`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----(.+?)(?:-----END|$)`,
+	`(?i)(?:\bbearer\s+|authorization\W{1,4}basic\s+)([\w.~+/=-]{12,})`,
+	`\b(eyJ[\w-]{8,}\.[\w.-]+|(?:AKIA|ASIA)[0-9A-Z]{16}|gh[pousr]_\w{30,}|pul-[0-9a-f]{40}|xox[abprs]-[\w-]{10,})`,
+	`(?i)` + secretLabel + `\\?["']?\s*[:=]\s*\\?["']((?:[^"'\\]|\\[^"'])+)`,
+	`(?i)(?:(?:` + secretLabel + `|\bsig|signature)=|(?:password|passwd|passphrase): )([^\s"'\\,;&]+)`,
 })
 
 const secretLabel = `(?:password|passwd|passphrase|pwd|secret|token|(?:api|access|account|private|secret)[_-]?key)`
@@ -104,24 +104,34 @@ func (s *scrubber) learnEnvironment(environment []string) {
 // scrub masks known secrets of at least this length, and whatever is shaped like a credential.
 func (s *scrubber) scrub(text string, shortest int) string {
 	body, wasCut := strings.CutSuffix(text, "…")
-	var out strings.Builder
-	maskedTo := -1
+
+	// All is found before anything is masked, since a mask would break up whatever overlaps it.
+	endFrom := make([]int, len(body))
 	for i := range len(body) {
 		if length := s.secretAt(body[i:], shortest, wasCut); length > 0 {
+			endFrom[i] = i + length
+		}
+	}
+	for _, shape := range shapes() {
+		for _, match := range shape.FindAllStringSubmatchIndex(body, -1) {
+			endFrom[match[2]] = max(endFrom[match[2]], match[3])
+		}
+	}
+
+	var out strings.Builder
+	maskedTo := -1
+	for i, end := range endFrom {
+		if end > 0 {
 			if i > maskedTo {
 				out.WriteString(report.Masked)
 			}
-			maskedTo = max(maskedTo, i+length)
+			maskedTo = max(maskedTo, end)
 		}
 		if i >= maskedTo {
 			out.WriteByte(body[i])
 		}
 	}
-	text = out.String() + text[len(body):]
-	for _, shape := range shapes() {
-		text = shape.ReplaceAllString(text, "${1}"+report.Masked+"${2}")
-	}
-	return text
+	return out.String() + text[len(body):]
 }
 
 // secretAt is the length of the longest secret that text starts with, or that a cut broke off.

@@ -1,0 +1,201 @@
+package runner
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+
+	"plumbline.dev/plumbline/internal/report"
+)
+
+// The events here are made by hand, for what the real providers at hand cannot be made to do.
+
+const hiddenSecret = `{"4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1eb44270", "ciphertext": "[secret]"}`
+
+func urnOf(name string) string { return "urn:pulumi:dev::app::a:b:C::" + name }
+
+func stateOf(t *testing.T, resourceType, inputs, outputs string) *apitype.StepEventStateMetadata {
+	return &apitype.StepEventStateMetadata{Type: resourceType, Custom: true, Inputs: decode(t, inputs), Outputs: decode(t, cmp.Or(outputs, inputs))}
+}
+
+func (c *collector) begin(step apitype.StepEventMetadata) {
+	c.observe(apitype.EngineEvent{ResourcePreEvent: &apitype.ResourcePreEvent{Metadata: step}})
+}
+
+func (c *collector) end(step apitype.StepEventMetadata) {
+	c.observe(apitype.EngineEvent{ResOutputsEvent: &apitype.ResOutputsEvent{Metadata: step}})
+}
+
+func (c *collector) say(severity, urn, message string) {
+	c.observe(apitype.EngineEvent{DiagnosticEvent: &apitype.DiagnosticEvent{Severity: severity, URN: urn, Message: message}})
+}
+
+func (c *collector) summarize() {
+	c.observe(apitype.EngineEvent{SummaryEvent: &apitype.SummaryEvent{}})
+}
+
+func TestRefreshedDifferences(t *testing.T) {
+	for name, c := range map[string]struct {
+		resourceType          string
+		before, after         string
+		beforeOuts, afterOuts string
+		claims, want          []string
+	}{
+		"a claim with an unquoted dot": {before: `{"tags": {"a.b": "x"}}`, after: `{"tags": {"a.b": "y"}}`, claims: []string{"tags.a.b"}, want: []string{`tags["a.b"] x y`}},
+		"a claim that does not parse":  {before: `{"a[": "x"}`, after: `{"a[": "y"}`, claims: []string{"a["}, want: []string{`["a["] x y`}},
+		"a mirrored tag":               {before: `{}`, after: `{"tags": {"a": "x"}, "tagsAll": {"a": "x", "b": "y"}}`, claims: []string{"tags", "tagsAll"}, want: []string{"tags.a  x", "tagsAll.b  y"}},
+		"an unclaimed part of a list":  {before: `{"l": [{"name": "a", "b": 1, "c": 1}]}`, after: `{"l": [{"name": "a", "b": 2, "c": 2}]}`, claims: []string{"l[0].b"}, want: []string{"l[0].b 1 2"}},
+		"a claim with nothing to see":  {before: `{"a": 1}`, after: `{"a": 1}`, claims: []string{"a"}, want: []string{"a  "}},
+		"no claim and nothing to see":  {before: `{"a": 1}`, after: `{"a": 1}`, beforeOuts: `{"a": 1, "etag": "x"}`, afterOuts: `{"a": 1, "etag": "y"}`, want: []string{"  "}},
+		"inside a secret map":          {before: `{"data": ` + hiddenSecret + `}`, after: `{"data": ` + hiddenSecret + `}`, claims: []string{"data.key"}, want: []string{"data.key [secret] [secret]"}},
+		"a secret on one side":         {before: `{"a": ` + hiddenSecret + `}`, after: `{"a": "plain"}`, claims: []string{"a"}, want: []string{"a [secret] [secret]"}},
+		"a secret beside a change":     {before: `{"m": {"a": ` + hiddenSecret + `, "b": 1}}`, after: `{"m": {"a": "plain", "b": 2}}`, claims: []string{"m"}, want: []string{"m.b 1 2"}},
+		"a secret by its type":         {resourceType: "aws:ssm/parameter:Parameter", before: `{"value": "x"}`, after: `{"value": "y"}`, claims: []string{"value"}, want: []string{"value [secret] [secret]"}},
+		"a reference to a secret":      {before: `{"secretName": "x"}`, after: `{"secretName": "y"}`, claims: []string{"secretName"}, want: []string{"secretName x y"}},
+		"a key too long to report":     {before: `{}`, after: `{"m": {"` + strings.Repeat("k", 2000) + `": "x"}}`, claims: []string{"m"}, want: []string{"m  x"}},
+		"an item that was always there": {
+			before: `{"l": [1], "a": 1}`, after: `{"l": [1], "a": 2}`, beforeOuts: `{"l": [1, 9], "ips": [1]}`, afterOuts: `{"l": [1, 9], "ips": [1, 2]}`,
+			claims: []string{"a"}, want: []string{"a 1 2"},
+		},
+	} {
+		step := apitype.StepEventMetadata{
+			Op: apitype.OpRefresh, URN: urnOf("x"), Type: c.resourceType, DetailedDiff: map[string]apitype.PropertyDiff{},
+			Old: stateOf(t, c.resourceType, c.before, c.beforeOuts), New: stateOf(t, c.resourceType, c.after, c.afterOuts),
+		}
+		for _, claim := range c.claims {
+			step.DetailedDiff[claim] = apitype.PropertyDiff{Kind: apitype.DiffUpdate}
+		}
+		collector := newCollector(report.Request{Mode: report.ModeRefresh})
+		collector.begin(step)
+		step.Op = apitype.OpUpdate
+		collector.end(step)
+
+		var got []string
+		for d := range collector.report.Differences {
+			got = append(got, fmt.Sprintf("%s %s %s", d.Path, d.Old, d.New))
+			if d.New == report.Masked && (!d.Secret || d.OldDigest+d.NewDigest != "") {
+				t.Errorf("%s: a secret has a digest: %+v", name, d)
+			}
+		}
+		if !slices.Equal(got, c.want) {
+			t.Errorf("%s:\n got %q\nwant %q", name, got, c.want)
+		}
+	}
+}
+
+func TestWhatCountsAsFinished(t *testing.T) {
+	// read starts a resource's refresh, and ends it with op unless that is empty.
+	read := func(c *collector, name, provider string, op apitype.OpType) {
+		state := stateOf(t, "a:b:C", `{}`, "")
+		step := apitype.StepEventMetadata{Op: apitype.OpRefresh, URN: urnOf(name), Provider: provider, Old: state, New: state}
+		if c.begin(step); op != "" {
+			step.Op = op
+			c.end(step)
+		}
+	}
+	failed := ending{err: errors.New("exit status 1")}
+	for name, c := range map[string]struct {
+		events func(*collector)
+		end    ending
+		want   string
+	}{
+		"two summaries":         {func(c *collector) { c.summarize(); c.summarize() }, ending{}, "finished"},
+		"no summary":            {func(*collector) {}, ending{}, "PulumiFailed"},
+		"a lost event":          {func(c *collector) { c.lostEvent = errors.New("bad JSON"); c.summarize() }, ending{}, "PulumiFailed"},
+		"a silent exit":         {func(c *collector) { c.summarize() }, failed, "PulumiFailed"},
+		"no result for one":     {func(c *collector) { read(c, "b", "p", ""); c.summarize() }, ending{}, "b:PulumiFailed"},
+		"a conflict":            {func(*collector) {}, ending{err: failed.err, stderr: "warning: x\nerror: [409] Conflict: Another update is currently in progress."}, "Locked"},
+		"a plugin's last words": {func(c *collector) { c.say("info#err", "", "fatal error: runtime: out of memory") }, failed, "OutOfMemory"},
+		"one provider cut off": {func(c *collector) {
+			read(c, "b", "other", "")
+			c.say("error", urnOf("b"), "ExpiredToken")
+			c.summarize()
+		}, failed, "Credentials b:Credentials"},
+		"deleteUnreachable": {func(c *collector) {
+			c.say("warning", urnOf("b"), "configured Kubernetes cluster is unreachable: no such host")
+			read(c, "b", "other", apitype.OpDelete)
+			c.summarize()
+		}, ending{}, "Unreachable b:Unreachable"},
+	} {
+		collector := newCollector(report.Request{Mode: report.ModeRefresh})
+		read(collector, "a", "p", apitype.OpSame)
+		c.events(collector)
+		collector.finish(c.end)
+
+		var got []string
+		r := collector.report
+		if r.Finished {
+			got = append(got, "finished")
+		}
+		if r.Failure != nil {
+			got = append(got, r.Failure.Reason)
+		}
+		for _, unread := range r.Unread {
+			got = append(got, report.URNName(unread.URN)+":"+unread.Reason)
+		}
+		if strings.Join(got, " ") != c.want || len(r.Drifted) > 0 {
+			t.Errorf("%s: got %q and %v; want %q", name, got, r.Drifted, c.want)
+		}
+	}
+}
+
+func TestMadeUpNamesDoNotChangeAPlan(t *testing.T) {
+	for _, inputs := range []string{
+		`{"metadata": {"name": "web-%s", "annotations": {"pulumi.com/autonamed": "true"}}}`,
+		`{"__defaults": ["name"], "name": "web-%s", "size": 1}`,
+	} {
+		planFor := func(suffix string) report.Step {
+			c := newCollector(report.Request{Mode: report.ModePlan, Refresh: true})
+			for _, step := range []apitype.StepEventMetadata{
+				{Op: apitype.OpRefresh, URN: urnOf("x"), Old: stateOf(t, "", fmt.Sprintf(inputs, "old"), "")},
+				{Op: apitype.OpCreate, URN: urnOf("x"), New: stateOf(t, "", fmt.Sprintf(inputs, suffix), "")},
+			} {
+				c.begin(step)
+				c.end(step)
+			}
+			return c.plan.steps[0]
+		}
+		if first, second := planFor("1"), planFor("2"); first.Digest != second.Digest || len(first.Differences) > 0 || first.Absent {
+			t.Errorf("%+v, then %+v", first, second)
+		}
+	}
+}
+
+func TestClassify(t *testing.T) {
+	// The messages are model-written, after the forms that these clouds use.
+	for want, messages := range map[string][]string{
+		report.ReasonCredentials: {
+			"operation error EC2: DescribeInstances, https response error StatusCode: 401, api error AuthFailure",
+			"No valid credential sources found", "failed to refresh cached credentials, no EC2 IMDS role found",
+			"oauth2: \"invalid_grant\" \"reauth related error\"", "AADSTS7000222: The provided client secret keys are expired",
+			"configured Kubernetes cluster is unreachable: the server has asked for the client to provide credentials", "Unauthorized",
+		},
+		report.ReasonForbidden: {
+			`secrets "credentials" is forbidden: User "x" cannot get resource`, "api error UnauthorizedOperation: request 4f-429-401",
+			"googleapi: Error 403: The caller does not have permission", `Code="AuthorizationFailed"`,
+		},
+		report.ReasonThrottled: {
+			"ThrottlingException: Rate exceeded", "googleapi: Error 403: rateLimitExceeded", "RESPONSE 429: TooManyRequests",
+			"the server has received too many requests and has asked us to try again later",
+		},
+		report.ReasonUnreachable:       {"dial tcp 192.0.2.1:443: connect: connection refused", "net/http: TLS handshake timeout", "StatusCode: 503"},
+		report.ReasonLocked:            {"the stack is currently locked by 1 lock(s)"},
+		report.ReasonOutOfMemory:       {"FATAL ERROR: JavaScript heap out of memory", "signal: killed"},
+		report.ReasonTimedOut:          {"context deadline exceeded"},
+		report.ReasonPendingOperations: {"the current deployment has 1 resource(s) with pending operations"},
+		report.ReasonPulumiFailed: {
+			"bucket logs-429 is in an odd state", "rpc error: code = Unavailable desc = dial tcp 127.0.0.1:40001: connect: connection refused",
+		},
+	} {
+		for _, message := range messages {
+			if got := classify(message); got != want {
+				t.Errorf("%q is %s; want %s", message, got, want)
+			}
+		}
+	}
+}
