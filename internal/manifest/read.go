@@ -206,6 +206,8 @@ var syntaxHints = []struct {
 	hint string
 }{
 	{regexp.MustCompile(`\{\{`), "if this is a template, render it first"},
+	{regexp.MustCompile("(?m)^```"), "remove the Markdown fence around it"},
+	{regexp.MustCompile(`(?m)(^ *|[:-])\x{a0}`), "it has non-breaking spaces, as text copied from a web page may; make them plain spaces"},
 	{regexp.MustCompile(`(?m)^ *\t`), "indent with spaces, not tabs"},
 	{regexp.MustCompile(`(?m)(cron:|^\s*-|paths: \[) *[*@]`), `put a value that starts with * or @ in quotes, as in cron: "*/15 * * * *"`},
 }

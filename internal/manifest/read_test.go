@@ -59,6 +59,8 @@ func TestFilesThatAreRefused(t *testing.T) {
 		"larger than 16 MiB":         strings.Repeat("#", MaxSize+1),
 		"save it as UTF-8":           "k\x00i\x00",
 		"indent with spaces":         strings.ReplaceAll(sample, "  ", "\t"),
+		"Markdown fence":             "```yaml\n" + sample + "```\n",
+		"non-breaking spaces":        strings.Replace(sample, "kind: ", "kind:\u00a0", 1),
 		"render it first":            "{{- if .Values.on }}\n" + sample,
 		"starts with * or @ in":      strings.Replace(sample, `"0 3 * * *"`, "*/5 * * * *", 1),
 		`line 11: key "kind" alread`: "kind: Secret\n---\n" + sample + "kind: Secret\n",
