@@ -127,15 +127,24 @@ func (a *admitter) gather(ctx context.Context, change policyChange) (facts, erro
 	if f.pkoMissing = absent(err); f.pkoMissing {
 		return f, nil
 	}
-	var sample pko.StackList
-	if err == nil && len(f.selected()) > 0 {
-		err = a.live.List(ctx, &sample, &client.ListOptions{Namespace: namespace, LabelSelector: selector, Limit: sampledStacks})
+	if selected := len(f.selected()); err == nil && selected > 0 {
+		f.sample, err = a.sampleStacks(ctx, namespace, selector, selected)
 	}
 	if err != nil {
 		return f, fmt.Errorf("reading the namespace's Stacks: %w", err)
 	}
-	f.sample = sample.Items
 	return f, nil
+}
+
+func (a *admitter) sampleStacks(ctx context.Context, namespace string, selector labels.Selector, selected int) ([]pko.Stack, error) {
+	options := &client.ListOptions{Namespace: namespace, LabelSelector: selector, Limit: sampledStacks}
+	if selected <= sampledStacks {
+		// From the API server's memory, which takes no limit: to fill one, it would read every Stack from etcd.
+		options.Limit, options.Raw = 0, &metav1.ListOptions{ResourceVersion: "0"}
+	}
+	var list pko.StackList
+	err := a.live.List(ctx, &list, options)
+	return list.Items, err
 }
 
 func (a *admitter) listStackMetadata(ctx context.Context, namespace string, selector labels.Selector) ([]metav1.Object, error) {
