@@ -43,6 +43,7 @@ func Main(args []string, in io.Reader, out, errOut io.Writer) int {
 
 func run(ctx context.Context, app *App, args []string) int {
 	root := newRootCommand(app)
+	serveKubebuilder(root, app, args)
 	root.SetArgs(adaptToName(root, args[0], args[1:]))
 	err := root.ExecuteContext(ctx)
 	if code, ok := errors.AsType[exitCode](err); ok {
@@ -77,7 +78,7 @@ func newRootCommand(app *App) *cobra.Command {
 	root.AddCommand(newManagerCommand(app))
 
 	// Working with files.
-	root.AddCommand(newValidateCommand(app), newScheduleCommand(app))
+	root.AddCommand(newValidateCommand(app), newScheduleCommand(app), newPluginCommand(app))
 
 	// Looking at drift.
 	root.AddCommand(newStatusCommand(app), newDiffCommand(app), newCheckCommand(app), newHistoryCommand(app))

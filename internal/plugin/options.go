@@ -1,0 +1,131 @@
+package plugin
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/kubebuilder/v4/pkg/plugin/external"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/policy"
+)
+
+const (
+	defaultCron = "*/15 * * * *"
+	limitFlag   = "max-auto-remediated-stacks"
+
+	toolFlux   = "flux"
+	toolArgoCD = "argocd"
+	toolNone   = "none"
+)
+
+// options are the user's flags. The templates read the exported ones.
+type options struct {
+	Name, Namespace            string
+	Priority                   int32
+	TimeZone                   string
+	RequireApproval            string
+	RemediationMinSeverity     string
+	Limit                      string
+	GitURL, GitBranch, GitPath string
+
+	selector        string
+	detectAt, fixAt []string
+	autoRemediate   bool
+	gitops          string
+	force           bool
+	// aroundPolicies says that the flags are about the limit or the sync, and describe no policy.
+	aroundPolicies bool
+}
+
+func (o *options) flags() *pflag.FlagSet {
+	flags := pflag.NewFlagSet(Key, pflag.ContinueOnError)
+	flags.StringVar(&o.Name, "name", "default", "the DriftPolicy's name")
+	flags.StringVar(&o.Namespace, "namespace", "", "the namespace of the Stacks (default the project's only one, or else default)")
+	flags.StringVar(&o.selector, "selector", "", "which Stacks to check, as in kubectl -l (default all in the namespace)")
+	flags.Int32Var(&o.Priority, "priority", 0, "of the policies that select a Stack, the highest governs it")
+	flags.StringArrayVar(&o.detectAt, "schedule", nil, `when to check, as cron; may be repeated (default "`+defaultCron+`")`)
+	flags.StringArrayVar(&o.fixAt, "remediate-schedule", nil, "when to check and fix, as cron; may be repeated")
+	flags.BoolVar(&o.autoRemediate, "auto-remediate", false, "fix drift on every schedule")
+	flags.StringVar(&o.TimeZone, "time-zone", v1alpha1.DefaultTimeZone, "the IANA time zone of the schedules")
+	flags.StringVar(&o.RequireApproval, "require-approval", "", "when a fix waits for a person: WhenRisky (the default) or Always")
+	flags.StringVar(&o.RemediationMinSeverity, "remediation-min-severity", "", "the least severity that is fixed: Low (the default), Medium or High")
+	flags.StringVar(&o.Limit, limitFlag, "", "how many of the namespace's Stacks may be fixed automatically: a number, or unlimited")
+	flags.StringVar(&o.gitops, "gitops", "", "what syncs the folder: flux, argocd or none (default flux for a new GitOps folder, else none)")
+	flags.StringVar(&o.GitURL, "git-url", "", "the repository to sync from (default Git's origin)")
+	flags.StringVar(&o.GitBranch, "git-branch", "main", "the branch to sync from")
+	flags.StringVar(&o.GitPath, "git-path", "", "where this folder is in the repository (default where Git says)")
+	flags.BoolVar(&o.force, "force", false, "overwrite files that differ from what the flags ask for")
+	return flags
+}
+
+func describeFlags() []external.Flag {
+	var described []external.Flag
+	new(options).flags().VisitAll(func(flag *pflag.Flag) {
+		one := external.Flag{Name: flag.Name, Type: flag.Value.Type(), Default: flag.DefValue, Usage: flag.Usage}
+		switch one.Type {
+		case "int32":
+			one.Type = "int"
+		case "stringArray": // Kubebuilder has no such type, but passes on every occurrence.
+			one.Type, one.Default = "string", ""
+		}
+		described = append(described, one)
+	})
+	return described
+}
+
+func parseOptions(args []string) (options, error) {
+	var o options
+	flags := o.flags()
+	flags.SetOutput(io.Discard)
+	// Kubebuilder has refused unknown flags already. What is left is its own, or another plugin's.
+	flags.ParseErrorsAllowlist.UnknownFlags = true
+	if err := flags.Parse(args); err != nil {
+		return o, err
+	}
+	if flags.NArg() > 0 {
+		return o, fmt.Errorf("unexpected argument %q; give a switch its value with =, as in --auto-remediate=false", flags.Arg(0))
+	}
+	o.aroundPolicies = o.Limit != "" || o.gitops != ""
+	flags.Visit(func(flag *pflag.Flag) {
+		if !strings.HasPrefix(flag.Name, "git") && !slices.Contains([]string{"namespace", "force", limitFlag}, flag.Name) {
+			o.aroundPolicies = false
+		}
+	})
+	if len(o.detectAt) == 0 {
+		o.detectAt = []string{defaultCron}
+	}
+	o.gitops = strings.ToLower(o.gitops)
+	return o, nil
+}
+
+// mistakes are those in the flags that do not end up in the policy.
+func (o options) mistakes() error {
+	var errs []error
+	if problems := validation.IsDNS1123Label(o.Namespace); len(problems) > 0 {
+		errs = append(errs, fmt.Errorf("--namespace: %q: %s", o.Namespace, problems[0]))
+	}
+	if o.Limit != "" && policy.ParseLimit(o.Limit).Malformed {
+		errs = append(errs, fmt.Errorf("--%s: %q is neither a whole number nor %s", limitFlag, o.Limit, v1alpha1.LimitUnlimited))
+	}
+	if !slices.Contains([]string{"", toolFlux, toolArgoCD, toolNone}, o.gitops) {
+		errs = append(errs, fmt.Errorf("--gitops: %q is not %s, %s or %s", o.gitops, toolFlux, toolArgoCD, toolNone))
+	}
+	return errors.Join(errs...)
+}
+
+func (o options) remediates() bool { return o.autoRemediate || len(o.fixAt) > 0 }
+
+// Schedules are the policy's, in its order.
+func (o options) Schedules() []v1alpha1.Schedule {
+	var schedules []v1alpha1.Schedule
+	for i, cron := range slices.Concat(o.detectAt, o.fixAt) {
+		schedules = append(schedules, v1alpha1.Schedule{Cron: cron, AutoRemediate: o.autoRemediate || i >= len(o.detectAt)})
+	}
+	return schedules
+}

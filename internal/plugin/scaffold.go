@@ -1,0 +1,135 @@
+package plugin
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kubebuilder/v4/pkg/plugin/external"
+	"sigs.k8s.io/yaml"
+
+	"plumbline.dev/plumbline/internal/policy"
+)
+
+// Where things go in the project of an operator.
+const (
+	operatorRoot  = "config/default"
+	operatorDrift = "config/drift"
+)
+
+// scaffold works out the files to write. After any mistake or conflict it writes none.
+func scaffold(request external.PluginRequest, findCheckout func() checkout) (*tree, error) {
+	o, err := parseOptions(request.Args)
+	if err != nil {
+		return nil, err
+	}
+	t := &tree{existing: request.Universe, written: map[string]string{}, force: o.force}
+	_, isOperator := t.kustomization(operatorRoot)
+
+	homes := t.namespaces(isOperator)
+	if o.Namespace == "" && len(homes) > 1 {
+		return nil, fmt.Errorf("this folder has several namespaces (%s); choose one with --namespace", strings.Join(homes, ", "))
+	}
+	o.Namespace = cmp.Or(o.Namespace, strings.Join(homes, ""), "default")
+	content, err := renderPolicy(o)
+	if err := errors.Join(o.mistakes(), err); err != nil {
+		return nil, err
+	}
+
+	root, home := ".", strings.Join(homes, "")
+	if isOperator {
+		root = operatorRoot
+		if !o.aroundPolicies || !t.hasFilesIn(operatorDrift) {
+			t.addToOperator(o, content, home)
+		}
+		t.limitOperator(o, home)
+	} else {
+		t.addToFolder(o, content)
+	}
+	if request.Command == "init" && !isOperator {
+		o.gitops = cmp.Or(o.gitops, toolFlux)
+	}
+	if o.gitops == toolFlux || o.gitops == toolArgoCD {
+		t.addSync(o, root, findCheckout())
+	}
+	return t, errors.Join(t.errs...)
+}
+
+// namespaces are those that the project has already.
+func (t *tree) namespaces(isOperator bool) []string {
+	var found []string
+	if isOperator {
+		file, _ := t.kustomization(operatorRoot)
+		var kustomization struct{ Namespace string }
+		if yaml.Unmarshal([]byte(t.existing[file]), &kustomization) == nil && kustomization.Namespace != "" {
+			found = append(found, kustomization.Namespace)
+		}
+		return found
+	}
+	for _, file := range slices.Sorted(maps.Keys(t.existing)) {
+		if path.Dir(file) == "namespaces" && path.Ext(file) == ".yaml" {
+			found = append(found, strings.TrimSuffix(path.Base(file), ".yaml"))
+		}
+	}
+	return found
+}
+
+func (t *tree) addToFolder(o options, content string) {
+	namespaceFile, policyFile := path.Join("namespaces", o.Namespace+".yaml"), path.Join("policies", o.Namespace, o.Name+".yaml")
+	t.putLimit(namespaceFile, "namespace.tmpl", o)
+	t.list(".", "resources", namespaceFile)
+	if !o.aroundPolicies || !t.hasFilesIn(path.Dir(policyFile)) {
+		t.put(policyFile, content)
+		t.list(".", "resources", policyFile)
+	}
+}
+
+// addToOperator works around config/default, which moves all that it lists to home, the operator's namespace.
+func (t *tree) addToOperator(o options, content, home string) {
+	policyFile := "driftpolicy_" + o.Name + ".yaml"
+	t.put(path.Join(operatorDrift, policyFile), content)
+	t.list(operatorDrift, "resources", policyFile)
+	t.list(operatorRoot, "resources", "../drift")
+
+	// A transformer from an earlier run would go on deciding the namespace, so it is kept in step.
+	placement := "driftpolicy_" + o.Name + "_namespace.yaml"
+	if _, exists := t.existing[path.Join(operatorRoot, placement)]; exists || home != "" && o.Namespace != home {
+		t.putTemplate(path.Join(operatorRoot, placement), "placement.tmpl", o)
+		t.list(operatorRoot, "transformers", placement)
+	}
+}
+
+func (t *tree) limitOperator(o options, home string) {
+	switch wantsLimit := o.Limit != "" || o.remediates(); {
+	case wantsLimit && o.Namespace == home:
+		t.putLimit(path.Join(operatorRoot, "drift_limit.yaml"), "limit.tmpl", o)
+		t.list(operatorRoot, "transformers", "drift_limit.yaml")
+	case wantsLimit:
+		t.notef("This project does not own the Namespace %s, so its limit is not set here. Whoever owns it can run, with the number of Stacks:\n  %s",
+			o.Namespace, policy.RaiseCommand(o.Namespace, max(policy.ParseLimit(o.Limit).Max, 1)))
+	}
+}
+
+func (t *tree) addSync(o options, root string, found checkout) {
+	const placeholder = "https://example.com/your/repository.git"
+	o.GitURL = withoutCredentials(cmp.Or(o.GitURL, found.origin, placeholder))
+	o.GitPath = path.Join(".", cmp.Or(o.GitPath, found.prefix), root)
+	if o.gitops == toolFlux {
+		o.GitURL = asFullURL(o.GitURL)
+		o.GitPath = "./" + strings.TrimPrefix(o.GitPath+"/", "./")
+	}
+
+	file := path.Join("sync", o.gitops+".yaml")
+	t.putTemplate(file, o.gitops+".tmpl", o)
+	if _, written := t.written[file]; !written {
+		return
+	}
+	if o.GitURL == placeholder {
+		t.notef("Git has no origin here: put your repository's URL in %s.", file)
+	}
+	t.notef("Next: commit and push, then run: kubectl apply -f %s", file)
+}
