@@ -83,7 +83,7 @@ func describeStack(text *render.Text, c *cluster, detail fleet.Detail, now time.
 	text.Fact("Now", render.Activity(detail.Activity))
 	fix := present.Remediation
 	if fix != nil && fix.Outcome != "" {
-		text.Fact("Last fix", string(fix.Outcome)+": "+fix.Message)
+		text.Fact("Last fix", fix.Message)
 	}
 	text.Fact("Pulumi", render.WebLink(present.Permalink))
 	text.Findings(present)
@@ -91,7 +91,7 @@ func describeStack(text *render.Text, c *cluster, detail fleet.Detail, now time.
 	if waiting := detail.Waiting(); waiting != nil {
 		text.Plan(waiting.Status.Remediation)
 	} else if fix != nil && detail.State == fleet.Drifted {
-		text.Holds(fix.Holds)
+		text.Holds(render.LeftAlone(fix))
 		text.ProgramEdits(fix.ProgramEdits)
 	}
 	c.suggestSteps(text, detail.Steps())

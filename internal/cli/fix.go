@@ -82,14 +82,8 @@ func (f *fix) wait(ctx context.Context) error {
 	w := newWaiter(f.app, f.cluster, f.timeout)
 	defer w.progress.Stop()
 	return w.until(ctx, f.check, f.name(), func(check *v1alpha1.DriftCheck) bool {
-		return check.Ended() || check.AwaitsApproval() || stoppedByHold(check)
+		return check.Ended() || check.AwaitsApproval()
 	})
-}
-
-func stoppedByHold(check *v1alpha1.DriftCheck) bool {
-	status := &check.Status
-	return status.Phase == v1alpha1.PhaseAwaitingApproval && status.ObservedGeneration >= check.Generation && status.Remediation != nil &&
-		slices.ContainsFunc(status.Remediation.Holds, func(hold v1alpha1.Hold) bool { return hold.Reason == v1alpha1.HoldOnHold })
 }
 
 func (f *fix) finish(ctx context.Context) error {
@@ -139,7 +133,11 @@ func (f *fix) describePlan(text *render.Text) {
 		text.Linef("%s", text.Warn("The plan changed after you approved it. Nothing of the new plan has been applied."))
 		text.Gap()
 	}
-	text.Headline(f.name(), status.Result, status.Severity, status.Reason, status.Message)
+	severity, message := status.Severity, status.Message
+	if f.check.AwaitsApproval() && driftRemains(f.check) {
+		severity, message = status.Standing.Drift.Severity, status.Standing.Drift.Sentence()
+	}
+	text.Headline(f.name(), status.Result, severity, status.Reason, message)
 	if f.check.AwaitsApproval() {
 		text.Fact("Plan", status.Remediation.PlanDigest)
 	}
@@ -187,7 +185,7 @@ func (f *fix) describeEnd(text *render.Text) {
 	if f.approved == "" || check.AwaitsApproval() {
 		f.describePlan(text)
 	} else if remediation.Outcome != v1alpha1.OutcomeHealed {
-		text.Holds(remediation.Holds)
+		text.Holds(render.LeftAlone(remediation))
 	}
 	text.Gap()
 
@@ -196,19 +194,14 @@ func (f *fix) describeEnd(text *render.Text) {
 	case check.AwaitsApproval():
 		text.Linef("%s to %s.", text.Warn("Waiting for approval"), render.PlanOf(remediation).Held())
 		f.cluster.suggestSteps(text, []fleet.Step{{Why: "Approve it", Args: []string{"approve", f.stack.Name, "-n", f.stack.Namespace, "--plan", remediation.PlanDigest}}})
-	case check.Spec.DryRun:
-		text.Linef("This was a dry run. Nothing was changed.")
 	case outcome == v1alpha1.OutcomeHealed, outcome == v1alpha1.OutcomeAdopted:
-		text.Linef("%s %s", text.Good(string(outcome)+":"), message)
+		text.Linef("%s", text.Good(message))
 	case outcome == v1alpha1.OutcomeFailed:
-		text.Linef("%s %s", text.Bad(string(outcome)+":"), message)
-	case outcome != "":
-		text.Linef("%s %s", text.Warn(string(outcome)+":"), message)
+		text.Linef("%s %s", text.Bad("Failed:"), message)
+	case outcome == v1alpha1.OutcomeNotFixable:
+		text.Linef("Nothing was applied.") // the message would repeat the holds
 	default:
-		text.Linef("Nothing was changed.")
-	}
-	if remediation.OutputsStale {
-		text.Linef("%s", text.Warn("The Stack's status.outputs may be out of date until its next deployment."))
+		text.Linef("%s", cmp.Or(message, "Nothing was applied."))
 	}
 	if check.Ended() && remediation.Outcome != "" && driftRemains(check) {
 		f.cluster.suggestSteps(text, []fleet.Step{{Why: "See the drift that remains", Args: []string{"diff", f.stack.Name, "-n", f.stack.Namespace}}})

@@ -91,8 +91,8 @@ func (c *cluster) detail(ctx context.Context, app *App, name string) (fleet.Deta
 	if err != nil {
 		return fleet.Detail{}, err
 	}
-	err = c.eachCheck(ctx, objects.Stacks, func(check *v1alpha1.DriftCheck) { objects.Checks = append(objects.Checks, *check) })
-	return fleet.Detail{Stack: fleet.Build(objects, app.Clock.Now())[0], Checks: objects.Checks}, err
+	err = c.eachCheck(ctx, objects.Stacks, func(check *v1alpha1.DriftCheck) { objects.Checks = append(objects.Checks, check) })
+	return fleet.DetailOf(objects, app.Clock.Now()), err
 }
 
 // readChecks is eachCheck with progress, once there is more than a page to read.

@@ -107,10 +107,10 @@ func (f *fix) abandon(ctx context.Context, cause error) error {
 	case !withdrawn:
 		return f.cluster.leftRunning(cause, f.check)
 	case errors.Is(cause, errDeclined):
-		f.app.notef("Nothing was changed.")
+		f.app.notef("Nothing was applied.")
 		return exitDrifted
 	}
-	return fmt.Errorf("%w. Nothing was changed", cause)
+	return fmt.Errorf("%w\nNothing was applied", cause)
 }
 
 // withdraw deletes a check, unless it has been approved or has applied something.

@@ -13,13 +13,9 @@ import (
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/fleet"
 	"plumbline.dev/plumbline/internal/render"
-	"plumbline.dev/plumbline/internal/text"
 )
 
-const (
-	emptyCell        = "-"
-	messageCellLimit = 120
-)
+const emptyCell = "-"
 
 func newStatusCommand(app *App) *cobra.Command {
 	cmd := &cobra.Command{
@@ -130,8 +126,7 @@ func statusRows(stacks []fleet.Stack, style render.Style, now time.Time, wide bo
 }
 
 func messageCell(message string) string {
-	line, _, _ := strings.Cut(message, "\n")
-	return cmp.Or(render.Safe(text.Cut(line, messageCellLimit)), emptyCell)
+	return cmp.Or(render.Brief(message), emptyCell)
 }
 
 func notes(s fleet.Stack, style render.Style, now time.Time) string {

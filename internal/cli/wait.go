@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -103,20 +104,18 @@ func activity(check *v1alpha1.DriftCheck, waited time.Duration) string {
 	switch status.Phase {
 	case v1alpha1.PhaseRunning:
 		if status.Result == v1alpha1.ResultDrifted {
-			return "planning"
+			return "planning again, to be sure that nothing has changed"
 		}
 		return "reading live resources"
-	case v1alpha1.PhaseAwaitingApproval:
-		return "planning again, to be sure that nothing has changed"
 	case v1alpha1.PhaseRemediating:
 		return "applying"
 	case v1alpha1.PhaseVerifying:
 		return "verifying"
 	default:
 	}
-	switch {
-	case status.Message != "":
-		return "waiting: " + status.Message
+	switch waiting := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionComplete); {
+	case status.Phase == v1alpha1.PhasePending && waiting != nil && waiting.Message != "":
+		return "waiting: " + waiting.Message
 	case status.ObservedGeneration < 1 && waited > pickUpWithin:
 		return `not started yet; if this lasts, try "plumbline doctor"`
 	}

@@ -9,10 +9,23 @@ import (
 	"plumbline.dev/plumbline/internal/standing"
 )
 
-// Detail is a Stack with its checks in full.
+// Detail is a Stack with its checks in full, newest first.
 type Detail struct {
 	Stack
 	Checks []v1alpha1.DriftCheck
+}
+
+// DetailOf describes the first Stack of objects, whose checks are not Slim.
+func DetailOf(objects Objects, now time.Time) Detail {
+	objects.Stacks = objects.Stacks[:1]
+	detail := Detail{Stack: Build(objects, now)[0]}
+	for _, check := range objects.Checks {
+		if IsOf(check, &objects.Stacks[0]) {
+			detail.Checks = append(detail.Checks, *check)
+		}
+	}
+	NewestFirst(detail.Checks)
+	return detail
 }
 
 // Check returns the check with that name, or nil.
@@ -100,7 +113,7 @@ func (s Stack) Steps() []Step {
 			steps = append(steps, Step{"Allow fixes again", hold.Release(s.Namespace, s.Name)})
 		}
 		if s.Approval != nil {
-			add("Approve the fix", "approve", "--plan", s.Approval.PlanDigest)
+			steps = append(steps, Step{"Approve the fix", s.ApproveArgs()})
 		} else {
 			add("Put it back", "remediate")
 		}
@@ -119,6 +132,11 @@ func (s Stack) Steps() []Step {
 		steps = append(steps, Step{"Find out why checks are overdue", []string{"doctor"}})
 	}
 	return steps
+}
+
+// ApproveArgs gives the arguments of the command that approves the waiting plan, and no other.
+func (s Stack) ApproveArgs() []string {
+	return []string{"approve", s.Name, "-n", s.Namespace, "--plan", s.Approval.PlanDigest}
 }
 
 // Release gives the arguments of the command that lifts the hold.

@@ -18,9 +18,9 @@ const (
 	GroupInSync    Group = "in-sync"
 )
 
-// Group is the one of the dividing groups that the Stack is in.
-func (s *Stack) Group() Group {
-	switch s.State {
+// Group is the one of the dividing groups that the state belongs to.
+func (s State) Group() Group {
+	switch s {
 	case Drifted:
 		return GroupDrifted
 	case InSync:
@@ -36,7 +36,7 @@ func (s *Stack) Group() Group {
 func CountGroups(stacks []Stack) map[Group]int {
 	counts := map[Group]int{}
 	for i := range stacks {
-		counts[stacks[i].Group()]++
+		counts[stacks[i].State.Group()]++
 		if stacks[i].Approval != nil {
 			counts[GroupApproval]++
 		}
@@ -64,7 +64,7 @@ func (f Filter) Apply(stacks []Stack) []Stack {
 		if (f.Namespace == "" || s.Namespace == f.Namespace) &&
 			(f.Policy == "" || s.Policy == f.Policy) &&
 			s.Severity.Rank() >= f.Severity.Rank() &&
-			(f.Group == "" || s.Group() == f.Group || f.Group == GroupApproval && s.Approval != nil) &&
+			(f.Group == "" || s.State.Group() == f.Group || f.Group == GroupApproval && s.Approval != nil) &&
 			(search == "" || strings.Contains(s.Namespace+"/"+s.Name, search)) {
 			picked = append(picked, *s)
 		}

@@ -98,7 +98,7 @@ type Objects struct {
 	Stacks   []pko.Stack
 	Policies []v1alpha1.DriftPolicy
 	// Checks may be Slim.
-	Checks     []v1alpha1.DriftCheck
+	Checks     []*v1alpha1.DriftCheck
 	Namespaces []metav1.PartialObjectMetadata
 }
 
@@ -117,8 +117,7 @@ func Build(objects Objects, now time.Time) []Stack {
 		namespaces[objects.Namespaces[i].Name] = &objects.Namespaces[i]
 	}
 	checksOf := map[types.NamespacedName][]*v1alpha1.DriftCheck{}
-	for i := range objects.Checks {
-		check := &objects.Checks[i]
+	for _, check := range objects.Checks {
 		key := types.NamespacedName{Namespace: check.Namespace, Name: check.Spec.StackRef.Name}
 		checksOf[key] = append(checksOf[key], check)
 	}
@@ -227,8 +226,8 @@ func HoldsOn(stack *pko.Stack, namespace *metav1.PartialObjectMetadata, now time
 }
 
 // Slim drops what Build does not read. Findings and plans are most of a check's size.
-func Slim(check *v1alpha1.DriftCheck) v1alpha1.DriftCheck {
-	slim := v1alpha1.DriftCheck{
+func Slim(check *v1alpha1.DriftCheck) *v1alpha1.DriftCheck {
+	slim := &v1alpha1.DriftCheck{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: check.Namespace, Name: check.Name, ResourceVersion: check.ResourceVersion, OwnerReferences: check.OwnerReferences,
 		},
@@ -236,7 +235,7 @@ func Slim(check *v1alpha1.DriftCheck) v1alpha1.DriftCheck {
 		Status: v1alpha1.DriftCheckStatus{Phase: check.Status.Phase, Standing: check.Status.Standing.DeepCopy()},
 	}
 	if slim.Status.Standing != nil {
-		slim.Status.Standing.Attempts = nil
+		slim.Status.Standing.Attempts, slim.Status.Standing.Watched = nil, nil
 	}
 	if fix := check.Status.Remediation; fix != nil {
 		slim.Status.Remediation = &v1alpha1.Remediation{PlanDigest: fix.PlanDigest}

@@ -32,6 +32,10 @@ func PlanOf(fix *v1alpha1.Remediation) Plan {
 		plan.Steps = append(plan.Steps, Step{PlanStep: step, Resource: ResourceOf(step.URN)})
 	}
 	for _, hold := range fix.Holds {
+		// That a step is held, or an edit listed, already says as much.
+		if hold.Reason == v1alpha1.HoldApprovalRequired || hold.Reason == v1alpha1.HoldProgramDiffers && edited(fix, hold.URN) {
+			continue
+		}
 		if i := slices.IndexFunc(plan.Steps, func(step Step) bool { return step.URN == hold.URN }); i >= 0 {
 			plan.Steps[i].Holds = append(plan.Steps[i].Holds, hold)
 		} else {
@@ -39,6 +43,21 @@ func PlanOf(fix *v1alpha1.Remediation) Plan {
 		}
 	}
 	return plan
+}
+
+// LeftAlone gives the holds on what a fix that has ended did not put right.
+func LeftAlone(fix *v1alpha1.Remediation) []v1alpha1.Hold {
+	plan := PlanOf(fix)
+	for _, step := range plan.Steps {
+		if step.Decision != v1alpha1.DecisionVerified {
+			plan.Holds = append(plan.Holds, step.Holds...)
+		}
+	}
+	return plan.Holds
+}
+
+func edited(fix *v1alpha1.Remediation, urn string) bool {
+	return slices.ContainsFunc(fix.ProgramEdits, func(edit v1alpha1.ProgramEdit) bool { return edit.URN == urn })
 }
 
 // Verb says what the step does.
@@ -90,7 +109,7 @@ func (t *Text) Plan(fix *v1alpha1.Remediation) {
 	plan := PlanOf(fix)
 	if len(plan.Steps) > 0 {
 		t.Gap()
-		t.Linef("%s %s", t.Bold("Plan"), t.Dim("(live => after)"))
+		t.Linef("%s %s", t.Bold("Plan"), t.Dim("(before => after)"))
 	}
 	for _, step := range plan.Steps {
 		t.step(step)

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"plumbline.dev/plumbline/internal/text"
 )
 
 // Safe spells out every character that would act rather than show: controls,
@@ -38,6 +40,13 @@ func SafeLines(s, indent string) string {
 		lines[i] = Safe(strings.ReplaceAll(line, "\t", "    "))
 	}
 	return strings.Join(lines, "\n"+indent)
+}
+
+// Brief is the start of a message, made Safe, for a cell of a table.
+func Brief(message string) string {
+	const limit = 120
+	line, _, _ := strings.Cut(message, "\n")
+	return Safe(text.Cut(line, limit))
 }
 
 // Value is Safe for the value of a finding. It is quoted if it would otherwise

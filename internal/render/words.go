@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/duration"
-
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/fleet"
 )
@@ -23,9 +21,24 @@ func Count[N int | int32](n N, noun string) string {
 // Relative gives "5m ago" or "in 3h".
 func Relative(t, now time.Time) string {
 	if t.After(now) {
-		return "in " + duration.ShortHumanDuration(t.Sub(now))
+		return "in " + roughly(t.Sub(now))
 	}
-	return duration.ShortHumanDuration(now.Sub(t)) + " ago"
+	return roughly(now.Sub(t)) + " ago"
+}
+
+// roughly rounds, so that a hold for 12h does not read as 11h a moment later.
+func roughly(d time.Duration) string {
+	const day = 24 * time.Hour
+	unit, name := day, "d"
+	switch {
+	case d < time.Minute:
+		unit, name = time.Second, "s"
+	case d < 2*time.Hour:
+		unit, name = time.Minute, "m"
+	case d < 2*day:
+		unit, name = time.Hour, "h"
+	}
+	return fmt.Sprintf("%d%s", d.Round(unit)/unit, name)
 }
 
 // Moment gives "2026-03-01 03:00 UTC (5m ago)", in now's time zone.
