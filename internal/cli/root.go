@@ -81,7 +81,7 @@ func newRootCommand(app *App) *cobra.Command {
 	root.AddCommand(newValidateCommand(app), newScheduleCommand(app), newPluginCommand(app))
 
 	// Looking at drift.
-	root.AddCommand(newStatusCommand(app), newDiffCommand(app), newCheckCommand(app), newHistoryCommand(app))
+	root.AddCommand(newStatusCommand(app), newDiffCommand(app), newCheckCommand(app), newHistoryCommand(app), newUICommand(app))
 
 	// Acting on drift.
 	root.AddCommand(newRemediateCommand(app), newApproveCommand(app), newAdoptCommand(app))

@@ -1,0 +1,86 @@
+package web
+
+import (
+	"fmt"
+	"net/http"
+	"runtime"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/clock"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/pko"
+)
+
+const benchNamespaces, benchStacks, benchChecksPerStack = 50, 5000, 10
+
+// largeMirror is filled as the informers would fill it, but with no API server. One Stack in ten has drifted.
+func largeMirror(b *testing.B) *Mirror {
+	newStore := func() cache.Store { return cache.NewStore(cache.MetaNamespaceKeyFunc) }
+	m := &Mirror{clock: clock.RealClock{}, stacks: newStore(), policies: newStore(), checks: newStore()}
+	add := func(store cache.Store, object any) {
+		slimmed, _ := slim(object)
+		if err := store.Add(slimmed); err != nil {
+			b.Fatal(err)
+		}
+	}
+	now := metav1.Now()
+	for i := range benchNamespaces {
+		add(m.policies, &v1alpha1.DriftPolicy{
+			ObjectMeta: metav1.ObjectMeta{Namespace: fmt.Sprint("team-", i), Name: "production"},
+			Spec:       v1alpha1.DriftPolicySpec{StackSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"env": "production"}}},
+			Status:     v1alpha1.DriftPolicyStatus{NextScheduleTime: &metav1.Time{Time: now.Add(time.Hour)}},
+		})
+	}
+	for i := range benchStacks {
+		stack := &pko.Stack{ObjectMeta: metav1.ObjectMeta{
+			Namespace: fmt.Sprint("team-", i%benchNamespaces), Name: fmt.Sprint("stack-", i), Labels: map[string]string{"env": "production"},
+		}}
+		add(m.stacks, stack)
+		for n := range int64(benchChecksPerStack) {
+			known := &v1alpha1.Standing{Sequence: n + 1, Time: now, Result: v1alpha1.ResultInSync, CleanSince: &now}
+			if i%10 == 0 {
+				known.Result, known.Drift = v1alpha1.ResultDrifted, &v1alpha1.KnownDrift{Tally: v1alpha1.Tally{Changed: 1}, Severity: v1alpha1.SeverityHigh, Since: now}
+			}
+			add(m.checks, &v1alpha1.DriftCheck{
+				ObjectMeta: metav1.ObjectMeta{Namespace: stack.Namespace, Name: fmt.Sprint(stack.Name, "-", n), OwnerReferences: []metav1.OwnerReference{stack.OwnerReference()}},
+				Spec:       v1alpha1.DriftCheckSpec{StackRef: v1alpha1.StackReference{Name: stack.Name}},
+				Status:     v1alpha1.DriftCheckStatus{Phase: v1alpha1.PhaseComplete, Standing: known},
+			})
+		}
+	}
+	m.version.Add(1)
+	return m
+}
+
+// BenchmarkFleetPage answers one request for the list, with 5,000 Stacks and 50,000 checks.
+func BenchmarkFleetPage(b *testing.B) {
+	m := largeMirror(b)
+	if rows := m.Stacks(); len(rows) != benchStacks || rows[0].Severity != v1alpha1.SeverityHigh {
+		b.Fatalf("the fleet has %d rows, from %+v", len(rows), rows[0])
+	}
+	runtime.GC()
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+
+	for _, c := range []struct {
+		name, path string
+		changes    int64
+	}{{"after a change", "/", 1}, {"unchanged", "/", 0}, {"filtered", "/?q=stack-4&severity=High", 0}} {
+		b.Run(c.name, func(b *testing.B) {
+			var size int
+			for b.Loop() {
+				m.version.Add(c.changes)
+				response := answer(m, localRequest("GET", c.path))
+				if size = response.Body.Len(); response.Code != http.StatusOK {
+					b.Fatal(response.Body)
+				}
+			}
+			b.ReportMetric(float64(size)/1024, "page-KiB")
+			b.ReportMetric(float64(memory.HeapAlloc)/(1<<20), "heap-MiB")
+		})
+	}
+}

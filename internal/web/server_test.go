@@ -1,0 +1,145 @@
+package web
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"strings"
+	"testing"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/fleet"
+	"plumbline.dev/plumbline/internal/render"
+)
+
+// fixedSource stands in for a Mirror. The e2e suite runs the page on a real one, in a browser.
+type fixedSource struct {
+	version int64
+	health  Health
+	stacks  []fleet.Stack
+	checks  []v1alpha1.DriftCheck
+}
+
+func (s *fixedSource) Version() int64        { return s.version }
+func (s *fixedSource) Health() Health        { return s.health }
+func (s *fixedSource) Stacks() []fleet.Stack { return s.stacks }
+
+func (s *fixedSource) Detail(_ context.Context, _, name string) (fleet.Detail, error) {
+	if len(s.stacks) == 0 || name != s.stacks[0].Name {
+		return fleet.Detail{}, ErrNoStack
+	}
+	return fleet.Detail{Stack: s.stacks[0], Checks: s.checks}, nil
+}
+
+var testSite = Site{Cluster: "test", Scope: "all namespaces", Command: render.Command}
+
+func localRequest(method, path string) *http.Request {
+	return httptest.NewRequest(method, "http://127.0.0.1:7863"+path, nil)
+}
+
+func answer(source Source, request *http.Request) *httptest.ResponseRecorder {
+	response := httptest.NewRecorder()
+	NewHandler(source, testSite).ServeHTTP(response, request)
+	return response
+}
+
+func TestOnlyLoopbackNamesAreAnswered(t *testing.T) {
+	for host, want := range map[string]int{
+		"127.0.0.1:7863": 200, "localhost:9000": 200, "LOCALHOST": 200, "[::1]:7863": 200,
+		"example.com": 403, "example.com:7863": 403, "localhost.example.com": 403, "127.0.0.1.example.com:7863": 403, "0.0.0.0:7863": 403, "": 403,
+	} {
+		for _, path := range []string{"/", "/static/page.js"} {
+			request := localRequest("GET", path)
+			request.Host = host
+			if got := answer(&fixedSource{}, request).Code; got != want {
+				t.Errorf("Host %q, %s: got %d, want %d", host, path, got, want)
+			}
+		}
+	}
+}
+
+func TestRoutes(t *testing.T) {
+	source := &fixedSource{stacks: []fleet.Stack{{Namespace: "prod", Name: "net", State: fleet.NotChecked}}}
+	for route, want := range map[string]int{
+		"GET /": 200, "GET /stacks/prod/net": 200, "GET /stacks/prod/nope": 404, "GET /nope": 404, "GET /static/": 404, "GET /templates/layout.html": 404,
+		"POST /": 405, "PUT /stacks/prod/net": 405, "DELETE /stacks/prod/net": 405,
+	} {
+		method, path, _ := strings.Cut(route, " ")
+		response := answer(source, localRequest(method, path))
+		if response.Code != want || !strings.HasPrefix(response.Header().Get("Content-Security-Policy"), "default-src 'none';") {
+			t.Errorf("%s: got %d with %v, want %d and the policy", route, response.Code, response.Header(), want)
+		}
+	}
+}
+
+func TestPollingIsFreeUntilSomethingChanges(t *testing.T) {
+	source, again := &fixedSource{}, localRequest("GET", "/")
+	again.Header.Set("If-None-Match", answer(source, localRequest("GET", "/")).Header().Get("ETag"))
+	if got := answer(source, again).Code; got != http.StatusNotModified {
+		t.Errorf("unchanged: got %d", got)
+	}
+	source.version++
+	source.health.Problem = "connection refused"
+	if response := answer(source, again); !strings.Contains(response.Body.String(), "may be out of date") {
+		t.Errorf("changed: got %d with %s", response.Code, response.Body)
+	}
+}
+
+func TestPaging(t *testing.T) {
+	stacks := make([]fleet.Stack, 500)
+	for i := range stacks {
+		stacks[i] = fleet.Stack{Namespace: fmt.Sprint("ns", i%2), Name: fmt.Sprint("s", i), State: fleet.InSync}
+	}
+	for query, want := range map[string]string{
+		"":                        "1-100/500  /?page=2",
+		"page=-3":                 "1-100/500  /?page=2",
+		"page=x":                  "1-100/500  /?page=2",
+		"page=99":                 "401-500/500 /?page=4 ",
+		"namespace=ns1&page=2":    "101-200/250 /?namespace=ns1 /?namespace=ns1&page=3",
+		"namespace=ns1&page=3":    "201-250/250 /?namespace=ns1&page=2 ",
+		"show=drifted&page=99999": "1-0/0  ",
+	} {
+		values, _ := url.ParseQuery(query)
+		p := newFleetPage(stacks, values)
+		if got := fmt.Sprintf("%d-%d/%d %s %s", p.First, p.Last, p.Matching, p.Previous, p.Next); got != want || len(p.Rows) != p.Last-p.First+1 {
+			t.Errorf("%q: got %q with %d rows, want %q", query, got, len(p.Rows), want)
+		}
+	}
+}
+
+func TestEveryFieldStaysText(t *testing.T) {
+	const bad = "<xss a=\"'\u202e\x1b>"
+	status := v1alpha1.DriftCheckStatus{
+		Phase: v1alpha1.PhaseAwaitingApproval, Result: v1alpha1.ResultFailed, Message: bad, ComparisonNote: bad, Revision: bad, Permalink: "javascript:alert(1)",
+		Findings:   []v1alpha1.Finding{{URN: bad, Type: bad, Name: bad, Path: bad, Change: v1alpha1.ChangeChanged, Expected: bad, Actual: bad}},
+		Incomplete: []v1alpha1.IncompleteResource{{URN: bad, Reason: bad, Message: bad}},
+		Pending:    []v1alpha1.PendingChange{{URN: bad, Path: bad}},
+		Counts:     &v1alpha1.Counts{Ignored: 1},
+		Remediation: &v1alpha1.Remediation{
+			Message: bad, ApprovedBy: bad,
+			Plan:         []v1alpha1.PlanStep{{URN: bad, Decision: v1alpha1.DecisionHold, Changes: []v1alpha1.PlanChange{{Path: bad, From: bad, To: bad}}}},
+			Holds:        []v1alpha1.Hold{{URN: bad, Reason: bad, Message: bad}, {Reason: bad, Message: bad}},
+			ProgramEdits: []v1alpha1.ProgramEdit{{URN: bad, Path: bad, Value: bad}},
+		},
+	}
+	check := v1alpha1.DriftCheck{Status: status}
+	check.Name, check.Annotations = "net-1", map[string]string{v1alpha1.AnnotationRequestedBy: bad}
+	source := &fixedSource{health: Health{Problem: bad}, checks: []v1alpha1.DriftCheck{check}, stacks: []fleet.Stack{{
+		Namespace: "prod", Name: "net", State: fleet.Drifted, Message: bad, Paused: bad, DriftCheckName: "net-1",
+		Holds: []fleet.Hold{{On: fleet.OnStack, Reason: bad}}, Approval: &fleet.Approval{CheckName: "net-1", PlanDigest: bad},
+	}}}
+	for _, path := range []string{"/", "/stacks/prod/net", "/stacks/prod/" + url.PathEscape(bad), "/?q=%22%3E%3Cxss%3E&namespace=%3Cxss%3E&show=%3Cxss%3E"} {
+		response := answer(source, localRequest("GET", path))
+		body := response.Body.String()
+		if response.Code >= 500 || !strings.Contains(body, "&lt;xss") {
+			t.Errorf("%s: got %d with %s", path, response.Code, body)
+		}
+		for _, raw := range []string{"<xss", "\u202e", "\x1b", "javascript:", "ZgotmplZ"} {
+			if strings.Contains(body, raw) {
+				t.Errorf("%s has %q", path, raw)
+			}
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package web
+
+import (
+	"html/template"
+	"strings"
+	"sync"
+	"time"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/fleet"
+	"plumbline.dev/plumbline/internal/render"
+)
+
+// templates are parsed on first use, so that other commands do not pay for them.
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		// html/template stops markup. These stop what would reorder or hide text.
+		"safe":  render.Safe,
+		"lines": func(message string) string { return render.SafeLines(message, "") },
+		"brief": render.Brief,
+		"value": render.Value,
+		"path":  render.Path,
+		"link":  render.WebLink,
+
+		"resources":  render.ByResource,
+		"resourceOf": render.ResourceOf,
+		"plan":       render.PlanOf,
+		"leftAlone":  render.LeftAlone,
+		"caveats":    render.Caveats,
+		"editVerb":   render.EditVerb,
+		"activity":   render.Activity,
+		"values":     newValues,
+		"label":      stateLabel,
+		"stamp":      func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+	}).ParseFS(files, "templates/*.html"))
+})
+
+// values are the two sides of a finding or of a planned change.
+type values struct {
+	Change   v1alpha1.Change
+	From, To string
+	// Hidden is by the policy's findingValues.
+	Hidden bool
+}
+
+func newValues(change v1alpha1.Change, from, to string) values {
+	return values{Change: change, From: from, To: to, Hidden: from == "" && to == ""}
+}
+
+func stateLabel(state fleet.State) string {
+	switch state {
+	case fleet.InSync:
+		return "In sync"
+	case fleet.NotChecked:
+		return "Not checked"
+	case fleet.Failed:
+		return "Check failed"
+	default:
+		return string(state)
+	}
+}
+
+// words turns PartlyHealed into "Partly healed".
+func words(camel string) string {
+	var out strings.Builder
+	for i, r := range camel {
+		if i > 0 && 'A' <= r && r <= 'Z' {
+			out.WriteByte(' ')
+			r += 'a' - 'A'
+		}
+		out.WriteRune(r)
+	}
+	return out.String()
+}
