@@ -148,6 +148,7 @@ var _ = Describe("A Helm release", Ordered, needsSandbox, func() {
 		Expect(box.Manager.Restart(ctx)).To(Succeed())
 		network.RollPod()
 		Expect(network.Check().Status).To(And(HaveField("Reason", v1alpha1.ReasonNoRunner), HaveField("Message", ContainSubstring(runtime.GOARCH))))
+		Eventually(diagnosis).WithArguments(ns).Should(ContainElement(saysOf("Stacks", "the last check failed")))
 	})
 
 	It("is cleaned off Stacks once the manager has stopped", func() {

@@ -71,7 +71,7 @@ func (v visit) stacks(ctx context.Context) ([]Result, error) {
 		byNamespace[p.Namespace] = append(byNamespace[p.Namespace], p)
 	}
 	var governed int
-	var noWorkspace, reverting []string
+	var noWorkspace, reverting, unknown []string
 	for namespace, policies := range byNamespace {
 		var stacks pko.StackList
 		if err := v.Client.List(ctx, &stacks, client.InNamespace(namespace)); err != nil {
@@ -86,6 +86,10 @@ func (v visit) stacks(ctx context.Context) ([]Result, error) {
 			if stack.Spec.WorkspaceReclaimPolicy == "Delete" {
 				noWorkspace = append(noWorkspace, nameOf(&stack))
 			}
+			if known := meta.FindStatusCondition(stack.Status.Conditions, v1alpha1.ConditionDriftDetected); known != nil &&
+				known.Status == metav1.ConditionUnknown && known.Reason != v1alpha1.ReasonNotChecked {
+				unknown = append(unknown, nameOf(&stack))
+			}
 			if stack.RevertsDrift() {
 				reverting = append(reverting, nameOf(&stack))
 			}
@@ -93,6 +97,7 @@ func (v visit) stacks(ctx context.Context) ([]Result, error) {
 	}
 	slices.Sort(noWorkspace)
 	slices.Sort(reverting)
+	slices.Sort(unknown)
 
 	var faults []Result
 	if len(noWorkspace) > 0 {
@@ -101,6 +106,9 @@ func (v visit) stacks(ctx context.Context) ([]Result, error) {
 	if len(reverting) > 0 {
 		faults = append(faults, warning("PKO reverts drift on its own timer, whatever the holds and approvals: "+some(reverting),
 			"turn off spec.refresh or spec.continueResyncOnCommitMatch")...)
+	}
+	if len(unknown) > 0 {
+		faults = append(faults, warning("the last check failed, was partial or was skipped: "+some(unknown), "plumbline status -A gives each cause")...)
 	}
 	return orOK(faults, "policies govern %s", render.Count(governed, "Stack")), nil
 }

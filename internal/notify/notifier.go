@@ -47,6 +47,9 @@ type Notifier struct {
 
 // Announce queues the messages for one piece of news, and returns at once.
 func (n *Notifier) Announce(stack *pko.Stack, governing *v1alpha1.DriftPolicy, news standing.News) {
+	if news.Recovered && governing != nil {
+		n.resolveFailure(stack, governing, news.Check)
+	}
 	if news.Event == "" {
 		return
 	}
@@ -68,9 +71,25 @@ func (n *Notifier) Announce(stack *pko.Stack, governing *v1alpha1.DriftPolicy, n
 		case !receiver.Allows(stack.Namespace):
 			n.refuse(governing, name, name, message, dropForbidden, errors.New("the receiver is not open to this namespace"))
 		default:
-			n.Outbox.add(name, message, target{url: receiver.URL, headers: receiver.Headers}, encoders[receiver.Type](receiver, message))
+			n.send(name, receiver, message)
 		}
 	}
+}
+
+// resolveFailure ends the alert that failing checks opened. Only PagerDuty has one to end.
+func (n *Notifier) resolveFailure(stack *pko.Stack, governing *v1alpha1.DriftPolicy, check *v1alpha1.DriftCheck) {
+	failure := standing.News{Event: v1alpha1.NotifyFailed, Reason: v1alpha1.EventDriftCheckFailed, Check: check}
+	message := newMessage(n.Cluster, stack, governing, failure, n.Clock.Now())
+	message.Event = v1alpha1.NotifyResolved
+	for _, name := range wanted(governing.Spec.Notify, failure) {
+		if receiver, err := n.Receivers().Get(name); err == nil && receiver.Type == PagerDuty && receiver.Allows(stack.Namespace) {
+			n.send(name, receiver, message)
+		}
+	}
+}
+
+func (n *Notifier) send(name string, receiver Receiver, message Message) {
+	n.Outbox.add(name, message, target{url: receiver.URL, headers: receiver.Headers}, encoders[receiver.Type](receiver, message))
 }
 
 // refuse also tells the policy's owner, who cannot read the manager's log.

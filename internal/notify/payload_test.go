@@ -67,6 +67,20 @@ func TestPagerDutyPayloads(t *testing.T) {
 	f.Expect(failed).To(And(HaveField("DedupKey", "plumbline/stack-uid/check"), HaveField("Payload.Severity", "error")))
 }
 
+func TestRecoveryOnlyResolvesThePagersAlert(t *testing.T) {
+	f := newFixture(t)
+	in := f.listen(nil)
+	f.FluxAddress = in.URL
+	f.receiver("chat", Slack, in, "")
+	f.receiver("theirs", PagerDuty, in, "namespaces: [staging]")
+	f.receiver("pager", PagerDuty, in, "")
+	policy := policyFor("chat", "theirs", "pager")
+	policy.Spec.Notify[2].Events = []v1alpha1.NotifyEvent{v1alpha1.NotifyFailed}
+
+	f.Announce(stack, policy, standing.News{Recovered: true, Check: drifted().Check})
+	f.Expect(f.only(in).body).To(MatchJSON(`{"routing_key": "key", "event_action": "resolve", "dedup_key": "plumbline/stack-uid/check"}`))
+}
+
 func TestWebhookPayload(t *testing.T) {
 	f := newFixture(t)
 	in := f.listen(nil)
