@@ -13,12 +13,14 @@ chart-sources: manifests
 test-packages: bin/tools/promtool
 
 IMAGE ?= plumbline:$(VERSION)
+# Without -trimpath the programs name the folders that they were built in, but share the build cache of the tests.
+RELEASE_FLAGS ?= -trimpath
 IMAGE_PLATFORMS := linux-amd64 linux-arm64
 DIST_PLATFORMS ?= $(IMAGE_PLATFORMS) darwin-amd64 darwin-arm64
 # A chart's version must be a semantic one.
 CHART_VERSION = $(if $(filter dev,$(VERSION)),0.0.0-dev,$(VERSION:v%=%))
 
-cross-build = GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) go build -trimpath -ldflags '$(LDFLAGS)' -o $@
+cross-build = GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) go build $(RELEASE_FLAGS) -ldflags '$(LDFLAGS)' -o $@
 
 # Go's cache knows better than make what is out of date.
 .PHONY: ask-go
