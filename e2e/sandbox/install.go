@@ -3,7 +3,13 @@ package sandbox
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 // Namespace and Release are where and as what Plumbline is installed.
@@ -21,7 +27,7 @@ func Kustomize(dir string) Installer {
 		if _, err := s.Run(ctx, "kubectl", "apply", "--server-side", "--kustomize", dir); err != nil {
 			return err
 		}
-		return s.awaitCRDs(ctx)
+		return s.AwaitCRDs(ctx)
 	}
 }
 
@@ -32,7 +38,7 @@ func Helm(args ...string) Installer {
 		if _, err := s.Run(ctx, "helm", append(install, args...)...); err != nil {
 			return err
 		}
-		return s.awaitCRDs(ctx)
+		return s.AwaitCRDs(ctx)
 	}
 }
 
@@ -42,10 +48,25 @@ func (s *Sandbox) installPKOCRDs(ctx context.Context) error {
 	if _, err := s.Run(ctx, "kubectl", "create", "--validate=false", "--filename", crds); err != nil {
 		return err
 	}
-	return s.awaitCRDs(ctx)
+	return s.AwaitCRDs(ctx)
 }
 
-func (s *Sandbox) awaitCRDs(ctx context.Context) error {
-	_, err := s.Run(ctx, "kubectl", "wait", "--for=condition=Established", "--timeout=2m", "crd", "--all")
-	return err
+// AwaitCRDs returns once the API server serves every CRD that it has. (kubectl wait
+// fails, and does not wait, on one that has no conditions yet.)
+func (s *Sandbox) AwaitCRDs(ctx context.Context) error {
+	var crds apiextensionsv1.CustomResourceDefinitionList
+	if err := s.Client.List(ctx, &crds); err != nil {
+		return err
+	}
+	for _, crd := range crds.Items {
+		kind := schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}
+		err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 3*time.Minute, true, func(context.Context) (bool, error) {
+			_, err := s.Client.RESTMapper().RESTMapping(kind, crd.Spec.Versions[0].Name)
+			return err == nil, nil
+		})
+		if err != nil {
+			return fmt.Errorf("waiting for the CRD %s: %w", crd.Name, err)
+		}
+	}
+	return nil
 }

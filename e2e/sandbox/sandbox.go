@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
@@ -236,6 +237,8 @@ func (s *Sandbox) KubectlCache() string { return filepath.Join(s.Dir, ".kube", "
 // NewClient returns a client that knows Kubernetes' kinds, Plumbline's and PKO's.
 func NewClient(config *rest.Config) (client.WithWatch, error) {
 	scheme := runtime.NewScheme()
-	utilruntime.Must(errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme), operator.AddToScheme(scheme)))
+	utilruntime.Must(errors.Join(
+		clientgoscheme.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme), operator.AddToScheme(scheme),
+	))
 	return client.NewWithWatch(config, client.Options{Scheme: scheme})
 }
