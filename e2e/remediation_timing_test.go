@@ -105,7 +105,7 @@ var _ = Describe("When things change around a fix", needsSandbox, func() {
 
 		By("having recorded the Update, but not created it")
 		unblock := s.blockWrites("auto.pulumi.com", "updates", func() error {
-			return kube.Create(ctx, &operator.Update{ObjectMeta: s.ns.Meta("probe")}, client.DryRunAll)
+			return kube.Create(ctx, &operator.Update{ObjectMeta: s.ns.Meta("probe"), Spec: operator.UpdateSpec{Type: "preview"}}, client.DryRunAll)
 		})
 		planning.Release()
 		Eventually(updateState).WithArguments(check).Should(Equal(v1alpha1.UpdateRecorded))
