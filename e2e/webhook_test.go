@@ -225,7 +225,7 @@ var _ = Describe("The webhook", func() {
 			for _, change := range []string{"action: Remediate", `scheduled: {policyName: a, time: "2026-01-01T00:00:00Z"}`} {
 				Expect(editor.Apply(checkManifest("look", change))).To(beRefused("only approvedPlan can change"))
 			}
-			Expect(editor.Apply(strings.Replace(checkManifest("typo"), "network", "netwrok", 1), "--dry-run=server")).To(beAdmitted("there is no Stack netwrok"))
+			Expect(editor.Apply(strings.Replace(checkManifest("typo"), "network", "missing", 1), "--dry-run=server")).To(beAdmitted("there is no Stack missing"))
 		})
 
 		It("takes approval only of the plan that waits, from someone with the right", func() {
