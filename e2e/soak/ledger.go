@@ -1,0 +1,199 @@
+package main
+
+import (
+	"fmt"
+	"log"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/apimachinery/pkg/types"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/e2e/sandbox/controlplane"
+	"plumbline.dev/plumbline/e2e/sandbox/operator"
+	"plumbline.dev/plumbline/e2e/testprovider/cloud"
+)
+
+// invariant is a promise that the soak holds Plumbline to. docs/soak.md defines each.
+type invariant string
+
+const (
+	neverCalledClean invariant = "never-called-clean"
+	settles          invariant = "settles"
+	yields           invariant = "yields"
+	slotOnce         invariant = "slot-once"
+	fixOnce          invariant = "fix-once"
+	fixPermitted     invariant = "fix-permitted"
+	fixTargeted      invariant = "fix-targeted"
+	stateUntouched   invariant = "state-untouched"
+	noLeak           invariant = "no-leak"
+	noCrash          invariant = "no-crash"
+)
+
+// violation is a broken invariant.
+type violation struct {
+	invariant invariant
+	evidence  string
+}
+
+func (v *violation) Error() string { return fmt.Sprintf("%s: %s", v.invariant, v.evidence) }
+
+func violated(broken invariant, format string, args ...any) *violation {
+	return &violation{broken, fmt.Sprintf(format, args...)}
+}
+
+// ledger judges each write to etcd, in order, against what the soak did to the
+// cloud. It shares no logic with the product. Its methods need the lock.
+type ledger struct {
+	mu   sync.Mutex
+	log  *log.Logger
+	fail func(error)
+
+	revision  int64
+	namespace *corev1.Namespace
+	policies  map[string]*v1alpha1.DriftPolicy
+	stacks    map[string]*stackRecord
+	// checks holds those that exist.
+	checks map[types.UID]*checkRecord
+	// slots has the check that ran each.
+	slots map[slot]*checkRecord
+
+	work   map[string]int
+	landed map[string]int
+	aimed  map[string]int
+}
+
+// Kinds of work that are counted.
+const (
+	checksRead   = "checks that read their Stack"
+	checksUnread = "checks that failed, were partial or were skipped"
+	runsDropped  = "runs lost or yielded"
+	fixesStarted = "fixes started"
+	fixesHealed  = "fixes verified"
+	fixesStopped = "fixes stopped after their plan was recorded"
+	driftsMade   = "drifts introduced"
+	driftsSeen   = "drifts reported"
+	driftsJudged = "verdicts held against a drift that outlasted the run"
+	runsSpoiled  = "runs that had to yield"
+	writesJudged = "writes of state, locks and the cloud traced to an Update"
+	locksBroken  = "locks of killed Updates removed"
+)
+
+func newLedger(dir string, timeline *log.Logger, fail func(error)) *ledger {
+	l := &ledger{
+		log: timeline, fail: fail, namespace: theNamespace(),
+		policies: map[string]*v1alpha1.DriftPolicy{}, stacks: map[string]*stackRecord{},
+		checks: map[types.UID]*checkRecord{}, slots: map[slot]*checkRecord{},
+		work: map[string]int{}, landed: map[string]int{}, aimed: map[string]int{},
+	}
+	for _, name := range allStacks {
+		l.stacks[name] = &stackRecord{name: name, policy: watching, cloud: cloud.Cloud(filepath.Join(dir, "clouds", name)), updates: map[types.UID]*operator.Update{}}
+	}
+	for _, name := range fixingStacks {
+		l.stacks[name].policy = fixing
+	}
+	return l
+}
+
+func (l *ledger) locked(do func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	do()
+}
+
+func (l *ledger) violate(broken invariant, format string, args ...any) {
+	found := violated(broken, "at revision %d, %s", l.revision, fmt.Sprintf(format, args...))
+	l.log.Print("VIOLATION ", found)
+	l.fail(found)
+}
+
+func (l *ledger) note(format string, args ...any) {
+	l.log.Printf("r%d %s", l.revision, fmt.Sprintf(format, args...))
+}
+
+var followed = regexp.MustCompile(`/(driftchecks|driftpolicies|stacks|updates|pods)/` + namespace + `/|/namespaces/` + namespace + `$`)
+
+// decoder gives nil for an object that the ledger does not follow.
+func decoder(scheme *runtime.Scheme) func(controlplane.Change) (runtime.Object, error) {
+	codec := serializer.NewCodecFactory(scheme).UniversalDeserializer()
+	return func(change controlplane.Change) (runtime.Object, error) {
+		if !followed.MatchString(change.Key) {
+			return nil, nil
+		}
+		return runtime.Decode(codec, change.Value)
+	}
+}
+
+// enter takes in one write.
+func (l *ledger) enter(revision int64, object runtime.Object, deleted bool) {
+	l.revision = revision
+	switch object := object.(type) {
+	case nil:
+		return
+	case *corev1.Namespace:
+		l.namespace = object
+		l.note("namespace %v", object.Annotations)
+	case *v1alpha1.DriftPolicy:
+		if l.policies[object.Name] = object; deleted {
+			delete(l.policies, object.Name)
+		}
+	case *corev1.Pod:
+		l.enterPod(object, deleted)
+	case *operator.Stack:
+		l.enterStack(object)
+	case *operator.Update:
+		l.enterUpdate(object, deleted)
+	case *v1alpha1.DriftCheck:
+		l.enterCheck(object, deleted)
+	}
+	l.dropLapsedObjections()
+}
+
+// enoughHappened fails a run that proves too little.
+func (l *ledger) enoughHappened(cards []card) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var short []string
+	for what, least := range map[string]int{
+		checksRead: len(cards) / faultsPerCheck, driftsSeen: len(cards) / 10, driftsJudged: len(cards) / 10, fixesHealed: len(cards) / 25,
+	} {
+		if l.work[what] < least {
+			short = append(short, fmt.Sprintf("%d %s, of %d needed", l.work[what], what, least))
+		}
+	}
+	landed, aimed := sum(l.landed), sum(l.aimed)
+	if landed < len(cards) || aimed < landed/3 {
+		short = append(short, fmt.Sprintf("%d of %d faults landed, %d of them in the middle of work", landed, len(cards), aimed))
+	}
+	if len(short) > 0 {
+		return fmt.Errorf("too little happened for the run to mean anything: %s", strings.Join(short, "; "))
+	}
+	return nil
+}
+
+func sum(counts map[string]int) (total int) {
+	for _, count := range counts {
+		total += count
+	}
+	return total
+}
+
+func (l *ledger) summary() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "\n%-18s %7s %9s\n", "fault", "landed", "mid-work")
+	for _, name := range slices.Sorted(maps.Keys(l.landed)) {
+		fmt.Fprintf(&text, "%-18s %7d %9d\n", name, l.landed[name], l.aimed[name])
+	}
+	fmt.Fprintf(&text, "%-18s %7d %9d\n\n", "all", sum(l.landed), sum(l.aimed))
+	for _, what := range slices.Sorted(maps.Keys(l.work)) {
+		fmt.Fprintf(&text, "%6d %s\n", l.work[what], what)
+	}
+	return text.String()
+}

@@ -1,0 +1,127 @@
+package main
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/e2e/sandbox/operator"
+)
+
+func isFix(update *operator.Update) bool {
+	owner := metav1.GetControllerOf(update)
+	return owner == nil || owner.Kind != "Workspace"
+}
+
+func progressing(update *operator.Update) bool {
+	return meta.IsStatusConditionTrue(update.Status.Conditions, "Progressing")
+}
+
+func (l *ledger) enterUpdate(update *operator.Update, deleted bool) {
+	stack := l.stacks[update.Spec.WorkspaceName]
+	before := stack.updates[update.UID]
+	stack.updates[update.UID] = update
+	if deleted {
+		l.note("update %s deleted", update.Name)
+		update.DeletionTimestamp = new(metav1.Now())
+		return
+	}
+	message := update.Status.Message
+	l.note("update %s progressing=%t ended=%t %q", update.Name, progressing(update), update.Status.EndTime != nil, message[max(len(message)-300, 0):])
+	started := update.Status.StartTime != nil && (before == nil || before.Status.StartTime == nil)
+	if !isFix(update) || before != nil && !started {
+		return
+	}
+
+	var check *checkRecord
+	if owner := metav1.GetControllerOf(update); owner != nil {
+		check = l.checks[owner.UID]
+	}
+	switch {
+	case check == nil:
+		l.violate(fixPermitted, "the Update %s belongs to no check that exists", update.Name)
+	case started:
+		l.work[fixesStarted]++
+		if check.applied++; check.applied > 1 {
+			l.violate(fixOnce, "the Update %s applies the fix of %s a second time", update.Name, check.Name)
+		}
+	default:
+		l.judgeNewUpdate(update, check, stack)
+	}
+}
+
+func (l *ledger) judgeNewUpdate(update *operator.Update, check *checkRecord, stack *stackRecord) {
+	if check.planned == 0 {
+		l.violate(fixOnce, "the Update %s was created before %s recorded it", update.Name, check.Name)
+	}
+	// The manager must look again after recording a plan, so only an objection that came later can have been missed.
+	if len(check.objections) > 0 {
+		l.violate(fixPermitted, "the Update %s was created though, ever since its plan was recorded, %s", update.Name, strings.Join(check.objections, " and "))
+	}
+	if len(update.Spec.Target) == 0 {
+		l.violate(fixTargeted, "the Update %s has no targets, which means all", update.Name)
+	}
+	for _, urn := range update.Spec.Target {
+		resource := resourceOf(urn)
+		switch {
+		case resource != "net" && resource != "db":
+			l.violate(fixTargeted, "the Update %s targets %s", update.Name, urn)
+		case !slices.ContainsFunc(stack.drifts, func(d *drift) bool { return d.resource == resource && (d.until == 0 || d.until >= check.planned) }):
+			l.violate(fixOnce, "the Update %s targets %s, which was put right before %s began to read", update.Name, resource, check.Name)
+		}
+	}
+}
+
+// objections says what forbids an automatic fix of the Stack now.
+func (l *ledger) objections(stack string) (objections []string) {
+	object := func(stands bool, objection string) {
+		if stands {
+			objections = append(objections, objection)
+		}
+	}
+	limit, _ := strconv.Atoi(l.namespace.Annotations[v1alpha1.AnnotationLimit])
+	age := slices.Index(fixingStacks, stack)
+	object(age < 0 || l.policies[fixing] == nil, "no policy remediates the Stack")
+	object(age >= limit, "the Stack is beyond the limit")
+	object(l.namespace.Annotations[v1alpha1.AnnotationHoldUntil] != "", "the Namespace is on hold")
+	object(l.stacks[stack].stack.Annotations[v1alpha1.AnnotationHoldUntil] != "", "the Stack is on hold")
+	return objections
+}
+
+func (l *ledger) dropLapsedObjections() {
+	for _, check := range l.checks {
+		check.objections = slices.DeleteFunc(check.objections, func(objection string) bool {
+			return !slices.Contains(l.objections(check.stack()), objection)
+		})
+	}
+}
+
+// judgeWrite demands an Update, PKO's or a fix, for a file that only Updates may write.
+func (l *ledger) judgeWrite(stack *stackRecord, file string, at time.Time) {
+	for _, update := range stack.updates {
+		// An Update's times are cut to the second.
+		start, end := update.Status.StartTime, update.Status.EndTime
+		if start != nil && !at.Before(start.Time) && (end == nil || at.Before(end.Add(time.Second))) {
+			l.work[writesJudged]++
+			return
+		}
+	}
+	l.violate(stateUntouched, "%s was written at %s, when no Update of the Stack %s was running", file, at.Format("15:04:05.000"), stack.name)
+}
+
+// findFix gives an existing Update of a fix that matches, or nil.
+func (l *ledger) findFix(match func(*operator.Update) bool) *operator.Update {
+	for _, name := range allStacks {
+		for _, update := range l.stacks[name].updates {
+			if isFix(update) && update.DeletionTimestamp == nil && match(update) {
+				return update
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,125 @@
+package main
+
+import (
+	"fmt"
+	"log"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// spareGoroutines allows for idle connections, which come and go.
+const spareGoroutines = 5
+
+// atRest is the leader with nothing to do.
+type atRest struct {
+	term       term
+	goroutines int
+}
+
+// settle runs slots with no faults and no new drift, until Plumbline's word is
+// the truth and nothing is left running.
+func (s *soak) settle() atRest {
+	deadline := time.Now().Add(s.patience)
+	for round := 1; s.ctx.Err() == nil; round++ {
+		since, slot := s.revision(), s.moveClock(0)
+		var wrong *violation
+		// A round is over when nothing has been open for a while. What is still wrong then gets another.
+		for quiet := time.Now(); time.Since(quiet) < 4*time.Second && s.pause(250*time.Millisecond); {
+			s.retryDeployments()
+			s.catchUp()
+			var open *violation
+			s.ledger.locked(func() { open, wrong = s.ledger.stillOpen(), s.ledger.untrue(since, slot) })
+			if open != nil {
+				quiet, wrong = time.Now(), open
+			}
+			if wrong == nil {
+				var resting atRest
+				if resting, wrong = s.leftovers(); wrong == nil {
+					log.Printf("settled in round %d, with %d goroutines", round, resting.goroutines)
+					return resting
+				}
+				quiet = time.Now()
+			}
+			if time.Now().After(deadline) {
+				s.fail(violated(wrong.invariant, "%s after the faults stopped, %s", s.patience, wrong.evidence))
+			}
+		}
+	}
+	return atRest{}
+}
+
+func (l *ledger) stillOpen() *violation {
+	for _, check := range l.findChecks(func(c *checkRecord) bool { return !c.Ended() }) {
+		return violated(settles, "the check %s is still %q (%s)", check.Name, check.Status.Phase, check.Status.Message)
+	}
+	return nil
+}
+
+// untrue compares what Plumbline says, after the slot that came at the revision, with the cloud.
+func (l *ledger) untrue(since int64, slot time.Time) *violation {
+	for name, policy := range l.policies {
+		if last := policy.Status.LastScheduleTime; last == nil || !last.Time.Equal(slot) {
+			return violated(settles, "the policy %s has not recorded its slot", name)
+		}
+	}
+	for _, name := range allStacks {
+		stack, truth := l.stacks[name], metav1.ConditionFalse
+		if !slices.ContainsFunc(stack.verdicts, func(v verdict) bool { return v.revision > since }) {
+			return violated(settles, "the Stack %s was not checked for the slot", name)
+		}
+		for _, d := range stack.liveDrifts() {
+			truth = metav1.ConditionTrue
+			if !d.reported {
+				return violated(settles, "no check of %s has reported %s", name, d)
+			}
+			if stack.mustHeal(d) {
+				return violated(settles, "no check of %s has fixed %s", name, d)
+			}
+		}
+		if said := condition(stack.stack); said.Status != truth {
+			return violated(settles, "the Stack %s has DriftDetected=%s (%s), and the truth is %s", name, said.Status, said.Message, truth)
+		}
+	}
+	for _, check := range l.findChecks(func(c *checkRecord) bool { return c.DeletionTimestamp != nil }) {
+		return violated(noLeak, "a finalizer keeps the deleted check %s", check.Name)
+	}
+	return nil
+}
+
+func (s *soak) leftovers() (atRest, *violation) {
+	for name, stack := range s.ledger.stacks {
+		for _, lock := range s.locks(name) {
+			return atRest{}, violated(noLeak, "the lock %s is held", lock)
+		}
+		for _, pid := range processesOf(stack) {
+			return atRest{}, violated(noLeak, "the Stack %s has the process %.200s", name, commandOf(pid))
+		}
+	}
+	for _, open := range s.traffic.streams(allStacks...) {
+		return atRest{}, violated(noLeak, "an exec into %s is open", open.pod)
+	}
+	leader := *s.traffic.leader.Load()
+	values, err := leader.replica.gauges("plumbline_checks_running", "plumbline_check_queue_depth", "go_goroutines")
+	switch {
+	case err != nil:
+		return atRest{}, violated(settles, "the leader does not answer: %v", err)
+	case values[0]+values[1] > 0:
+		return atRest{}, violated(noLeak, "the pool has %d places taken and %d asked for", values[0], values[1])
+	}
+	return atRest{leader, values[2]}, nil
+}
+
+// compareGoroutines waits for the leader to be back at what it had before the second act.
+func (s *soak) compareGoroutines(before atRest) {
+	var now string
+	for deadline := time.Now().Add(s.patience); time.Now().Before(deadline) && s.ctx.Err() == nil; s.pause(time.Second) {
+		values, err := before.term.replica.gauges("go_goroutines")
+		if err == nil && values[0] <= before.goroutines+spareGoroutines {
+			return
+		}
+		now = fmt.Sprint(values, err)
+	}
+	s.fail(violated(noLeak, "the leader had %d goroutines at rest, and now has %s", before.goroutines, now))
+}

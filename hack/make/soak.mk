@@ -1,0 +1,23 @@
+SEED ?= 1
+FAULTS ?= 500
+GUARDS ?= all
+
+# Packages that start goroutines or share memory between them.
+RACE_PACKAGES := ./internal/pool ./internal/workspace ./internal/notify ./internal/runner
+
+.PHONY: soak-program soak soak-short soak-guards
+soak-program: tools
+	go build -ldflags '-s -w' -o bin/soak/soak ./e2e/soak
+
+soak: soak-program ## Hold Plumbline to its promises through FAULTS faults, chosen by SEED
+	bin/soak/soak --seed $(SEED) --faults $(FAULTS)
+
+soak-short: soak-program ## The soak with 50 faults, some of every kind
+	bin/soak/soak --seed $(SEED) --faults 50
+
+soak-guards: soak-program ## Break each of GUARDS in turn, and fail unless the soak catches it
+	bin/soak/soak --seed $(SEED) --faults 25 --patience 45s --break $(GUARDS)
+
+.PHONY: test-race
+test-race: tools ## Run the tests of the concurrent packages with the race detector (needs gcc)
+	CGO_ENABLED=1 go test -race -timeout 30m $(RACE_PACKAGES)
