@@ -108,7 +108,7 @@ func projectAt(t testing.TB, root string) *project {
 	}
 	p.env = []string{
 		"PATH=" + strings.Join([]string{p.path("bin"), filepath.Join(scratch, "bin"), checkout.Dir(), "/usr/bin", "/bin"}, ":"),
-		"HOME=" + p.path("home"), "TMPDIR=" + p.path("tmp"), p.cloud.Env(),
+		"PULUMI_HOME=" + p.path("home"), "TMPDIR=" + p.path("tmp"), p.cloud.Env(),
 		"PULUMI_BACKEND_URL=file://" + p.path("state"), "PULUMI_CONFIG_PASSPHRASE=open-sesame",
 		"PULUMI_SKIP_UPDATE_CHECK=true", "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=true", "PULUMI_DISABLE_REGISTRY_RESOLVE=true",
 	}
@@ -300,7 +300,7 @@ func (p *project) expectFindings(a drift.Assessment, want ...string) {
 func (p *project) files() map[string]string {
 	p.t.Helper()
 	files := map[string]string{}
-	for _, folder := range []string{"project", "state", "cloud/objects", "home/.pulumi/workspaces"} {
+	for _, folder := range []string{"project", "state", "cloud/objects", "home/workspaces"} {
 		p.Expect(os.MkdirAll(p.path(folder), 0o755)).To(Succeed())
 		p.Expect(filepath.WalkDir(p.path(folder), func(path string, entry fs.DirEntry, err error) error {
 			if err != nil || entry.IsDir() {
