@@ -93,6 +93,21 @@ var _ = Describe("Remediation of Kubernetes resources", Ordered, func() {
 		Eventually(stack.Condition).Should(beClean)
 	}, needsSandbox)
 
+	It("asks before it removes a label that kubectl added, which Pulumi's preview does not show", func() {
+		labels := func() string {
+			return stack.ns.Kubectl("get", "networkpolicy", stack.Name, "--output=jsonpath={.metadata.labels}")
+		}
+		stack.ns.Kubectl("label", "networkpolicy", stack.Name, "owner=me")
+		stack.SetCIDR(openCIDR)
+		check := stack.startFix()
+		Expect(check.held()).To(And(haveHolds("OverwritesIgnored web"), HaveField("Message", ContainSubstring("metadata.labels.owner"))))
+		Expect(labels()).To(ContainSubstring("owner"))
+
+		Expect(check.Approve()).To(Succeed())
+		Expect(check.ended()).To(haveOutcome(v1alpha1.OutcomeHealed))
+		Expect(labels()).NotTo(ContainSubstring("owner"), "the plan said that it would go")
+	})
+
 	It("holds rather than overwrite an ignored field", func() {
 		policy.Edit(func(spec *v1alpha1.DriftPolicySpec) {
 			spec.Ignore = []v1alpha1.PathRule{{Paths: []string{"metadata.labels.team"}}}

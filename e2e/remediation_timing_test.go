@@ -6,6 +6,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -140,6 +141,20 @@ var _ = Describe("When things change around a fix", needsSandbox, func() {
 
 		Expect(check.ended()).To(haveOutcome(v1alpha1.OutcomeHealed))
 		Expect(s.ourUpdates()).To(ConsistOf(HaveField("UID", created)))
+		Expect(s.calls()).To(Equal([]string{"update db"}))
+	})
+
+	It("has PKO try again when its lock made PKO give up", func() {
+		s.set("db", "size", "huge")
+		s.misbehave("db", cloud.Behaviour{UpdateBlocks: true})
+		check := s.startFix()
+		Eventually(s.calls).ShouldNot(BeEmpty())
+		s.RequestReconcile()
+		Eventually(func() bool { return meta.IsStatusConditionTrue(s.Get().Status.Conditions, "Stalled") }).Should(BeTrue())
+
+		s.misbehave("db", cloud.Behaviour{})
+		Expect(check.ended()).To(haveOutcome(v1alpha1.OutcomeHealed))
+		s.WaitReady()
 		Expect(s.calls()).To(Equal([]string{"update db"}))
 	})
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/propertypath"
 	"plumbline.dev/plumbline/internal/report"
 )
 
@@ -35,6 +36,19 @@ func (preview Previewer) steps(ask Ask) ([]report.Step, error) {
 	return plan.Steps, nil
 }
 
+// withDrops counts what an update would remove unannounced among its differences, so that it is shown, judged and approved.
+func withDrops(steps []report.Step) []report.Step {
+	steps = slices.Clone(steps)
+	for i, step := range steps {
+		for _, path := range step.Drops {
+			if !slices.ContainsFunc(step.Differences, func(d report.Difference) bool { return propertypath.Overlaps(d.Path, path) }) {
+				steps[i].Differences = append(slices.Clip(steps[i].Differences), report.Difference{Path: path, Change: report.Removed, Origin: report.UndeclaredKey})
+			}
+		}
+	}
+	return steps
+}
+
 // explore finds what an Update of the roots would do, with the dependents that must come along.
 func (c *Case) explore(preview Previewer, roots []string) (Part, error) {
 	part := Part{Roots: roots}
@@ -60,6 +74,7 @@ func (c *Case) explore(preview Previewer, roots []string) (Part, error) {
 		}
 		part.Steps = markGenerated(exact, steps)
 	}
+	part.Steps = withDrops(part.Steps)
 	if targets := part.Targets(); len(part.Steps) > mostSteps || len(strings.Join(targets, "")) > mostStepBytes {
 		return Part{}, &planFailure{"it reaches more resources than one fix may: deploy the Stack with a refresh instead"}
 	}

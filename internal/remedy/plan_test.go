@@ -41,6 +41,10 @@ func TestFix(t *testing.T) {
 			w.drifted("a", update)
 			w.Drift.Ignored = append(w.Drift.Ignored, finding("a", "tags.Owner", v1alpha1.SeverityLow))
 		}},
+		{"a field of kubectl's that would go unannounced", "|a|OverwritesIgnored", func(w *world) {
+			w.drifted("a", update)
+			w.edit = func(r *report.Report) { r.Steps[0].Drops = []string{"metadata.labels.owner"} }
+		}},
 		{"a path that no finding explains", "|a|UndeployedChange", func(w *world) { w.drifted("a", update, undo("color")) }},
 		{"a new value on the drifted path", "|a|UndeployedChange", func(w *world) {
 			w.drifted("a", update)

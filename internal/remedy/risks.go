@@ -45,12 +45,18 @@ func (c *Case) risks(part Part, eligible []string) []v1alpha1.Hold {
 		}
 
 		own := slices.Concat(findings, ignored, On(c.Drift.BelowThreshold, step.URN))
-		var unexplained []string
+		var unexplained, dropped []string
 		for _, d := range step.Differences {
-			if d.Unknown && renews || !d.Unknown && undoes(d, own) {
-				continue
+			switch {
+			case d.Unknown && renews, !d.Unknown && undoes(d, own):
+			case slices.Contains(step.Drops, d.Path):
+				dropped = append(dropped, d.Path)
+			default:
+				unexplained = append(unexplained, d.Path)
 			}
-			unexplained = append(unexplained, d.Path)
+		}
+		if len(dropped) > 0 {
+			add(v1alpha1.HoldOverwritesIgnored, "fixing %s would also remove %s, which was set with kubectl and is not reported as drift", text.List(dropped))
 		}
 		if len(unexplained) > 0 {
 			add(v1alpha1.HoldUndeployedChange, "%s would also change at %s, which no finding explains: the program may have a change that PKO has not deployed", text.List(unexplained))

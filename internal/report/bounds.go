@@ -69,6 +69,11 @@ func (r *Report) Clamp() {
 		c.name(&step.URN, MaxURNBytes)
 		step.Digest = Printable(step.Digest, maxDigestBytes)
 		step.Differences = c.list(step.Differences)
+		step.Drops = firstOf(&c, step.Drops, c.differences)
+		c.differences -= len(step.Drops)
+		for j := range step.Drops {
+			c.name(&step.Drops[j], MaxPathBytes)
+		}
 	}
 	r.Unread = firstOf(&c, r.Unread, MaxResources)
 	for i := range r.Unread {

@@ -104,6 +104,8 @@ type Step struct {
 	// A create has them only where the program differs from the last state. An
 	// update has none if it only reorders a list, or drops or adds an empty field.
 	Differences []Difference `json:"differences,omitempty"`
+	// Drops are paths that the real update would remove, though the provider does not say so.
+	Drops []string `json:"drops,omitempty"`
 	// Digest covers the inputs that the step would apply, secrets aside.
 	Digest string `json:"digest,omitempty"`
 }

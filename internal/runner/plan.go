@@ -73,7 +73,7 @@ func (c *collector) planStep(event apitype.StepEventMetadata) {
 	var differences []report.Difference
 	if event.Old != nil {
 		step.NewProvider = step.NewProvider || event.Old.Provider != event.New.Provider
-		differences = c.plannedDifferences(event)
+		differences, step.Drops = c.plannedDifferences(event), c.drops(event)
 	} else if last, gone := c.plan.lastInputs[event.URN]; gone {
 		both := comparison{resourceType: event.Type, expected: side{inputs: program}, live: side{inputs: last}}
 		for _, ch := range diff(nil, program, last) {
