@@ -149,7 +149,7 @@ var _ = Describe("When things change around a fix", needsSandbox, func() {
 		s.misbehave("db", cloud.Behaviour{UpdateBlocks: true})
 		check := s.startFix()
 		Eventually(s.calls).ShouldNot(BeEmpty())
-		s.RequestReconcile()
+		s.Edit(func(stack *operator.Stack) { stack.Spec.RetryMaxBackoffDurationSeconds = 1 })
 		Eventually(func() bool { return meta.IsStatusConditionTrue(s.Get().Status.Conditions, "Stalled") }).Should(BeTrue())
 
 		s.misbehave("db", cloud.Behaviour{})

@@ -108,6 +108,9 @@ func (s *Stack) updateDue(commit string, now time.Time) (bool, time.Duration) {
 	switch {
 	case last.State == failed && last.Failures < maxFailures:
 		period = [maxFailures]time.Duration{10 * time.Second, 30 * time.Second, 90 * time.Second}[last.Failures]
+		if most := s.Spec.RetryMaxBackoffDurationSeconds; most > 0 {
+			period = min(period, time.Duration(most)*time.Second)
+		}
 	case last.State == succeeded && s.Spec.ContinueResyncOnCommitMatch:
 		period = max(time.Minute, time.Duration(s.Spec.ResyncFrequencySeconds)*time.Second)
 	default:

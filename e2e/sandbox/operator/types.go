@@ -33,22 +33,23 @@ type Stack struct {
 
 // StackSpec is what a user asks of a Stack.
 type StackSpec struct {
-	Stack                       string                       `json:"stack"`
-	ProgramRef                  *corev1.LocalObjectReference `json:"programRef,omitempty"`
-	Backend                     string                       `json:"backend,omitempty"`
-	EnvRefs                     map[string]EnvRef            `json:"envRefs,omitempty"`
-	Config                      map[string]string            `json:"config,omitempty"`
-	Secrets                     map[string]string            `json:"secrets,omitempty"`
-	ServiceAccountName          string                       `json:"serviceAccountName,omitempty"`
-	Targets                     []string                     `json:"targets,omitempty"`
-	TargetDependents            bool                         `json:"targetDependents,omitempty"`
-	Refresh                     bool                         `json:"refresh,omitempty"`
-	Preview                     bool                         `json:"preview,omitempty"`
-	RunProgram                  bool                         `json:"runProgram,omitempty"`
-	ContinueResyncOnCommitMatch bool                         `json:"continueResyncOnCommitMatch,omitempty"`
-	ResyncFrequencySeconds      int64                        `json:"resyncFrequencySeconds,omitempty"`
-	WorkspaceReclaimPolicy      string                       `json:"workspaceReclaimPolicy,omitempty"`
-	UpdateTemplate              json.RawMessage              `json:"updateTemplate,omitempty"`
+	Stack                          string                       `json:"stack"`
+	ProgramRef                     *corev1.LocalObjectReference `json:"programRef,omitempty"`
+	Backend                        string                       `json:"backend,omitempty"`
+	EnvRefs                        map[string]EnvRef            `json:"envRefs,omitempty"`
+	Config                         map[string]string            `json:"config,omitempty"`
+	Secrets                        map[string]string            `json:"secrets,omitempty"`
+	ServiceAccountName             string                       `json:"serviceAccountName,omitempty"`
+	Targets                        []string                     `json:"targets,omitempty"`
+	TargetDependents               bool                         `json:"targetDependents,omitempty"`
+	Refresh                        bool                         `json:"refresh,omitempty"`
+	Preview                        bool                         `json:"preview,omitempty"`
+	RunProgram                     bool                         `json:"runProgram,omitempty"`
+	ContinueResyncOnCommitMatch    bool                         `json:"continueResyncOnCommitMatch,omitempty"`
+	ResyncFrequencySeconds         int64                        `json:"resyncFrequencySeconds,omitempty"`
+	RetryMaxBackoffDurationSeconds int64                        `json:"retryMaxBackoffDurationSeconds,omitempty"`
+	WorkspaceReclaimPolicy         string                       `json:"workspaceReclaimPolicy,omitempty"`
+	UpdateTemplate                 json.RawMessage              `json:"updateTemplate,omitempty"`
 }
 
 // EnvRef is the value of an environment variable: of type Literal or Secret.

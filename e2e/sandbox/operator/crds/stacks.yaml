@@ -50,6 +50,7 @@ spec:
                 runProgram: {type: boolean}
                 continueResyncOnCommitMatch: {type: boolean}
                 resyncFrequencySeconds: {type: integer}
+                retryMaxBackoffDurationSeconds: {type: integer}
                 workspaceReclaimPolicy: {type: string, enum: [Retain, Delete]}
                 updateTemplate: {type: object, x-kubernetes-preserve-unknown-fields: true}
             status:
