@@ -12,9 +12,9 @@ import (
 const (
 	// aimingTime is how long a fault waits for the moment that it is meant for.
 	aimingTime = 15 * time.Second
-	// faultsPerCheck holds the faults back until checks have got through.
-	faultsPerCheck = 4
-	faultsAtOnce   = 5
+	// Faults are held back until checks and fixes have got through. Left alone, they would stop nearly every fix.
+	faultsPerCheck, faultsPerFix = 4, 20
+	faultsAtOnce                 = 5
 )
 
 // landing is what became of a fault.
@@ -127,8 +127,8 @@ func (s *soak) act(cards []card) {
 		})
 	}
 	for _, c := range cards {
-		if !s.await(s.patience, func() bool { return s.ledger.work[checksRead] >= sum(s.ledger.landed)/faultsPerCheck }) {
-			s.fail(violated(settles, "no check has read its Stack for %s, with no new fault", s.patience))
+		if !s.await(s.patience, s.ledger.keptUp) {
+			s.fail(violated(settles, "checks or fixes have not got through in %s, with no new fault", s.patience))
 			break
 		}
 		next <- c
@@ -137,6 +137,11 @@ func (s *soak) act(cards []card) {
 	players.Wait()
 	close(done)
 	workload.Wait()
+}
+
+func (l *ledger) keptUp() bool {
+	landed := sum(l.landed)
+	return l.work[checksRead] >= landed/faultsPerCheck && l.work[fixesHealed] >= landed/faultsPerFix
 }
 
 func (s *soak) playCard(c card) {
