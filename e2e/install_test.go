@@ -44,7 +44,7 @@ var _ = Describe("A Helm release", Ordered, needsSandbox, func() {
 
 	It("installs under the restricted Pod Security level, and waits for PKO", func() {
 		helm("install", sandbox.Release, olderChart(), "--set=networkPolicy.enabled=true")
-		ns.Kubectl("wait", "--for=condition=Established", "crd", "--all")
+		Expect(box.AwaitCRDs(ctx)).To(Succeed())
 		startManager()
 		Eventually(managerDeployment).Should(HaveField("Status.AvailableReplicas", BeEquivalentTo(2)))
 
