@@ -119,15 +119,13 @@ func TestExitCodeOfAFix(t *testing.T) {
 		"waiting or held":            {saw: "Drifted", after: "Drifted", want: 2},
 		"the fix failed":             {saw: "Drifted", after: "Drifted", outcome: "Failed", want: 1},
 		"the check failed":           {saw: "Failed", after: "Failed", want: 1},
+		"planning again failed":      {saw: "Drifted", after: "Failed", outcome: "Superseded", want: 1},
 		"a dry run":                  {saw: "Drifted", after: "Drifted", dryRun: true},
 		"a dry run whose plan fails": {saw: "Drifted", after: "Drifted", outcome: "Failed", dryRun: true, want: 1},
 	} {
 		check := &v1alpha1.DriftCheck{Spec: v1alpha1.DriftCheckSpec{DryRun: c.dryRun}, Status: v1alpha1.DriftCheckStatus{
 			Result: c.saw, Remediation: &v1alpha1.Remediation{Outcome: c.outcome}, Standing: &v1alpha1.Standing{Result: c.after},
 		}}
-		if c.after == v1alpha1.ResultDrifted {
-			check.Status.Standing.Drift = &v1alpha1.KnownDrift{}
-		}
 		if got := exitCodeOf(fixExit(check)); got != c.want {
 			t.Errorf("%s: exit %d, want %d", name, got, c.want)
 		}

@@ -89,7 +89,7 @@ func describeStack(text *render.Text, c *cluster, detail fleet.Detail, now time.
 	text.Findings(present)
 
 	if waiting := detail.Waiting(); waiting != nil {
-		text.Plan(waiting.Status.Remediation)
+		text.Plan(waiting)
 	} else if fix != nil && detail.State == fleet.Drifted {
 		text.Holds(render.LeftAlone(fix))
 		text.ProgramEdits(fix.ProgramEdits)

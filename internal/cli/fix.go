@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -122,12 +121,12 @@ func (f *fix) showPlan() error {
 		out = f.app.Err
 	}
 	text := render.NewText(out, f.app.Clock.Now())
-	f.describePlan(text)
+	f.describePlan(text, fleet.Unapplied(f.check.Status.Remediation))
 	text.Gap()
 	return text.Flush()
 }
 
-func (f *fix) describePlan(text *render.Text) {
+func (f *fix) describePlan(text *render.Text, plan *v1alpha1.Remediation) {
 	status := &f.check.Status
 	if f.approved != "" && f.check.AwaitsApproval() {
 		text.Linef("%s", text.Warn("The plan changed after you approved it. Nothing of the new plan has been applied."))
@@ -142,10 +141,10 @@ func (f *fix) describePlan(text *render.Text) {
 		text.Fact("Plan", status.Remediation.PlanDigest)
 	}
 	// A plan says more than the findings that it undoes.
-	if status.Remediation == nil || len(status.Remediation.Plan) == 0 {
+	if len(plan.Plan) == 0 {
 		text.Findings(status)
 	}
-	text.Plan(status.Remediation)
+	text.Plan(plan)
 }
 
 // approve approves the plan that was read, and so shown, and no later one. Then it waits.
@@ -183,7 +182,7 @@ func (f *fix) describeEnd(text *render.Text) {
 	check := f.check
 	remediation := cmp.Or(check.Status.Remediation, &v1alpha1.Remediation{})
 	if f.approved == "" || check.AwaitsApproval() {
-		f.describePlan(text)
+		f.describePlan(text, remediation)
 	} else if remediation.Outcome != v1alpha1.OutcomeHealed {
 		text.Holds(render.LeftAlone(remediation))
 	}
@@ -214,17 +213,12 @@ func driftRemains(check *v1alpha1.DriftCheck) bool {
 
 func fixExit(check *v1alpha1.DriftCheck) error {
 	status := &check.Status
-	remediation := cmp.Or(status.Remediation, &v1alpha1.Remediation{})
-	planFailed := slices.ContainsFunc(remediation.Holds, func(hold v1alpha1.Hold) bool { return hold.Reason == v1alpha1.HoldPlanFailed })
+	latest := cmp.Or(status.Standing, &v1alpha1.Standing{Result: status.Result})
 	switch {
-	case status.Result != v1alpha1.ResultDrifted:
-		return exitFor(status.Result)
-	case remediation.Outcome == v1alpha1.OutcomeFailed, planFailed:
+	case status.Remediation != nil && status.Remediation.Outcome == v1alpha1.OutcomeFailed:
 		return exitFailed
-	case check.Spec.DryRun:
+	case check.Spec.DryRun && latest.Result == v1alpha1.ResultDrifted:
 		return nil
-	case driftRemains(check), status.Standing == nil:
-		return exitDrifted
 	}
-	return exitFor(status.Standing.Result)
+	return exitFor(latest.Result)
 }

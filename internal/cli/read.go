@@ -28,6 +28,9 @@ var namespaceKind = corev1.SchemeGroupVersion.WithKind("Namespace")
 
 // eachCheck visits the checks of some Stacks a page at a time, so that a large fleet is never in memory whole.
 func (c *cluster) eachCheck(ctx context.Context, stacks []pko.Stack, visit func(*v1alpha1.DriftCheck)) error {
+	if len(stacks) == 0 {
+		return nil
+	}
 	byName, names := map[client.ObjectKey]*pko.Stack{}, make([]string, len(stacks))
 	for i := range stacks {
 		byName[client.ObjectKeyFromObject(&stacks[i])], names[i] = &stacks[i], stacks[i].Name

@@ -59,6 +59,9 @@ func run(ctx context.Context, app *App, args []string) int {
 	return 0
 }
 
+// Help lists commands as they are added, the most used first.
+func init() { cobra.EnableCommandSorting = false }
+
 func newRootCommand(app *App) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "plumbline",
@@ -74,21 +77,18 @@ func newRootCommand(app *App) *cobra.Command {
 		return fmt.Errorf("%w\nSee \"%s --help\"", err, cmd.CommandPath())
 	})
 
-	// Running Plumbline.
-	root.AddCommand(newManagerCommand(app))
-
-	// Working with files.
-	root.AddCommand(newValidateCommand(app), newScheduleCommand(app), newPluginCommand(app))
-
-	// Looking at drift.
-	root.AddCommand(newStatusCommand(app), newDiffCommand(app), newCheckCommand(app), newHistoryCommand(app), newUICommand(app))
-
-	// Acting on drift.
-	root.AddCommand(newRemediateCommand(app), newApproveCommand(app), newAdoptCommand(app))
-	root.AddCommand(newHoldCommand(app), newReleaseCommand(app), newSuspendCommand(app), newResumeCommand(app))
-
-	// Looking after an installation.
-	root.AddCommand(newDoctorCommand(app), newCleanupCommand(app))
-
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	group("Look at drift", newStatusCommand(app), newDiffCommand(app), newCheckCommand(app), newHistoryCommand(app), newUICommand(app))
+	group("Act on drift",
+		newRemediateCommand(app), newApproveCommand(app), newAdoptCommand(app),
+		newHoldCommand(app), newReleaseCommand(app), newSuspendCommand(app), newResumeCommand(app))
+	group("Work with files", newValidateCommand(app), newScheduleCommand(app), newPluginCommand(app))
+	group("Run an installation", newManagerCommand(app), newDoctorCommand(app), newCleanupCommand(app))
 	return root
 }

@@ -42,12 +42,19 @@ func (d Detail) Telling() *v1alpha1.DriftCheck {
 	return cmp.Or(d.Check(d.DriftCheckName), d.Check(d.LastCheckName))
 }
 
-// Waiting is the check whose plan waits for approval, or nil.
-func (d Detail) Waiting() *v1alpha1.DriftCheck {
+// Waiting is the fix that waits for approval, or nil.
+func (d Detail) Waiting() *v1alpha1.Remediation {
 	if d.Approval == nil {
 		return nil
 	}
-	return d.Check(d.Approval.CheckName)
+	return Unapplied(d.Check(d.Approval.CheckName).Status.Remediation)
+}
+
+// Unapplied is a fix without the steps that are done. Their resources may have drifted again since.
+func Unapplied(fix *v1alpha1.Remediation) *v1alpha1.Remediation {
+	rest := fix.DeepCopy()
+	rest.Plan = slices.DeleteFunc(rest.Plan, func(step v1alpha1.PlanStep) bool { return step.Decision == v1alpha1.DecisionVerified })
+	return rest
 }
 
 // Present describes the Stack now, in the form of a check's status. A check's
@@ -114,6 +121,7 @@ func (s Stack) Steps() []Step {
 		}
 		if s.Approval != nil {
 			steps = append(steps, Step{"Approve the fix", s.ApproveArgs()})
+			add("Plan it afresh", "remediate")
 		} else {
 			add("Put it back", "remediate")
 		}

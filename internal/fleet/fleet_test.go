@@ -155,7 +155,7 @@ func TestHoldsAndWhatToType(t *testing.T) {
 	}{
 		"plain drift":   {func(*world, *pko.Stack) {}, []string{"remediate net -n prod", adopt, holdIt}},
 		"an ended hold": {func(_ *world, s *pko.Stack) { s.Annotations = hold("2026-03-01T12:00:00Z") }, []string{"remediate net -n prod", adopt, holdIt}},
-		"a plan waits":  {func(w *world, _ *pko.Stack) { w.await("abc") }, []string{"approve net -n prod --plan abc", adopt, holdIt}},
+		"a plan waits":  {func(w *world, _ *pko.Stack) { w.await("abc") }, []string{"approve net -n prod --plan abc", "remediate net -n prod", adopt, holdIt}},
 		"already approved": {
 			func(w *world, _ *pko.Stack) { w.await("abc").Spec.ApprovedPlan = "abc" }, []string{"remediate net -n prod", adopt, holdIt},
 		},
@@ -214,6 +214,9 @@ func TestPresentHasOnlyTheDriftThatRemains(t *testing.T) {
 	detail := DetailOf(w.Objects, now)
 	if diff := cmp.Diff([]v1alpha1.Finding{{URN: "held"}}, detail.Present().Findings); diff != "" {
 		t.Error(diff)
+	}
+	if plan := Unapplied(fixed.Status.Remediation).Plan; len(plan) != 1 || plan[0].URN != "held" {
+		t.Errorf("the steps left to approve are %+v", plan)
 	}
 	if detail.Checks[0].Name != "net-1" || len(detail.Checks[1].Status.Findings) != 2 {
 		t.Errorf("the timeline is out of order, or has lost a finding: %+v", detail.Checks)

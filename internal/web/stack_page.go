@@ -42,7 +42,7 @@ type card struct {
 func newStackPage(detail fleet.Detail, site Site) *stackPage {
 	p := &stackPage{Stack: detail.Stack, Present: detail.Present()}
 	if waiting := detail.Waiting(); waiting != nil {
-		p.Waiting, p.Approve = waiting.Status.Remediation, site.Command(detail.ApproveArgs()...)
+		p.Waiting, p.Approve = waiting, site.Command(detail.ApproveArgs()...)
 	}
 	for _, step := range detail.Steps() {
 		if line := site.Command(step.Args...); line != p.Approve {
