@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/utils/clock"
 
+	"plumbline.dev/plumbline/internal/quietstart"
 	"plumbline.dev/plumbline/internal/render"
 )
 
@@ -59,8 +60,11 @@ func run(ctx context.Context, app *App, args []string) int {
 	return 0
 }
 
-// Help lists commands as they are added, the most used first.
-func init() { cobra.EnableCommandSorting = false }
+func init() {
+	quietstart.Restore()
+	// Help lists commands as they are added, the most used first.
+	cobra.EnableCommandSorting = false
+}
 
 func newRootCommand(app *App) *cobra.Command {
 	root := &cobra.Command{
