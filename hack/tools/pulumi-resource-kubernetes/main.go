@@ -15,6 +15,9 @@ const version = "4.25.0"
 
 func main() {
 	self, err := os.Executable()
+	if err == nil {
+		self, err = filepath.EvalSymlinks(self) // on macOS it is the link in bin/tools
+	}
 	if err != nil {
 		log.Fatal(err)
 	}
