@@ -118,12 +118,13 @@ func (c *collector) refreshed(step apitype.StepEventMetadata) {
 	found := report.Resource{URN: step.URN, External: step.Old.External, Gone: step.New == nil || step.Op == apitype.OpDelete}
 	if !found.Gone {
 		flagged := step.Op == apitype.OpUpdate || len(step.DetailedDiff) > 0 && step.Op != apitype.OpSame
-		if !flagged && reflect.DeepEqual(step.Old.Outputs, step.New.Outputs) {
+		sameOutputs := reflect.DeepEqual(step.Old.Outputs, step.New.Outputs)
+		if !flagged && sameOutputs {
 			return
 		}
 		both := comparison{resourceType: step.Type, expected: c.side(step.Old), live: c.side(step.New)}
 		if found.External {
-			found.Differences = both.external(flagged)
+			found.Differences = both.external(sameOutputs)
 		} else {
 			if flagged {
 				found.Differences = both.claimed(claimsOf(step))

@@ -199,3 +199,22 @@ func TestClassify(t *testing.T) {
 		}
 	}
 }
+
+func TestASecretReadWithGet(t *testing.T) {
+	const secretType = "kubernetes:core/v1:Secret"
+	for version, want := range map[string]int{"1": 0, "2": 1} {
+		step := apitype.StepEventMetadata{
+			Op: apitype.OpRefresh, URN: urnOf("x"), Type: secretType,
+			Old: stateOf(t, secretType, `{}`, `{"metadata": {"resourceVersion": "1"}, "data": {"key": "dW5tYXJrZWQ="}}`),
+			New: stateOf(t, secretType, `{}`, `{"metadata": {"resourceVersion": "`+version+`"}, "data": `+hiddenSecret+`}`),
+		}
+		step.Old.External = true
+		c := newCollector(report.Request{Mode: report.ModeRefresh})
+		c.begin(step)
+		step.Op = apitype.OpUpdate
+		c.end(step)
+		if got := c.report.Drifted; len(got) != want || want > 0 && got[0].Differences[0].Old != report.Masked {
+			t.Errorf("at version %s: %+v", version, got)
+		}
+	}
+}

@@ -88,19 +88,26 @@ func (c comparison) hidden(known []report.Difference, undeclaredKeys bool) []rep
 }
 
 // external compares a resource that the program only reads, and that has no inputs to go by.
-func (c comparison) external(flagged bool) []report.Difference {
+// invisible says that Pulumi saw a change, though the outputs in its event are the same.
+func (c comparison) external(invisible bool) []report.Difference {
+	if c.isKubernetes() {
+		// The provider words a second read differently from the first. The version moves only with a write.
+		version := func(s side) string { return s.outputs.field("metadata").field("resourceVersion").text() }
+		if version(c.live) != "" && version(c.live) == version(c.expected) {
+			return nil
+		}
+		invisible = invisible || strings.HasSuffix(c.resourceType, "core/v1:Secret")
+	}
 	var differences []report.Difference
-	changes := diff(nil, c.expected.outputs, c.live.outputs)
-	for _, ch := range changes {
+	for _, ch := range diff(nil, c.expected.outputs, c.live.outputs) {
 		if !c.isBookkeeping(ch.path) {
 			differences = append(differences, c.describe(ch))
 		}
 	}
-	// Pulumi saw a change that no visible value explains. A Kubernetes object's version moves only with a write.
-	unexplained := identical(c.expected.outputs, c.live.outputs) || strings.HasSuffix(c.resourceType, "core/v1:Secret")
-	if len(differences) > 0 || !flagged || !unexplained {
+	if len(differences) > 0 || !invisible {
 		return differences
 	}
+	// What changed can only be a secret.
 	for _, key := range c.live.outputs.keys() {
 		if c.live.outputs.field(key).has(isBlinded) && key != "metadata" {
 			differences = append(differences, secretDifference(claim{propertypath.Path{propertypath.Key(key)}, report.Changed}))
