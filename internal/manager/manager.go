@@ -22,8 +22,6 @@ import (
 	"plumbline.dev/plumbline/internal/workspace"
 )
 
-const leaseName = "plumbline"
-
 // Run serves the webhook, and runs the reconcilers while it leads, until ctx ends.
 func Run(ctx context.Context, o *Options) error {
 	if err := o.validate(); err != nil {
@@ -48,6 +46,10 @@ func newManager(o *Options) (ctrl.Manager, error) {
 	if err != nil {
 		return nil, err
 	}
+	newCache, err := o.newCache()
+	if err != nil {
+		return nil, err
+	}
 	config, err := o.connect()
 	if err != nil {
 		return nil, err
@@ -61,11 +63,13 @@ func newManager(o *Options) (ctrl.Manager, error) {
 	mgr, err := ctrl.NewManager(config, ctrl.Options{
 		Scheme:                        scheme,
 		Cache:                         reconciler.CacheOptions(o.WatchNamespaces),
+		NewCache:                      newCache,
+		PprofBindAddress:              o.PprofAddress,
 		Metrics:                       metricsserver.Options{BindAddress: o.MetricsAddress},
 		HealthProbeBindAddress:        o.HealthAddress,
 		WebhookServer:                 webhookserver.NewServer(webhookserver.Options{Host: host, Port: port, CertDir: o.Certs.Dir, TLSOpts: certificate.TLSOptions()}),
 		LeaderElection:                o.LeaderElect,
-		LeaderElectionID:              leaseName,
+		LeaderElectionID:              o.LeaseName,
 		LeaderElectionNamespace:       o.Namespace,
 		LeaderElectionReleaseOnCancel: true,
 		LeaseDuration:                 &o.Election.LeaseDuration,

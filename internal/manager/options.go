@@ -10,9 +10,14 @@ import (
 	"github.com/fluxcd/pkg/runtime/leaderelection"
 	"github.com/fluxcd/pkg/runtime/logger"
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+
+	"plumbline.dev/plumbline/internal/shard"
 )
 
 // Options are the manager's flags, and its clock.
@@ -20,6 +25,9 @@ type Options struct {
 	Kubeconfig          string
 	Namespace           string
 	WatchNamespaces     []string
+	NamespaceSelector   string
+	PprofAddress        string
+	LeaseName           string
 	HealthAddress       string
 	MetricsAddress      string
 	WebhookAddress      string
@@ -44,13 +52,16 @@ func (o *Options) BindFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&o.Kubeconfig, "kubeconfig", "", "Kubeconfig file. Not needed inside a cluster.")
 	fs.StringVar(&o.Namespace, "namespace", os.Getenv("POD_NAMESPACE"), "The manager's own namespace, with its lease and its Secrets.")
 	fs.StringSliceVar(&o.WatchNamespaces, "watch-namespaces", nil, "Namespaces to serve. All of them if empty.")
+	fs.StringVar(&o.NamespaceSelector, "namespace-selector", "", "Serve only the Namespaces with these labels, such as drift.plumbline.dev/shard=a. No two shards may match one Namespace.")
 	fs.StringVar(&o.HealthAddress, "health-probe-bind-address", ":8081", "Address of /healthz and /readyz.")
 	fs.StringVar(&o.MetricsAddress, "metrics-bind-address", ":8080", "Address of /metrics, or 0 for none.")
 	fs.StringVar(&o.WebhookAddress, "webhook-bind-address", ":9443", "Address of the admission webhook.")
+	fs.StringVar(&o.PprofAddress, "pprof-bind-address", "", "Address of /debug/pprof, which asks for no credentials. Off if empty.")
 	fs.StringVar(&o.RunnerDir, "runner-dir", "", "Folder with the builds of plumbline-runner. The manager's own if empty.")
 	fs.IntVar(&o.MaxConcurrentChecks, "max-concurrent-checks", 10, "How many checks may run at once.")
 	fs.IntVar(&o.DefaultLimit, "default-max-auto-remediated-stacks", 0, "How many Stacks may be fixed automatically in a Namespace that sets no limit.")
 	fs.BoolVar(&o.LeaderElect, "leader-elect", true, "Run checks only while holding the lease. Turn it off only for a single replica.")
+	fs.StringVar(&o.LeaseName, "leader-election-id", "plumbline", "Name of the lease. Each shard needs one of its own.")
 
 	// Flux's own switch has another name and is off by default, so only its timings are taken.
 	election := pflag.NewFlagSet("election", pflag.ContinueOnError)
@@ -71,7 +82,22 @@ func (o *Options) validate() error {
 	if o.DefaultLimit < 0 {
 		errs = append(errs, errors.New("--default-max-auto-remediated-stacks must be 0 or more"))
 	}
+	if len(validation.IsDNS1123Subdomain(o.LeaseName)) > 0 {
+		errs = append(errs, fmt.Errorf("--leader-election-id %q cannot name a lease: use lower-case letters, digits and dashes", o.LeaseName))
+	}
 	return errors.Join(errs...)
+}
+
+// newCache is nil, which means the usual cache, unless the manager serves a shard.
+func (o *Options) newCache() (cache.NewCacheFunc, error) {
+	selector, err := labels.Parse(o.NamespaceSelector)
+	if err != nil {
+		return nil, fmt.Errorf("--namespace-selector %q is not a label selector, such as team=web: %w", o.NamespaceSelector, err)
+	}
+	if selector.Empty() {
+		return nil, nil
+	}
+	return shard.NewCache(selector), nil
 }
 
 func (o *Options) webhookHostPort() (string, int, error) {

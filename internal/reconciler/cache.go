@@ -1,9 +1,16 @@
 package reconciler
 
 import (
+	"context"
+	"time"
+
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/pager"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -13,7 +20,8 @@ import (
 // CacheOptions cache only what the reconcilers read, in the given namespaces or in all.
 func CacheOptions(namespaces []string) cache.Options {
 	options := cache.Options{
-		DefaultTransform: slim,
+		DefaultTransform: func(item any) (any, error) { slim(item); return item, nil },
+		NewInformer:      newPagingInformer,
 		ByObject: map[client.Object]cache.ByObject{
 			&corev1.Pod{}: {Label: labels.SelectorFromSet(labels.Set{pko.LabelComponent: pko.ComponentWorkspace})},
 		},
@@ -27,22 +35,28 @@ func CacheOptions(namespaces []string) cache.Options {
 	return options
 }
 
-// slim drops what is never read. A pod's spec, or a manifest that kubectl has saved, can also hold credentials.
-func slim(item any) (any, error) {
-	obj, ok := item.(metav1.Object)
-	if !ok {
-		return item, nil
-	}
-	obj.SetManagedFields(nil)
-	switch obj := obj.(type) {
-	case *pko.Stack:
-		delete(obj.Annotations, corev1.LastAppliedConfigAnnotation)
-	case *corev1.Pod:
-		status := pko.ContainerStatus(obj)
-		obj.Spec = corev1.PodSpec{}
-		obj.Status = corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{
-			{Name: status.Name, State: status.State, LastTerminationState: status.LastTerminationState, RestartCount: status.RestartCount},
-		}}
-	}
-	return item, nil
+// newPagingInformer matters where the API server cannot stream lists. There an
+// informer asks for every object at once, and holds them whole before slimming any.
+func newPagingInformer(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+	from := toolscache.ToListerWatcherWithContext(source)
+	return toolscache.NewSharedIndexInformer(&toolscache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+			return listSlim(ctx, from)
+		},
+		WatchFuncWithContext: from.WatchWithContext,
+	}, kind, resync, indexers)
+}
+
+// listSlim lists the latest version, since the API server may ignore the limit for any other.
+func listSlim(ctx context.Context, from toolscache.ListerWithContext) (runtime.Object, error) {
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		page, err := from.ListWithContext(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		return page, meta.EachListItem(page, func(item runtime.Object) error { slim(item); return nil })
+	})
+	// Items get memory of their own, or one that lives long would keep its whole page.
+	list, _, err := pages.ListWithAlloc(ctx, metav1.ListOptions{})
+	return list, err
 }

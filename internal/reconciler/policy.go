@@ -1,9 +1,11 @@
 package reconciler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -60,6 +62,9 @@ func (r *policyReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctr
 	if r.pko.Load() == pkoUnknown {
 		return ctrl.Result{RequeueAfter: statusBatch}, nil
 	}
+	if known, err := find[v1alpha1.DriftPolicy](ctx, r.cached, req.Namespace, req.Name); known == nil {
+		return ctrl.Result{}, err
+	}
 	// Read live: a stale status would repeat an event, or look at a slot twice.
 	current, err := find[v1alpha1.DriftPolicy](ctx, r.live, req.Namespace, req.Name)
 	if current == nil || !current.DeletionTimestamp.IsZero() {
@@ -94,14 +99,14 @@ func (r *policyReconciler) reconcile(ctx context.Context, current *v1alpha1.Drif
 		recordUnusable(current, v1alpha1.ReasonInvalidSpec, mistakes.ToAggregate().Error())
 		return nil
 	}
-	facts, err := r.gather(ctx, current)
-	if err != nil {
-		return fmt.Errorf("gathering facts: %w", err)
-	}
 	now := r.Clock.Now()
 	due, next, err := slots(current, now)
 	if err != nil {
 		return fmt.Errorf("working out slots: %w", err)
+	}
+	facts, err := r.gather(ctx, current, due)
+	if err != nil {
+		return fmt.Errorf("gathering facts: %w", err)
 	}
 	if err := r.act(ctx, orders(facts, due, now)); err != nil {
 		// The slot stays due, and is tried again.
@@ -113,7 +118,7 @@ func (r *policyReconciler) reconcile(ctx context.Context, current *v1alpha1.Drif
 	return nil
 }
 
-func (r *policyReconciler) gather(ctx context.Context, current *v1alpha1.DriftPolicy) (*policyFacts, error) {
+func (r *policyReconciler) gather(ctx context.Context, current *v1alpha1.DriftPolicy, due *slot) (*policyFacts, error) {
 	namespace, err := namespaceOf(ctx, r.cached, current)
 	if err != nil {
 		return nil, err
@@ -151,9 +156,27 @@ func (r *policyReconciler) gather(ctx context.Context, current *v1alpha1.DriftPo
 		if err != nil {
 			return nil, err
 		}
+		checks = withoutHistory(checks, due)
 		facts.governed = append(facts.governed, governedStack{stack, checks, standing.OfStack(stack, checks), beyond[stack.Name]})
 	}
 	return facts, nil
+}
+
+// withoutHistory leaves out the checks that a later one has outdone and that cannot have served
+// the slot. A policy would otherwise hold a copy of its Stacks' whole history while it works.
+func withoutHistory(checks []v1alpha1.DriftCheck, due *slot) []v1alpha1.DriftCheck {
+	latest := standing.Of(checks).Standing().Time
+	return slices.Clone(slices.DeleteFunc(checks, func(check v1alpha1.DriftCheck) bool {
+		known := check.Status.Standing
+		return check.Ended() && known != nil && known.Time.Before(&latest) && (due == nil || due.isAfter(&check))
+	}))
+}
+
+// isAfter reports whether the check was both made for, and started at, a time before any that the slot stands for.
+func (s slot) isAfter(check *v1alpha1.DriftCheck) bool {
+	first := cmp.Or(s.remediates, s.time)
+	scheduled, started := check.Spec.Scheduled, check.Status.StartTime
+	return scheduled == nil || scheduled.Time.Time.Before(first) && (started == nil || started.Time.Before(first))
 }
 
 // act is safe to repeat: each check's name comes from its Stack and its cause.

@@ -32,7 +32,7 @@ func indexChecks(ctx context.Context, indexer client.FieldIndexer) error {
 		return err
 	}
 	return indexer.IndexField(ctx, &v1alpha1.DriftCheck{}, byOpenStack, func(obj client.Object) []string {
-		if check := obj.(*v1alpha1.DriftCheck); !check.Ended() || hasFinalizer(check) {
+		if check := obj.(*v1alpha1.DriftCheck); isOpen(check) {
 			return []string{check.Spec.StackRef.Name, anyStack}
 		}
 		return nil
@@ -44,6 +44,9 @@ func indexUpdates(ctx context.Context, indexer client.FieldIndexer) error {
 		return []string{obj.(*pko.Update).Spec.WorkspaceName}
 	})
 }
+
+// isOpen is true of a check that the check reconciler still has work to do on.
+func isOpen(check *v1alpha1.DriftCheck) bool { return !check.Ended() || hasFinalizer(check) }
 
 func hasFinalizer(check *v1alpha1.DriftCheck) bool {
 	return slices.Contains(check.Finalizers, v1alpha1.FinalizerUnverified)
@@ -63,6 +66,7 @@ func find[T any, P interface {
 
 // checksOf lists the Stack's checks, but not those of an earlier Stack of the
 // same name. They share memory with the cache, and must not be changed.
+// Those that have ended hold only what slimEndedCheck keeps.
 func (e *env) checksOf(ctx context.Context, stack *pko.Stack) ([]v1alpha1.DriftCheck, error) {
 	var list v1alpha1.DriftCheckList
 	err := e.cached.List(ctx, &list, client.InNamespace(stack.Namespace), client.MatchingFields{byStack: stack.Name}, client.UnsafeDisableDeepCopy)

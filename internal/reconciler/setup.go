@@ -132,7 +132,7 @@ func (r *Reconcilers) start(ctx context.Context, policies controller.Controller)
 	if err := r.stacks.register(r.manager); err != nil {
 		return err
 	}
-	return r.policies.watchStacks(r.manager, policies)
+	return r.policies.watchStacks(r.manager, policies, r.Depth)
 }
 
 // awaitPKO reports whether PKO's CRDs came before the manager was stopped.

@@ -3,12 +3,15 @@ package reconciler
 import (
 	"context"
 	"errors"
+	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -22,7 +25,11 @@ const eventLimit = 1024
 
 // stackReconciler writes a Stack's condition, annotations and events, and
 // prunes its checks. All of it comes from the checks, since PKO can revert the condition.
-type stackReconciler struct{ *env }
+type stackReconciler struct {
+	*env
+	// pruned has, by Stack, the UIDs of checks that were deleted and that the cache still showed.
+	pruned sync.Map
+}
 
 func (r *stackReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	stack, err := find[pko.Stack](ctx, r.cached, req.Namespace, req.Name)
@@ -30,9 +37,7 @@ func (r *stackReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl
 		return ctrl.Result{}, err
 	}
 	if stack == nil {
-		for _, observer := range r.observers {
-			observer.StackGone(req.NamespacedName)
-		}
+		r.forget(req.NamespacedName)
 		return ctrl.Result{}, nil
 	}
 	checks, err := r.checksOf(ctx, stack)
@@ -51,7 +56,7 @@ func (r *stackReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl
 		err = r.publish(ctx, stack, policy, view)
 	}
 	if err == nil {
-		err = r.prune(ctx, standing.Prunable(checks, policy.EffectiveSpec().History, r.Clock.Now()))
+		err = r.prune(ctx, req.NamespacedName, standing.Prunable(checks, policy.EffectiveSpec().History, r.Clock.Now()))
 	}
 	if apierrors.IsConflict(err) {
 		return ctrl.Result{}, nil // the change that caused it wakes us again
@@ -59,11 +64,18 @@ func (r *stackReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl
 	return ctrl.Result{}, client.IgnoreNotFound(err)
 }
 
+func (r *stackReconciler) forget(stack types.NamespacedName) {
+	r.pruned.Delete(stack)
+	for _, observer := range r.observers {
+		observer.StackGone(stack)
+	}
+}
+
 func (r *stackReconciler) clear(ctx context.Context, stack *pko.Stack) error {
-	if err := pko.SetAnnotations(ctx, r.cached, stack, nil); err != nil {
+	if err := pko.RemoveCondition(ctx, r.cached, stack); err != nil {
 		return err
 	}
-	return pko.RemoveCondition(ctx, r.cached, stack)
+	return pko.SetAnnotations(ctx, r.cached, stack, nil)
 }
 
 func (r *stackReconciler) publish(ctx context.Context, stack *pko.Stack, policy *v1alpha1.DriftPolicy, view standing.View) error {
@@ -73,11 +85,12 @@ func (r *stackReconciler) publish(ctx context.Context, stack *pko.Stack, policy 
 	if view.Latest == nil {
 		return nil
 	}
-	if err := r.assert(ctx, stack, view); err != nil {
+	// The annotations are stored first, under a lock, so that no news is told
+	// twice, and no condition is written from a check that they do not name.
+	news, marker := view.Announce(stack.Annotations[v1alpha1.AnnotationAnnounced])
+	if err := r.fillIn(ctx, news); err != nil {
 		return err
 	}
-	// The marker is stored first, under a lock, so that no news is told twice.
-	news, marker := view.Announce(stack.Annotations[v1alpha1.AnnotationAnnounced])
 	err := pko.SetAnnotations(ctx, r.cached, stack, map[string]string{
 		v1alpha1.AnnotationLastCheckTime: view.Standing().Time.UTC().Format(time.RFC3339),
 		v1alpha1.AnnotationLastCheckName: view.Latest.Name,
@@ -89,6 +102,24 @@ func (r *stackReconciler) publish(ctx context.Context, stack *pko.Stack, policy 
 	}
 	for _, item := range news {
 		r.tell(stack, policy, item)
+	}
+	return r.assert(ctx, stack, view)
+}
+
+// fillIn gives news its whole check, since the cache drops the findings of one that has ended.
+func (r *stackReconciler) fillIn(ctx context.Context, news []standing.News) error {
+	for i := range news {
+		slimmed := news[i].Check
+		if isOpen(slimmed) {
+			continue
+		}
+		whole, err := find[v1alpha1.DriftCheck](ctx, r.live, slimmed.Namespace, slimmed.Name)
+		if err != nil {
+			return err
+		}
+		if whole != nil && whole.UID == slimmed.UID {
+			news[i].Check = whole
+		}
 	}
 	return nil
 }
@@ -123,11 +154,24 @@ func (r *stackReconciler) tell(stack *pko.Stack, policy *v1alpha1.DriftPolicy, n
 	}
 }
 
-func (r *stackReconciler) prune(ctx context.Context, checks []*v1alpha1.DriftCheck) error {
+// prune deletes each check once, though our own write to the Stack wakes us before the cache has dropped it.
+func (r *stackReconciler) prune(ctx context.Context, stack types.NamespacedName, checks []*v1alpha1.DriftCheck) error {
+	stored, _ := r.pruned.LoadAndDelete(stack)
+	earlier, _ := stored.([]types.UID)
+	var gone []types.UID
 	var errs []error
 	for _, check := range checks {
-		name := &v1alpha1.DriftCheck{ObjectMeta: metav1.ObjectMeta{Namespace: check.Namespace, Name: check.Name}}
-		errs = append(errs, client.IgnoreNotFound(r.cached.Delete(ctx, name, client.Preconditions{UID: &check.UID})))
+		if !slices.Contains(earlier, check.UID) {
+			name := &v1alpha1.DriftCheck{ObjectMeta: metav1.ObjectMeta{Namespace: check.Namespace, Name: check.Name}}
+			if err := r.cached.Delete(ctx, name, client.Preconditions{UID: &check.UID}); client.IgnoreNotFound(err) != nil {
+				errs = append(errs, err)
+				continue
+			}
+		}
+		gone = append(gone, check.UID)
+	}
+	if len(gone) > 0 {
+		r.pruned.Store(stack, gone)
 	}
 	return errors.Join(errs...)
 }

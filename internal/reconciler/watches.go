@@ -2,6 +2,7 @@ package reconciler
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"time"
 
@@ -22,11 +23,19 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/pko"
-	"plumbline.dev/plumbline/internal/policy"
+	"plumbline.dev/plumbline/internal/shard"
 )
 
-// statusBatch is how long a policy gathers results before it writes them.
-const statusBatch = time.Second
+// A policy gathers results before it writes them: for statusBatch, and longer the more checks are still to come.
+const (
+	statusBatch        = time.Second
+	batchPerQueued     = 50 * time.Millisecond
+	longestStatusBatch = 30 * time.Second
+)
+
+func resultBatch(queued int) time.Duration {
+	return min(statusBatch+time.Duration(queued)*batchPerQueued, longestStatusBatch)
+}
 
 // specChanged passes a new generation, or Flux's request to reconcile.
 var specChanged = builder.WithPredicates(predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicates.ReconcileRequestedPredicate{}))
@@ -41,29 +50,32 @@ func (r *policyReconciler) register(mgr ctrl.Manager) (controller.Controller, er
 	return ctrl.NewControllerManagedBy(mgr).Named("policy").WithOptions(r.controllerOptions()).
 		Watches(&v1alpha1.DriftPolicy{}, siblings, specChanged).
 		Watches(&corev1.Namespace{}, inside).
-		Build(r)
+		Build(whileServed(r, func(types.NamespacedName) {}))
 }
 
 // watchStacks adds the watches that need PKO's CRDs, and wakes every policy.
-func (r *policyReconciler) watchStacks(mgr ctrl.Manager, policies controller.Controller) error {
+func (r *policyReconciler) watchStacks(mgr ctrl.Manager, policies controller.Controller, depth func() (queued, running int)) error {
 	// Any Stack can take a place under the limit, so each concerns every policy beside it.
-	beside := batched(func(ctx context.Context, stack client.Object) []reconcile.Request {
+	beside := batched(func() time.Duration { return statusBatch }, func(ctx context.Context, stack client.Object) []reconcile.Request {
 		return r.requests(ctx, &v1alpha1.DriftPolicyList{}, client.InNamespace(stack.GetNamespace()))
 	})
-	governor := batched(func(ctx context.Context, obj client.Object) []reconcile.Request {
+	afterResults := func() time.Duration {
+		queued, _ := depth()
+		return resultBatch(queued)
+	}
+	governor := batched(afterResults, func(ctx context.Context, obj client.Object) []reconcile.Request {
 		stack, _ := find[pko.Stack](ctx, r.cached, obj.GetNamespace(), obj.(*v1alpha1.DriftCheck).Spec.StackRef.Name)
 		if stack == nil {
 			return nil
 		}
-		policies, _ := policiesIn(ctx, r.cached, stack.Namespace)
-		if found := policy.NewSet(policies).Governing(stack); found != nil {
+		if found, _ := governing(ctx, r.cached, stack); found != nil {
 			return []reconcile.Request{{NamespacedName: client.ObjectKeyFromObject(found)}}
 		}
 		return nil
 	})
 	for _, src := range []source.Source{
 		source.Kind[client.Object](mgr.GetCache(), &pko.Stack{}, beside, stackChanged),
-		source.Kind[client.Object](mgr.GetCache(), &v1alpha1.DriftCheck{}, governor),
+		source.Kind[client.Object](mgr.GetCache(), &v1alpha1.DriftCheck{}, governor, notMerelyBegun),
 		source.Func(func(ctx context.Context, q queue) error {
 			r.pko.Store(pkoFound)
 			for _, request := range r.requests(ctx, &v1alpha1.DriftPolicyList{}) {
@@ -85,6 +97,22 @@ var stackChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	return !maps.Equal(before.Labels, after.Labels) || before.NotReady() != after.NotReady() || before.Deployment() != after.Deployment()
 }}
 
+// notMerelyBegun passes over a check that is made or starts its first run, which says nothing of its Stack.
+var notMerelyBegun = predicate.Funcs{
+	CreateFunc: func(e event.CreateEvent) bool {
+		return e.Object.(*v1alpha1.DriftCheck).Status.Phase != v1alpha1.PhasePending
+	},
+	UpdateFunc: func(e event.UpdateEvent) bool {
+		status := &e.ObjectNew.(*v1alpha1.DriftCheck).Status
+		return status.Phase != v1alpha1.PhaseRunning || status.Standing != nil
+	},
+}
+
+// notHistory passes over the ended checks that a new cache is filled with. Their Stacks are all reconciled anyway.
+var notHistory = builder.WithPredicates(predicate.Funcs{
+	CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList || isOpen(e.Object.(*v1alpha1.DriftCheck)) },
+})
+
 // register takes the context that runs live in, since they outlast a Reconcile.
 func (r *checkReconciler) register(ctx context.Context, mgr ctrl.Manager) error {
 	r.lifetime = ctx
@@ -95,17 +123,17 @@ func (r *checkReconciler) register(ctx context.Context, mgr ctrl.Manager) error 
 		})
 	}
 	return ctrl.NewControllerManagedBy(mgr).Named("check").WithOptions(r.controllerOptions()).
-		For(&v1alpha1.DriftCheck{}).
+		For(&v1alpha1.DriftCheck{}, notHistory).
 		Watches(&v1alpha1.DriftCheck{}, open(func(o client.Object) (string, string) {
 			return o.GetNamespace(), o.(*v1alpha1.DriftCheck).Spec.StackRef.Name
-		})).
+		}), notHistory).
 		Watches(&pko.Stack{}, open(func(o client.Object) (string, string) { return o.GetNamespace(), o.GetName() })).
 		Watches(&corev1.Pod{}, open(func(o client.Object) (string, string) { return o.GetNamespace(), pko.StackOfPod(o.GetName()) })).
 		Watches(&pko.Update{}, open(func(o client.Object) (string, string) { return o.GetNamespace(), o.(*pko.Update).Spec.WorkspaceName })).
 		Watches(&v1alpha1.DriftPolicy{}, open(func(o client.Object) (string, string) { return o.GetNamespace(), anyStack }), specChanged).
 		Watches(&corev1.Namespace{}, open(func(o client.Object) (string, string) { return o.GetName(), anyStack })).
 		WatchesRawSource(source.Func(func(_ context.Context, q queue) error { r.queue = q; return nil })).
-		Complete(r)
+		Complete(whileServed(r, r.pool.Release))
 }
 
 func (r *stackReconciler) register(mgr ctrl.Manager) error {
@@ -117,9 +145,21 @@ func (r *stackReconciler) register(mgr ctrl.Manager) error {
 	})
 	return ctrl.NewControllerManagedBy(mgr).Named("stack").WithOptions(r.controllerOptions()).
 		For(&pko.Stack{}).
-		Watches(&v1alpha1.DriftCheck{}, ofCheck).
+		Watches(&v1alpha1.DriftCheck{}, ofCheck, notHistory).
 		Watches(&v1alpha1.DriftPolicy{}, beside, specChanged).
-		Complete(r)
+		Complete(whileServed(r, r.forget))
+}
+
+// whileServed drops the work on an object once its namespace has left the manager's shard.
+func whileServed(r reconcile.Reconciler, forget func(types.NamespacedName)) reconcile.Reconciler {
+	return reconcile.Func(func(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+		result, err := r.Reconcile(ctx, req)
+		if errors.Is(err, shard.ErrNotServed) {
+			forget(req.NamespacedName)
+			return ctrl.Result{}, nil
+		}
+		return result, err
+	})
 }
 
 // requests names the cached objects that match.
@@ -132,17 +172,17 @@ func (e *env) requests(ctx context.Context, list client.ObjectList, options ...c
 			return nil
 		})
 	}
-	if err != nil && ctx.Err() == nil {
+	if err != nil && ctx.Err() == nil && !errors.Is(err, shard.ErrNotServed) {
 		ctrl.LoggerFrom(ctx).Error(err, "finding what a change concerns")
 	}
 	return requests
 }
 
-// batched enqueues after statusBatch, so that a burst of changes makes one reconcile.
-func batched(concerned handler.MapFunc) handler.EventHandler {
+// batched enqueues after a delay, so that a burst of changes makes one reconcile.
+func batched(delay func() time.Duration, concerned handler.MapFunc) handler.EventHandler {
 	enqueue := func(ctx context.Context, obj client.Object, q queue) {
 		for _, request := range concerned(ctx, obj) {
-			q.AddAfter(request, statusBatch)
+			q.AddAfter(request, delay())
 		}
 	}
 	return handler.Funcs{

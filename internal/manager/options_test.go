@@ -1,0 +1,24 @@
+package manager
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/spf13/pflag"
+)
+
+func TestShardFlagsAreCheckedBeforeConnecting(t *testing.T) {
+	for flag, want := range map[string]string{
+		"--namespace-selector=shard in a": `--namespace-selector "shard in a" is not a label selector`,
+		"--leader-election-id=Shard A":    `--leader-election-id "Shard A" cannot name a lease`,
+	} {
+		options, flags := NewOptions(), pflag.NewFlagSet("manager", pflag.ContinueOnError)
+		options.BindFlags(flags)
+		if err := flags.Parse([]string{flag, "--kubeconfig=" + t.TempDir() + "/absent"}); err != nil {
+			t.Fatal(err)
+		}
+		if err := Run(t.Context(), options); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", flag, err, want)
+		}
+	}
+}

@@ -1,0 +1,170 @@
+package reconciler
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	toolscache "k8s.io/client-go/tools/cache"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/pko"
+	"plumbline.dev/plumbline/internal/standing"
+)
+
+func checkWithFindings(stack *pko.Stack, name string, ended bool) *v1alpha1.DriftCheck {
+	check := governedStack{Stack: stack}.newCheck(nightly(), name, v1alpha1.ActionDetect, at("02:45"))
+	check.Annotations = map[string]string{v1alpha1.AnnotationRequestedBy: "manager"}
+	check.Status = v1alpha1.DriftCheckStatus{Phase: v1alpha1.PhasePending, Findings: []v1alpha1.Finding{{Path: "size"}}}
+	if ended {
+		check.Status.Phase = v1alpha1.PhaseComplete
+		check.Status.Conditions = []metav1.Condition{{Type: v1alpha1.ConditionComplete, Status: metav1.ConditionTrue, Message: "1 change"}}
+	}
+	return check
+}
+
+func TestOnlyChecksThatAreNeverWrittenAgainAreSlimmed(t *testing.T) {
+	g := NewWithT(t)
+	held := checkWithFindings(readyStack(), "held", true)
+	held.Finalizers = []string{v1alpha1.FinalizerUnverified}
+	for _, open := range []*v1alpha1.DriftCheck{held, checkWithFindings(readyStack(), "pending", false)} {
+		whole := open.DeepCopy()
+		slim(open)
+		g.Expect(open).To(Equal(whole))
+	}
+
+	ended := checkWithFindings(readyStack(), "ended", true)
+	slim(ended)
+	g.Expect(ended.Status.Findings).To(BeEmpty())
+	once := ended.DeepCopy()
+	slim(ended)
+	g.Expect(ended).To(Equal(once), "an informer may slim an object twice")
+
+	successor := readyStack()
+	successor.UID = "another"
+	g.Expect(belongsTo(ended, readyStack())).To(BeTrue())
+	g.Expect(belongsTo(ended, successor)).To(BeFalse())
+}
+
+func TestSlimPodsKeepTheirIdentityAndLoseTheirEnvironment(t *testing.T) {
+	g := NewWithT(t)
+	for _, initialized := range []string{"true", ""} {
+		pod := &corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{UID: "pod", Annotations: map[string]string{pko.AnnotationInitialized: initialized, "saved": "hunter2"}},
+			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Env: []corev1.EnvVar{{Value: "hunter2"}}}}},
+			Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{
+				{Name: "sidecar"}, {Name: pko.Container, RestartCount: 2, State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}},
+			}},
+		}
+		want := pko.PodIdentity(pod) + pko.PodNotReady(pod)
+		slim(pod)
+		g.Expect(pko.PodIdentity(pod) + pko.PodNotReady(pod)).To(Equal(want))
+		g.Expect(pod.String()).NotTo(ContainSubstring("hunter2"))
+	}
+}
+
+func TestDecisionsAreTheSameOnWhatIsKept(t *testing.T) {
+	g, random := NewWithT(t), rand.New(rand.NewPCG(1, 2))
+	for range 3000 {
+		stack, whole := randomHistory(random)
+		due := []*slot{nil, {time: at("03:00")}, {time: at("03:15"), remediates: at("03:00")}}[random.IntN(3)]
+		var slimmed []v1alpha1.DriftCheck
+		for i := range whole {
+			check := whole[i].DeepCopy()
+			slim(check)
+			slimmed = append(slimmed, *check)
+		}
+
+		ofStack := func(checks []v1alpha1.DriftCheck) (said []string) {
+			view := standing.OfStack(stack, checks)
+			news, marker := view.Announce(`{"drift":"earlier"}`)
+			for _, item := range news {
+				said = append(said, fmt.Sprint(item.Event, item.Reason, item.Severity, item.Message, item.Check.Name))
+			}
+			history := v1alpha1.History{Limit: new(int32(2))}
+			for _, check := range standing.Prunable(checks, history, at("04:00")) {
+				said = append(said, check.Name)
+			}
+			return append(said, marker, fmt.Sprint(view.Condition()))
+		}
+		g.Expect(ofStack(slimmed)).To(Equal(ofStack(whole)))
+
+		ofPolicy := func(checks []v1alpha1.DriftCheck) (*v1alpha1.DriftPolicy, []order) {
+			facts := &policyFacts{policy: nightly(), governed: []governedStack{{Stack: stack, checks: checks, view: standing.OfStack(stack, checks)}}}
+			recordStacks(facts)
+			for i := range facts.policy.Status.Conditions {
+				facts.policy.Status.Conditions[i].LastTransitionTime = metav1.Time{}
+			}
+			return facts.policy, orders(facts, due, at("03:20"))
+		}
+		wantPolicy, wantOrders := ofPolicy(whole)
+		gotPolicy, gotOrders := ofPolicy(withoutHistory(slimmed, due))
+		g.Expect(gotPolicy).To(Equal(wantPolicy))
+		g.Expect(gotOrders).To(Equal(wantOrders))
+	}
+}
+
+// randomHistory has checks around a slot at 03:00: scheduled and not, ended and not, some deleted since.
+func randomHistory(random *rand.Rand) (*pko.Stack, []v1alpha1.DriftCheck) {
+	stack, now := readyStack(), metav1.NewTime(at("02:30"))
+	var checks []v1alpha1.DriftCheck
+	for i := range random.IntN(7) {
+		now = metav1.NewTime(now.Add(time.Duration(random.IntN(2)) * 15 * time.Minute))
+		check := checkWithFindings(stack, strconv.Itoa(i), random.IntN(6) > 0)
+		check.Spec.Action = []v1alpha1.Action{v1alpha1.ActionDetect, v1alpha1.ActionRemediate}[random.IntN(2)]
+		check.Spec.Scheduled.Time.Time = now.Add(-time.Duration(random.IntN(2)) * 15 * time.Minute)
+		if random.IntN(3) == 0 {
+			check.Spec.Scheduled = nil
+		}
+		if status := &check.Status; check.Ended() && random.IntN(6) > 0 {
+			status.Result = []v1alpha1.Result{v1alpha1.ResultInSync, v1alpha1.ResultDrifted, v1alpha1.ResultFailed}[random.IntN(3)]
+			status.StartTime, status.CompletionTime, status.PolicyName, status.Severity = new(now), new(now), "nightly", v1alpha1.SeverityHigh
+			status.Standing = new(standing.Of(checks).Next(standing.Observation{Check: check.Name, Time: now.Time, Result: status.Result, Fingerprint: "seen"}))
+			if check.Spec.Action == v1alpha1.ActionRemediate {
+				status.Remediation = &v1alpha1.Remediation{Outcome: v1alpha1.OutcomeFailed, Message: "refused", Updates: []v1alpha1.UpdateRecord{{}}}
+			}
+			if random.IntN(3) > 0 {
+				stack.Annotations = map[string]string{v1alpha1.AnnotationLastCheckName: check.Name, v1alpha1.AnnotationLastCheckTime: now.Format(time.RFC3339)}
+			}
+		}
+		if random.IntN(8) > 0 {
+			checks = append(checks, *check)
+		}
+	}
+	return stack, checks
+}
+
+func TestAListIsSlimmedPageByPage(t *testing.T) {
+	g := NewWithT(t)
+	const total = 1200
+	var pages []*v1alpha1.DriftCheckList
+	server := &toolscache.ListWatch{ListWithContextFunc: func(_ context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		for _, earlier := range pages {
+			g.Expect(earlier.Items).To(HaveEach(HaveField("Status.Findings", BeEmpty())))
+		}
+		page := &v1alpha1.DriftCheckList{ListMeta: metav1.ListMeta{ResourceVersion: "7"}}
+		next, _ := strconv.Atoi(options.Continue)
+		for ; next < total && len(page.Items) < int(options.Limit); next++ {
+			page.Items = append(page.Items, *checkWithFindings(readyStack(), strconv.Itoa(next), true))
+		}
+		if next < total {
+			page.Continue = strconv.Itoa(next)
+		}
+		pages = append(pages, page)
+		return page, nil
+	}}
+
+	list, err := listSlim(t.Context(), server)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(len(pages)).To(BeNumerically(">", 1))
+	g.Expect(meta.LenList(list)).To(Equal(total))
+	g.Expect(meta.NewAccessor().ResourceVersion(list)).To(Equal("7"))
+}

@@ -1,0 +1,152 @@
+package shard
+
+import (
+	"context"
+	"fmt"
+	"maps"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	logf "sigs.k8s.io/controller-runtime/pkg/log"
+)
+
+var log = logf.Log.WithName("shard")
+
+// member is the cache of one namespace.
+type member struct {
+	cache.Cache
+	life context.Context
+	end  context.CancelFunc
+}
+
+// Start follows the Namespaces until ctx ends.
+func (c *Cache) Start(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return c.Cache.Start(ctx) })
+	group.Go(func() error {
+		if err := c.follow(ctx, group); ctx.Err() == nil {
+			return fmt.Errorf("following the shard's Namespaces: %w", err)
+		}
+		return nil
+	})
+	return group.Wait()
+}
+
+// WaitForCacheSync waits until the Namespaces are known.
+func (c *Cache) WaitForCacheSync(ctx context.Context) bool {
+	select {
+	case <-c.following:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (c *Cache) follow(ctx context.Context, group *errgroup.Group) error {
+	changed := make(chan struct{}, 1)
+	signal := func(any) {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	}
+	informer, err := c.Cache.GetInformer(ctx, &corev1.Namespace{})
+	if err != nil {
+		return err
+	}
+	// The informer has the selector, so a Namespace that is relabelled is added or deleted.
+	if _, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{AddFunc: signal, DeleteFunc: signal}); err != nil {
+		return err
+	}
+	c.Cache.WaitForCacheSync(ctx)
+
+	err = c.catchUp(ctx, group)
+	close(c.following)
+	for err == nil {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-changed:
+			err = c.catchUp(ctx, group)
+		}
+	}
+	return err
+}
+
+// catchUp makes the members match the Namespaces.
+func (c *Cache) catchUp(ctx context.Context, group *errgroup.Group) error {
+	var list corev1.NamespaceList
+	if err := c.Cache.List(ctx, &list); err != nil {
+		return err
+	}
+	want := sets.New[string]()
+	for _, namespace := range list.Items {
+		if _, listed := c.options.DefaultNamespaces[namespace.Name]; listed || len(c.options.DefaultNamespaces) == 0 {
+			want.Insert(namespace.Name)
+		}
+	}
+
+	c.changing.Lock()
+	defer c.changing.Unlock()
+	have := sets.New(c.namespaces()...)
+	for namespace := range have.Difference(want) {
+		log.Info("no longer serving a namespace", "namespace", namespace)
+		if err := c.leave(ctx, namespace); err != nil {
+			return err
+		}
+	}
+	for namespace := range want.Difference(have) {
+		log.Info("serving a namespace", "namespace", namespace)
+		if err := c.join(ctx, group, namespace); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// join adds listeners last, so that what they are told of can be read.
+func (c *Cache) join(ctx context.Context, group *errgroup.Group, namespace string) (err error) {
+	options := c.options
+	options.DefaultNamespaces, options.ByObject = map[string]cache.Config{namespace: {}}, maps.Clone(options.ByObject)
+	m := &member{}
+	if m.Cache, err = cache.New(c.config, options); err != nil {
+		return err
+	}
+	m.life, m.end = context.WithCancel(ctx)
+	group.Go(func() error { return m.Start(m.life) })
+	// It has no informers yet, so this only waits for it to start.
+	m.WaitForCacheSync(ctx)
+	for _, index := range c.indexes {
+		if err := index.addTo(m); err != nil {
+			return err
+		}
+	}
+
+	c.mu.Lock()
+	c.members[namespace] = m
+	c.mu.Unlock()
+	for _, listener := range c.listeners {
+		if err := listener.addTo(m); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// leave tells the listeners that every object has gone, so that work on them stops.
+func (c *Cache) leave(ctx context.Context, namespace string) error {
+	m := c.member(namespace)
+	c.mu.Lock()
+	delete(c.members, namespace)
+	c.mu.Unlock()
+	defer m.end()
+	for _, listener := range c.listeners {
+		if err := listener.tellGone(ctx, m, c.options.Scheme); err != nil {
+			return err
+		}
+	}
+	return nil
+}
