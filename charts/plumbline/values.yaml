@@ -15,6 +15,10 @@ replicas: 2
 # cache and its webhooks to those namespaces, which must exist.
 namespaces: []
 
+# For fleets beyond one manager. Each name adds a manager for the Namespaces labelled
+# drift.plumbline.dev/shard=NAME, and the main one serves all others. See docs/performance.md.
+shards: []
+
 # How many Stacks a Namespace may have fixed automatically, unless its annotation
 # drift.plumbline.dev/max-auto-remediated-stacks says otherwise.
 defaultMaxAutoRemediatedStacks: 0

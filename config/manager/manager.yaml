@@ -14,6 +14,9 @@ spec:
     matchLabels:
       app.kubernetes.io/name: plumbline
       app.kubernetes.io/instance: plumbline
+    # Pods of shards have the same labels, so that they serve the webhook too.
+    matchExpressions:
+    - {key: drift.plumbline.dev/shard, operator: DoesNotExist}
   template:
     metadata:
       labels:
@@ -56,6 +59,9 @@ spec:
           valueFrom:
             fieldRef:
               fieldPath: metadata.namespace
+        # Most of the heap is a cache that seldom changes, so collecting sooner costs little.
+        - name: GOGC
+          value: "50"
         ports:
         - name: webhook
           containerPort: 9443

@@ -2,10 +2,19 @@
 {{- $image := printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) }}
 {{- with .Values.image.digest }}
 {{- $image = printf "%s@%s" $.Values.image.repository . }}
-{{- end -}}
+{{- end }}
+{{- $shardLabel := "drift.plumbline.dev/shard" }}
+{{- /* The main manager is the shard with no name. */}}
+{{- range $shard := prepend (.Values.shards | default list) "" }}
+{{- with $ }}
+{{- $labels := include "plumbline.selector" . | fromYaml }}
+{{- if $shard }}
+{{- $_ := set $labels $shardLabel $shard }}
+{{- end }}
+---
 apiVersion: apps/v1
 kind: Deployment
-{{ include "plumbline.metadata" (list . "manager" .Release.Namespace) }}
+{{ include "plumbline.metadata" (list . (ternary "manager" (printf "shard-%s" $shard) (empty $shard)) .Release.Namespace) }}
 spec:
   replicas: {{ .Values.replicas }}
   strategy:
@@ -14,11 +23,15 @@ spec:
       maxSurge: 1
   selector:
     matchLabels:
-      {{- include "plumbline.selector" . | nindent 6 }}
+      {{- toYaml $labels | nindent 6 }}
+    {{- if not $shard }}
+    matchExpressions:
+    - {key: {{ $shardLabel }}, operator: DoesNotExist}
+    {{- end }}
   template:
     metadata:
       labels:
-        {{- merge (include "plumbline.selector" . | fromYaml) (.Values.podLabels | default dict) | toYaml | nindent 8 }}
+        {{- merge (deepCopy $labels) (.Values.podLabels | default dict) | toYaml | nindent 8 }}
       {{- with .Values.podAnnotations }}
       annotations:
         {{- toYaml . | nindent 8 }}
@@ -37,7 +50,7 @@ spec:
         whenUnsatisfiable: ScheduleAnyway
         labelSelector:
           matchLabels:
-            {{- include "plumbline.selector" . | nindent 12 }}
+            {{- toYaml $labels | nindent 12 }}
       securityContext:
         runAsNonRoot: true
         seccompProfile:
@@ -66,6 +79,12 @@ spec:
         {{- with .Values.namespaces }}
         - --watch-namespaces={{ join "," . }}
         {{- end }}
+        {{- if $shard }}
+        - --namespace-selector={{ $shardLabel }}={{ $shard }}
+        - --leader-election-id={{ $name }}-shard-{{ $shard }}
+        {{- else if .Values.shards }}
+        - --namespace-selector={{ $shardLabel }} notin ({{ join "," .Values.shards }})
+        {{- end }}
         {{- range .Values.extraArgs }}
         - {{ quote . }}
         {{- end }}
@@ -74,6 +93,9 @@ spec:
           valueFrom:
             fieldRef:
               fieldPath: metadata.namespace
+        # Most of the heap is a cache that seldom changes, so collecting sooner costs little.
+        - name: GOGC
+          value: "50"
         {{- with .Values.extraEnv }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
@@ -122,6 +144,8 @@ spec:
       {{- with .Values.extraVolumes }}
       {{- toYaml . | nindent 6 }}
       {{- end }}
+{{- end }}
+{{- end }}
 {{- if .Values.podDisruptionBudget.enabled }}
 ---
 apiVersion: policy/v1
