@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -51,6 +53,9 @@ func (b *bench) withCluster(ctx context.Context, tenants []tenant, runTakes time
 		c.policies, c.stacks = c.policies+t.policies, c.stacks+t.policies*t.stacks
 	}
 
+	if err := c.awaitAPIServer(ctx); err != nil {
+		return err
+	}
 	if c.pprof, err = process.FreeAddress(); err != nil {
 		return err
 	}
@@ -69,6 +74,20 @@ func (b *bench) withCluster(ctx context.Context, tenants []tenant, runTakes time
 		return err
 	}
 	return measure(c)
+}
+
+// awaitAPIServer returns once the API server has the seeded checks in its own cache, as one in service would. Until then it refuses watches.
+func (c *cluster) awaitAPIServer(ctx context.Context) error {
+	return await(ctx, "the API server to read the fleet", time.Second, func(ctx context.Context) (bool, error) {
+		changes, err := c.Client.Watch(ctx, &v1alpha1.DriftCheckList{}, client.InNamespace(metav1.NamespaceDefault))
+		if apierrors.IsTooManyRequests(err) {
+			return false, nil
+		}
+		if err == nil {
+			changes.Stop()
+		}
+		return true, err
+	})
 }
 
 // awaitStart returns once a new manager has looked at every Stack, and has nothing more to do.

@@ -32,7 +32,7 @@ func rounds(s shape) func(*bench, context.Context) error {
 	}
 	return func(b *bench, ctx context.Context) error {
 		return b.withCluster(ctx, tenants, 0, func(c *cluster) error {
-			for _, step := range []func(context.Context, *cluster) error{b.round, b.quiet, b.memory, b.restart} {
+			for _, step := range []func(context.Context, *cluster) error{b.round, b.quiet, b.newPolicy, b.memory, b.restart} {
 				if err := step(ctx, c); err != nil {
 					return err
 				}
@@ -186,9 +186,11 @@ func (b *bench) restart(ctx context.Context, c *cluster) error {
 	if err := c.awaitStart(ctx); err != nil {
 		return err
 	}
+	took := time.Since(began)
 	after, err := c.read(ctx)
 	b.report("checks caused by a restart", after.calls.since(before.calls).sum(call.createsCheck), "", exactly(0))
 	b.report("runs caused by a restart", float64(len(c.node.runsSince(began))), "", exactly(0))
 	b.report("CPU time of a restart", after.cpu, "s", noTarget)
+	b.report("from a restart to rest", took.Seconds(), "s", noTarget)
 	return err
 }

@@ -99,3 +99,22 @@ func admit(ctx context.Context, caller *http.Client, url string, review []byte) 
 	}
 	return nil
 }
+
+// newPolicy times the dearest admission there is: the webhook reads every Stack that a new policy selects.
+func (b *bench) newPolicy(ctx context.Context, c *cluster) error {
+	policies, err := c.listPolicies(ctx)
+	if err != nil {
+		return err
+	}
+	var times []time.Duration
+	for range 5 {
+		rival := &v1alpha1.DriftPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: policies[0].Namespace, Name: "rival"}, Spec: policies[0].Spec}
+		began := time.Now()
+		if err := c.Client.Create(ctx, rival, client.DryRunAll); err != nil {
+			return err
+		}
+		times = append(times, time.Since(began))
+	}
+	b.report("dry run of a new policy between slots, median", 1000*median(times), "ms", noTarget)
+	return nil
+}

@@ -116,5 +116,5 @@ func addReconcilers(ctx context.Context, mgr ctrl.Manager, o *Options) error {
 	if err != nil {
 		return err
 	}
-	return reconcilers.Register(ctx, observers...)
+	return reconcilers.Register(observers...)
 }

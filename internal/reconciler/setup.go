@@ -44,6 +44,8 @@ import (
 const (
 	workers         = 4
 	discoveryPeriod = 5 * time.Second
+	// longestLoad is how long a busy API server may take to list a fleet's checks.
+	longestLoad = 15 * time.Minute
 )
 
 // Observer hears what the reconcilers do. Every method must return at once.
@@ -100,11 +102,8 @@ func (r *Reconcilers) ChecksOf(ctx context.Context, stack *pko.Stack) ([]v1alpha
 
 // Register adds the reconcilers to the manager. They start once it leads and,
 // but for telling policies that PKO is missing, once PKO's CRDs are there.
-func (r *Reconcilers) Register(ctx context.Context, observers ...Observer) error {
+func (r *Reconcilers) Register(observers ...Observer) error {
 	r.env.observers = observers
-	if err := indexChecks(ctx, r.manager.GetFieldIndexer()); err != nil {
-		return err
-	}
 	policies, err := r.policies.register(r.manager)
 	if err != nil {
 		return err
@@ -122,7 +121,11 @@ func (r *Reconcilers) Register(ctx context.Context, observers ...Observer) error
 	}))
 }
 
+// start fills the cache only now, so that no replica's webhook waits for a fleet's history to load.
 func (r *Reconcilers) start(ctx context.Context, policies controller.Controller) error {
+	if err := indexChecks(ctx, r.manager.GetFieldIndexer()); err != nil {
+		return err
+	}
 	if err := indexUpdates(ctx, r.manager.GetFieldIndexer()); err != nil {
 		return err
 	}
@@ -161,6 +164,7 @@ func (r *Reconcilers) awaitPKO(ctx context.Context) bool {
 func (e *env) controllerOptions() controller.Options {
 	return controller.Options{
 		MaxConcurrentReconciles: workers,
+		CacheSyncTimeout:        longestLoad,
 		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, 30*time.Second),
 		NewQueue: func(name string, limiter workqueue.TypedRateLimiter[reconcile.Request]) queue {
 			return workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[reconcile.Request]{Name: name, Clock: e.Clock})
