@@ -59,9 +59,6 @@ spec:
           valueFrom:
             fieldRef:
               fieldPath: metadata.namespace
-        # Most of the heap is a cache that seldom changes, so collecting sooner costs little.
-        - name: GOGC
-          value: "50"
         ports:
         - name: webhook
           containerPort: 9443
@@ -103,4 +100,4 @@ spec:
       volumes:
       - name: tmp
         emptyDir:
-          sizeLimit: 16Mi
+          sizeLimit: 64Mi

@@ -1,9 +1,9 @@
 package workspace
 
 import (
-	"bytes"
 	"compress/gzip"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -30,7 +30,7 @@ type Runners struct {
 type binary struct {
 	path       string
 	size       int64
-	compressed func() ([]byte, error)
+	compressed func() (*io.SectionReader, error)
 }
 
 // FindRunners looks in dir, or beside the running program if dir is empty, for
@@ -64,7 +64,7 @@ func FindRunners(dir string) (*Runners, error) {
 		if err != nil {
 			return nil, fmt.Errorf("reading the runner: %w", err)
 		}
-		runners.byPlatform[platform] = &binary{path, size, sync.OnceValues(func() ([]byte, error) { return compress(path) })}
+		runners.byPlatform[platform] = &binary{path, size, sync.OnceValues(func() (*io.SectionReader, error) { return compress(path) })}
 	}
 	runners.digest = fmt.Sprintf("%x", hash.Sum(nil)[:12])
 	return runners, nil
@@ -90,14 +90,31 @@ func (r *Runners) forMachine(system, machine string) (*binary, error) {
 		system, machine, runnerName, r.dir)
 }
 
-func compress(path string) ([]byte, error) {
-	var buffer bytes.Buffer
-	writer := gzip.NewWriter(&buffer)
-	if _, err := copyFile(writer, path); err != nil {
+// compress writes to a file with no name, which takes none of the manager's memory and goes when the manager does.
+func compress(path string) (*io.SectionReader, error) {
+	file, err := os.CreateTemp("", runnerName)
+	if err != nil {
 		return nil, err
 	}
-	err := writer.Close()
-	return bytes.Clone(buffer.Bytes()), err
+	writer := gzip.NewWriter(file)
+	_, copyErr := copyFile(writer, path)
+	closeErr := writer.Close()
+	size, err := file.Seek(0, io.SeekCurrent)
+	if err := errors.Join(copyErr, closeErr, err, os.Remove(file.Name())); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return io.NewSectionReader(file, 0, size), nil
+}
+
+// open gives the runner compressed if that is wanted and there was room for it, and names the command that unpacks it.
+func (b *binary) open(wantGzip bool) (content io.ReadCloser, unpack string, err error) {
+	if wantGzip {
+		if packed, err := b.compressed(); err == nil {
+			return io.NopCloser(io.NewSectionReader(packed, 0, packed.Size())), "gzip", nil
+		}
+	}
+	content, err = os.Open(b.path)
+	return content, "cat", err
 }
 
 func copyFile(to io.Writer, path string) (int64, error) {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strconv"
 	"strings"
 	"sync"
@@ -114,17 +113,12 @@ func (c *Client) deliver(ctx context.Context, pod *corev1.Pod, probe string) err
 	if err != nil {
 		return err
 	}
-	var content []byte
-	if unpack == "gzip" {
-		content, err = runner.compressed()
-	} else {
-		unpack = "cat"
-		content, err = os.ReadFile(runner.path)
-	}
+	content, unpack, err := runner.open(unpack == "gzip")
 	if err != nil {
 		return failf(v1alpha1.ReasonNoRunner, "the manager cannot read its runner: %v", err)
 	}
-	return c.shell(ctx, pod, bytes.NewReader(content), io.Discard, deliverScript, unpack, strconv.FormatInt(runner.size, 10))
+	defer content.Close()
+	return c.shell(ctx, pod, content, io.Discard, deliverScript, unpack, strconv.FormatInt(runner.size, 10))
 }
 
 // shell runs script with the runners' digest as $1. Values are arguments, never part of the script.

@@ -93,9 +93,6 @@ spec:
           valueFrom:
             fieldRef:
               fieldPath: metadata.namespace
-        # Most of the heap is a cache that seldom changes, so collecting sooner costs little.
-        - name: GOGC
-          value: "50"
         {{- with .Values.extraEnv }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
@@ -140,7 +137,7 @@ spec:
       volumes:
       - name: tmp
         emptyDir:
-          sizeLimit: 16Mi
+          sizeLimit: 64Mi
       {{- with .Values.extraVolumes }}
       {{- toYaml . | nindent 6 }}
       {{- end }}
