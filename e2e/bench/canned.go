@@ -38,7 +38,7 @@ type cannedNode struct {
 	// takes is how long each run lasts.
 	takes  time.Duration
 	server *http.Server
-	// delivered is false until the manager has sent its runner, which it then keeps in memory as in a real fleet.
+	// delivered is false until the manager has sent its runner, as it must in a real fleet.
 	delivered atomic.Bool
 
 	mu   sync.Mutex

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"runtime/debug"
 
 	"github.com/fluxcd/pkg/runtime/logger"
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -22,12 +24,19 @@ import (
 	"plumbline.dev/plumbline/internal/workspace"
 )
 
+// gcPercent trades CPU, of which a check takes little, for memory: nearly all of
+// the heap is a cache that lasts, and Go's default would let it double.
+const gcPercent = 30
+
 // Run serves the webhook, and runs the reconcilers while it leads, until ctx ends.
 func Run(ctx context.Context, o *Options) error {
 	if err := o.validate(); err != nil {
 		return err
 	}
 	logger.SetLogger(logger.NewLogger(o.Log))
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	mgr, err := newManager(o)
 	if err != nil {
 		return err

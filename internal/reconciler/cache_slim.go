@@ -29,6 +29,10 @@ func slim(item any) {
 		slimStack(obj)
 	case *pko.Update:
 		obj.Labels, obj.Annotations = nil, nil
+		for i := range obj.Status.Conditions {
+			c := &obj.Status.Conditions[i]
+			c.Type, c.Status, c.Reason = intern(c.Type), intern(c.Status), intern(c.Reason)
+		}
 	case *corev1.Pod:
 		slimPod(obj)
 	}
@@ -53,11 +57,12 @@ func slimEndedCheck(check *v1alpha1.DriftCheck) {
 	was := check.Status
 	check.Status = v1alpha1.DriftCheckStatus{
 		Conditions: endedConditions, Phase: intern(was.Phase), Result: intern(was.Result), Severity: intern(was.Severity),
-		PolicyName: intern(was.PolicyName), Permalink: was.Permalink, StartTime: was.StartTime, CompletionTime: was.CompletionTime,
+		PolicyName: intern(was.PolicyName), Permalink: was.Permalink, StartTime: internTime(was.StartTime), CompletionTime: internTime(was.CompletionTime),
 		Remediation: was.Remediation, Standing: was.Standing,
 	}
 	if known := was.Standing; known != nil {
 		known.Result, known.Reason, known.Cause, known.Deployment = intern(known.Result), intern(known.Reason), intern(known.Cause), intern(known.Deployment)
+		known.CleanSince, known.LastReadTime = internTime(known.CleanSince), internTime(known.LastReadTime)
 	}
 	if fix := was.Remediation; fix != nil {
 		fix.Plan, fix.ProgramEdits = nil, nil
@@ -87,10 +92,18 @@ var (
 	sharedStrings     sharer[string, string]
 	sharedOwners      sharer[metav1.OwnerReference, []metav1.OwnerReference]
 	sharedSlots       sharer[v1alpha1.Scheduled, *v1alpha1.Scheduled]
+	sharedTimes       sharer[metav1.Time, *metav1.Time]
 	sharedAnnotations sharer[string, map[string]string]
 )
 
 func intern[S ~string](s S) S { return S(sharedStrings.share(string(s), string(s))) }
+
+func internTime(t *metav1.Time) *metav1.Time {
+	if t == nil {
+		return nil
+	}
+	return sharedTimes.share(*t, t)
+}
 
 // mostShared bounds a sharer. Forgetting costs only one more copy of each value.
 const mostShared = 1 << 14
