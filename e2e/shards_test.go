@@ -3,6 +3,7 @@ package e2e
 import (
 	"io"
 	"net/http"
+	"os"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -69,9 +70,11 @@ var _ = Describe("Two shards", Ordered, needsSandbox, func() {
 	})
 
 	It("let go of a namespace that is deleted", func() {
-		logged := len(managerLog())
+		log := func() ([]byte, error) { return os.ReadFile(blue.LogFile) }
+		leaves := `no longer serving a namespace[^\n]*` + away.Name
+		Expect(log()).NotTo(MatchRegexp(`(?s)` + leaves + `.*` + leaves))
 		away.Kubectl("delete", "namespace", away.Name)
-		Eventually(func() string { return managerLog()[logged:] }).Should(MatchRegexp(`no longer serving a namespace.*` + away.Name))
+		Eventually(log).Should(MatchRegexp(`(?s)`+leaves+`.*`+leaves), "it left once before")
 		Expect(metricsOf(blue)()).NotTo(mention(away))
 		Expect(stays.Check().Status.Result).To(Equal(v1alpha1.ResultInSync))
 	})
