@@ -51,8 +51,8 @@ func (s *soak) settle() atRest {
 }
 
 func (l *ledger) stillOpen() *violation {
-	for _, check := range l.findChecks(func(c *checkRecord) bool { return !c.Ended() }) {
-		return violated(settles, "the check %s is still %q (%s)", check.Name, check.Status.Phase, check.Status.Message)
+	if open := l.findChecks(func(c *checkRecord) bool { return !c.Ended() }); len(open) > 0 {
+		return violated(settles, "the check %s is still %q (%s)", open[0].Name, open[0].Status.Phase, open[0].Status.Message)
 	}
 	return nil
 }
@@ -82,23 +82,23 @@ func (l *ledger) untrue(since int64, slot time.Time) *violation {
 			return violated(settles, "the Stack %s has DriftDetected=%s (%s), and the truth is %s", name, said.Status, said.Message, truth)
 		}
 	}
-	for _, check := range l.findChecks(func(c *checkRecord) bool { return c.DeletionTimestamp != nil }) {
-		return violated(noLeak, "a finalizer keeps the deleted check %s", check.Name)
+	if kept := l.findChecks(func(c *checkRecord) bool { return c.DeletionTimestamp != nil }); len(kept) > 0 {
+		return violated(noLeak, "a finalizer keeps the deleted check %s", kept[0].Name)
 	}
 	return nil
 }
 
 func (s *soak) leftovers() (atRest, *violation) {
 	for name, stack := range s.ledger.stacks {
-		for _, lock := range s.locks(name) {
-			return atRest{}, violated(noLeak, "the lock %s is held", lock)
+		if locks := s.locks(name); len(locks) > 0 {
+			return atRest{}, violated(noLeak, "the lock %s is held", locks[0])
 		}
-		for _, pid := range processesOf(stack) {
-			return atRest{}, violated(noLeak, "the Stack %s has the process %.200s", name, commandOf(pid))
+		if pids := processesOf(stack); len(pids) > 0 {
+			return atRest{}, violated(noLeak, "the Stack %s has the process %.200s", name, commandOf(pids[0]))
 		}
 	}
-	for _, open := range s.traffic.streams(allStacks...) {
-		return atRest{}, violated(noLeak, "an exec into %s is open", open.pod)
+	if open := s.traffic.streams(allStacks...); len(open) > 0 {
+		return atRest{}, violated(noLeak, "an exec into %s is open", open[0].pod)
 	}
 	leader := *s.traffic.leader.Load()
 	values, err := leader.replica.gauges("plumbline_checks_running", "plumbline_check_queue_depth", "go_goroutines")

@@ -2,7 +2,7 @@ SEED ?= 1
 FAULTS ?= 500
 GUARDS ?= all
 
-# Packages that start goroutines or share memory between them.
+# The packages whose own job is concurrent.
 RACE_PACKAGES := ./internal/pool ./internal/workspace ./internal/notify ./internal/runner
 
 .PHONY: soak-program soak soak-short soak-guards
