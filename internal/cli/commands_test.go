@@ -81,7 +81,7 @@ func TestSpanFlag(t *testing.T) {
 
 func TestNearest(t *testing.T) {
 	names := []string{"db", "network", "network-edge", "payments-api"}
-	for typed, want := range map[string]string{"netwrok": "network", "Network ": "network", "payments": "payments-api", "dbb": "db", "dns": "", "x": "", "": ""} {
+	for typed, want := range map[string]string{"netwokr": "network", "Network ": "network", "payments": "payments-api", "dbb": "db", "dns": "", "x": "", "": ""} {
 		if got := nearest(typed, names); got != want {
 			t.Errorf("nearest(%q) = %q, want %q", typed, got, want)
 		}

@@ -163,7 +163,7 @@ func (r *checkReconciler) supervise(ctx context.Context, facts *checkFacts, run 
 		next = facts.failed(errOutOfMemory)
 	case moved != nil:
 		next = facts.yielded(*moved)
-	case !run.Done, r.lifetime.Err() != nil:
+	case !run.Done:
 		return nil
 	case run.Result.err != nil:
 		next = facts.failed(run.Result.err)
