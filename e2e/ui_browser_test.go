@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"sync"
@@ -29,13 +28,9 @@ func (ns *testNamespace) ServeUI(args ...string) (address string, session *gexec
 
 func findChromium() string {
 	GinkgoHelper()
-	for _, name := range []string{os.Getenv("CHROMIUM"), "chromium", "chromium-browser", "google-chrome"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	Fail(`The page's tests need Chromium. Install it ("apt-get install chromium" on Debian), or set CHROMIUM to a browser's path.`)
-	return ""
+	path, err := checkout.Tool("chromium")
+	Expect(err).NotTo(HaveOccurred())
+	return path
 }
 
 // tab is a page in a real Chromium.

@@ -15,11 +15,12 @@ arch=$(uname -m | sed -e s/x86_64/amd64/ -e s/aarch64/arm64/)
 #   version  what is fetched or built, and the cache's key
 #   oldest   the oldest version accepted from PATH; newest, if set, the newest
 #   ask      the arguments that make it print its version; empty if none do
+#   aliases  its other names on PATH
 #   url      its makers' release: an archive or the program itself
 #   conda, debian, package  its conda-forge, Debian and Go package
 describe() {
   local github=https://github.com
-  oldest='' newest='' ask=--version url='' conda='' debian='' package='' ldflags='-s -w'
+  oldest='' newest='' aliases='' ask=--version url='' conda='' debian='' package='' ldflags='-s -w'
   case $1 in
   pulumi)
     version=3.277.0 oldest=3.229.0 ask=version package=tool
@@ -75,6 +76,9 @@ describe() {
     version=2 oldest=2.42.0 debian=prometheus
     url=$github/prometheus/prometheus/releases/download/v2.53.4/prometheus-2.53.4.$os-$arch.tar.gz
     ;;
+  chromium)
+    version=debian oldest=120.0.0 aliases='chromium-browser google-chrome' debian=chromium
+    ;;
   *) fail "$1 is not one of this project's tools" ;;
   esac
 }
@@ -97,13 +101,18 @@ suitable() {
 }
 
 installed() {
-  local folder folders
+  local folder folders file
+  if [ "$name" = chromium ] && [ -n "${CHROMIUM:-}" ]; then
+    command -v "$CHROMIUM" && return 0
+  fi
   IFS=: read -ra folders <<<"${KUBEBUILDER_ASSETS:-}:$PATH"
   for folder in "${folders[@]}"; do
-    if [ -x "$folder/$name" ] && [ ! "$folder" -ef "$links" ] && suitable "$folder/$name"; then
-      echo "$(cd "$folder" && pwd)/$name"
-      return 0
-    fi
+    for file in $name $aliases; do
+      if [ -x "$folder/$file" ] && [ ! "$folder" -ef "$links" ] && suitable "$folder/$file"; then
+        echo "$(cd "$folder" && pwd)/$file"
+        return 0
+      fi
+    done
   done
   return 1
 }
@@ -157,11 +166,40 @@ from_conda() {
   keep "$work/conda/bin"
 }
 
+# own_apt keeps its lists and downloads to itself, so it needs no root and changes nothing on the machine.
+own_apt() {
+  mkdir -p "$work/lists/partial" "$work/apt/archives/partial"
+  apt-get -qq -y -o Dir::State::Lists="$work/lists" -o Dir::Cache="$work/apt" -o Debug::NoLocking=1 -o APT::Sandbox::User="$(id -un)" "$@"
+}
+
+# fetch_debs gets the package and, for Chromium, the libraries that this machine lacks.
+fetch_debs() {
+  own_apt update || return 1
+  if [ "$name" = chromium ]; then
+    own_apt install --download-only --reinstall --no-install-recommends chromium chromium-common
+  else
+    cd "$work/apt/archives" && own_apt download "$debian"
+  fi
+}
+
 from_debian() {
   [ -n "$debian" ] && have apt-get || return 1
-  (cd "$work" && patiently "unpacking Debian's $debian" apt-get download "$debian") ||
-    lacks "run apt-get update, so that Debian's $debian can be found" || return 1
-  dpkg-deb --extract "$work"/*.deb "$work/debian" && keep "$work/debian/usr/bin"
+  patiently "unpacking Debian's $debian" fetch_debs || lacks "make the package $debian available to apt-get" || return 1
+  local deb
+  for deb in "$work"/apt/archives/*.deb; do
+    dpkg-deb --extract "$deb" "$work/debian" || return 1
+  done
+  [ "$name" = chromium ] || { keep "$work/debian/usr/bin"; return; }
+
+  [ -x "$work/debian/usr/lib/chromium/chromium" ] || return 1 # Ubuntu's package only points at a snap
+  mv "$work/debian" "$work/result/"
+  cat >"$work/result/chromium" <<'SCRIPT'
+#!/bin/sh
+root=$(dirname "$(readlink -f "$0")")/debian
+libs=$root/usr/lib/$(uname -m)-linux-gnu
+LD_LIBRARY_PATH=$libs:$libs/pulseaudio:$root/lib/$(uname -m)-linux-gnu exec "$root/usr/lib/chromium/chromium" "$@"
+SCRIPT
+  chmod +x "$work/result/chromium"
 }
 
 from_go() {
