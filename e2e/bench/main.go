@@ -83,8 +83,12 @@ func (b *bench) run(names []string) (err error) {
 		began := time.Now()
 		err := s.run(b, limited)
 		cancel()
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", s.name, err)
+			fmt.Println("  FAILED:", err)
+			b.misses = append(b.misses, s.name+" did not finish")
 		}
 		fmt.Printf("  took %s, load %s\n", time.Since(began).Round(time.Second), loadAverage())
 	}
