@@ -12,6 +12,7 @@ import (
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/render"
 	"plumbline.dev/plumbline/internal/standing"
+	"plumbline.dev/plumbline/internal/text"
 )
 
 func newCheckCommand(app *App) *cobra.Command {
@@ -67,7 +68,7 @@ func checkNow(ctx context.Context, app *App, c *cluster, names []string, selecto
 	w := newWaiter(app, c, timeout)
 	defer w.progress.Stop()
 	if len(stacks) > 1 {
-		w.progress.Update("Starting " + render.Count(len(stacks), "check"))
+		w.progress.Update("Starting " + text.Count(len(stacks), "check"))
 	}
 	checks := make([]v1alpha1.DriftCheck, len(stacks))
 	for i := range stacks {
@@ -110,14 +111,14 @@ func printChecks(app *App, format string, checks []v1alpha1.DriftCheck, single b
 	case format == formatMarkdown:
 		err = render.Markdown(app.Out, checked)
 	default:
-		text := app.text()
+		page := app.text()
 		for i, check := range checked {
 			if i > 0 && results[i-1] != v1alpha1.ResultInSync {
-				text.Gap()
+				page.Gap()
 			}
-			text.Check(check.Stack, check.Status)
+			page.Check(check.Stack, check.Status)
 		}
-		err = text.Flush()
+		err = page.Flush()
 	}
 	if err != nil {
 		return err

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +16,7 @@ import (
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/drift"
 	"plumbline.dev/plumbline/internal/manifest"
+	"plumbline.dev/plumbline/internal/render"
 	"plumbline.dev/plumbline/internal/report"
 	"plumbline.dev/plumbline/internal/runner"
 )
@@ -86,18 +86,14 @@ func (d *dirCheck) assess(ctx context.Context, app *App, dir string, spec *v1alp
 
 	// With no Stack object, a rule's stack is matched against the last part of Pulumi's name.
 	rules := drift.RulesFor(spec, d.stack[strings.LastIndexByte(d.stack, '/')+1:])
-	request := report.Request{
-		Mode:           report.ModeRefresh,
-		Stack:          d.stack,
-		TimeoutSeconds: int(math.Ceil(cmp.Or(max(d.timeout, 0), spec.Timeout.Or(v1alpha1.DefaultTimeout)).Seconds())),
-		Parallel:       int(*spec.Parallel),
-		SkipUndeclared: spec.UndeclaredFields != v1alpha1.UndeclaredReport,
-		HideValues:     spec.FindingValues == v1alpha1.ValuesHide,
+	request := drift.Request(spec, d.stack)
+	if d.timeout > 0 {
+		request.TimeoutSeconds = int(math.Ceil(d.timeout.Seconds()))
 	}
 	progress.Update("Reading the resources of " + d.stack)
 	evidence := drift.Evidence{Refresh: runner.Run(ctx, dir, request)}
 
-	if rules.NeedsProgram(nil) && evidence.Refresh.Failure == nil && !evidence.Refresh.Empty {
+	if evidence.NeedsProgram(rules) {
 		progress.Update("Comparing " + d.stack + " with its program")
 		request.Mode, request.Refresh = report.ModePlan, true
 		evidence.Program = runner.Run(ctx, dir, request)
@@ -107,4 +103,23 @@ func (d *dirCheck) assess(ctx context.Context, app *App, dir string, spec *v1alp
 		assessment.ComparisonNote = "The program in this folder was taken to be the one that is deployed"
 	}
 	return assessment
+}
+
+// printDirCheck prints the check of a local project, and ends with its exit code.
+func printDirCheck(app *App, output, stack string, status *v1alpha1.DriftCheckStatus) error {
+	var err error
+	switch {
+	case isData(output):
+		err = render.Object(app.Out, output, status)
+	case output == formatMarkdown:
+		err = render.Markdown(app.Out, []render.Checked{{Stack: stack, Status: status}})
+	default:
+		page := app.text()
+		page.Check(stack, status)
+		err = page.Flush()
+	}
+	if err != nil {
+		return err
+	}
+	return exitFor(status.Result)
 }

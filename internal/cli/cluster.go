@@ -3,14 +3,11 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
@@ -117,22 +114,10 @@ func (f *clusterFlags) choiceOfCluster() []string {
 	return words
 }
 
-// advice says what to try about an error from a cluster, if there is something.
-func advice(err error) string {
-	_, unreachable := errors.AsType[*url.Error](err)
-	switch {
-	case meta.IsNoMatchError(err) && strings.Contains(err.Error(), "pulumi.com"):
-		return "The Pulumi Kubernetes Operator is not installed in this cluster. Check --context."
-	case meta.IsNoMatchError(err) && strings.Contains(err.Error(), v1alpha1.GroupVersion.Group):
-		return "Plumbline is not installed in this cluster. Check --context, or install it."
-	case apierrors.IsUnauthorized(err):
-		return "The cluster did not accept your credentials. Log in again."
-	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), "at the cluster scope"):
-		return "Your rights may cover some namespaces only: name one with -n."
-	case apierrors.IsInternalError(err) && strings.Contains(err.Error(), "failed calling webhook"):
-		return `Plumbline's manager does not answer. "plumbline doctor" says why.`
-	case unreachable:
-		return "The cluster does not answer. Check --context and your network."
+// namespaceIfGiven is for commands about a whole installation, which pass over the context's namespace.
+func (c *cluster) namespaceIfGiven() string {
+	if c.flags.namespaceGiven() {
+		return c.Namespace
 	}
 	return ""
 }

@@ -8,9 +8,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/pko"
@@ -63,21 +61,6 @@ func (f *clusterFlags) namesOf(ctx context.Context, kind schema.GroupVersionKind
 	}
 	objects, _ := c.listMetadata(ctx, kind, c.Namespace)
 	return namesIn(objects)
-}
-
-func (c *cluster) listMetadata(ctx context.Context, kind schema.GroupVersionKind, namespace string) ([]metav1.PartialObjectMetadata, error) {
-	list := &metav1.PartialObjectMetadataList{}
-	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-	err := c.List(ctx, list, client.InNamespace(namespace))
-	return list.Items, err
-}
-
-func namesIn(objects []metav1.PartialObjectMetadata) []string {
-	names := make([]string, len(objects))
-	for i := range objects {
-		names[i] = objects[i].Name
-	}
-	return names
 }
 
 func offer(names, given []string, prefix string) ([]string, cobra.ShellCompDirective) {

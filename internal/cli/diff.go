@@ -10,6 +10,7 @@ import (
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/fleet"
 	"plumbline.dev/plumbline/internal/render"
+	"plumbline.dev/plumbline/internal/text"
 )
 
 func newDiffCommand(app *App) *cobra.Command {
@@ -43,7 +44,7 @@ It runs nothing. To look again now, use "check".`,
 			status = &check.Status
 		}
 
-		text := app.text()
+		page := app.text()
 		switch {
 		case isData(output.format) && check == nil:
 			return fmt.Errorf("%s has no check to show. To run one: %s", detail.Name, c.command("check", detail.Name, "-n", detail.Namespace))
@@ -52,49 +53,49 @@ It runs nothing. To look again now, use "check".`,
 		case output.format == formatMarkdown:
 			return render.Markdown(app.Out, []render.Checked{{Stack: qualified(detail.Namespace, detail.Name), Status: status}})
 		case *checkName != "":
-			describeCheck(text, check, app.Clock.Now())
+			describeCheck(page, check, app.Clock.Now())
 		default:
-			describeStack(text, c, detail, app.Clock.Now())
+			describeStack(page, c, detail, app.Clock.Now())
 		}
-		return text.Flush()
+		return page.Flush()
 	}
 	return cmd
 }
 
-func describeStack(text *render.Text, c *cluster, detail fleet.Detail, now time.Time) {
+func describeStack(page *render.Text, c *cluster, detail fleet.Detail, now time.Time) {
 	present := detail.Present()
 	if detail.Result == "" {
 		present.Message = ""
 	}
-	text.Headline(qualified(detail.Namespace, detail.Name), present.Result, present.Severity, present.Reason, present.Message)
+	page.Headline(qualified(detail.Namespace, detail.Name), present.Result, present.Severity, present.Reason, present.Message)
 	if detail.Since != nil {
-		text.Fact("Since", render.Moment(detail.Since.Time, now))
+		page.Fact("Since", render.Moment(detail.Since.Time, now))
 	}
 	if detail.LastCheckTime != nil {
-		text.Fact("Checked", render.Moment(detail.LastCheckTime.Time, now)+" by "+detail.LastCheckName)
+		page.Fact("Checked", render.Moment(detail.LastCheckTime.Time, now)+" by "+detail.LastCheckName)
 	}
 	if seen := detail.Check(detail.DriftCheckName); seen != nil && detail.Stale {
-		text.Fact("Seen", "the drift below is as of "+render.Moment(fleet.TimeOf(seen), now))
+		page.Fact("Seen", "the drift below is as of "+render.Moment(fleet.TimeOf(seen), now))
 	}
-	text.Fact("Policy", policyFact(detail.Stack, now))
+	page.Fact("Policy", policyFact(detail.Stack, now))
 	for _, hold := range detail.Holds {
-		text.Fact("Hold", render.HoldSentence(hold, now))
+		page.Fact("Hold", render.HoldSentence(hold, now))
 	}
-	text.Fact("Now", render.Activity(detail.Activity))
+	page.Fact("Now", render.Activity(detail.Activity))
 	fix := present.Remediation
 	if fix != nil && fix.Outcome != "" {
-		text.Fact("Last fix", fix.Message)
+		page.Fact("Last fix", fix.Message)
 	}
-	text.Fact("Pulumi", render.WebLink(present.Permalink))
-	text.Findings(present)
+	page.Fact("Pulumi", text.WebLink(present.Permalink))
+	page.Findings(present)
 
 	if waiting := detail.Waiting(); waiting != nil {
-		text.Plan(waiting)
+		page.Plan(waiting)
 	} else if fix != nil && detail.State == fleet.Drifted {
-		text.Holds(render.LeftAlone(fix))
-		text.ProgramEdits(fix.ProgramEdits)
+		page.Holds(render.LeftAlone(fix))
+		page.ProgramEdits(fix.ProgramEdits)
 	}
-	c.suggestSteps(text, detail.Steps())
+	c.suggestSteps(page, detail.Steps())
 }
 
 func policyFact(stack fleet.Stack, now time.Time) string {
@@ -109,32 +110,32 @@ func policyFact(stack fleet.Stack, now time.Time) string {
 	return stack.Policy
 }
 
-func describeCheck(text *render.Text, check *v1alpha1.DriftCheck, now time.Time) {
+func describeCheck(page *render.Text, check *v1alpha1.DriftCheck, now time.Time) {
 	status := &check.Status
-	text.Headline(stackOf(check), status.Result, status.Severity, status.Reason, status.Message)
-	text.Fact("Check", fmt.Sprintf("%s (%s, %s)", check.Name, render.Action(check.Spec), cmp.Or(status.Phase, v1alpha1.PhasePending)))
-	text.Fact("Time", render.Moment(fleet.TimeOf(check), now))
-	text.Fact("By", fleet.StartedBy(check))
-	text.Fact("Revision", status.Revision)
+	page.Headline(stackOf(check), status.Result, status.Severity, status.Reason, status.Message)
+	page.Fact("Check", fmt.Sprintf("%s (%s, %s)", check.Name, render.Action(check.Spec), cmp.Or(status.Phase, v1alpha1.PhasePending)))
+	page.Fact("Time", render.Moment(fleet.TimeOf(check), now))
+	page.Fact("By", fleet.StartedBy(check))
+	page.Fact("Revision", status.Revision)
 	if fix := status.Remediation; fix != nil {
-		text.Fact("Approver", fix.ApprovedBy)
-		text.Fact("Outcome", string(fix.Outcome))
-		text.Fact("Fix", fix.Message)
+		page.Fact("Approver", fix.ApprovedBy)
+		page.Fact("Outcome", string(fix.Outcome))
+		page.Fact("Fix", fix.Message)
 	}
-	text.Fact("Pulumi", render.WebLink(status.Permalink))
-	text.Findings(status)
-	text.Plan(status.Remediation)
+	page.Fact("Pulumi", text.WebLink(status.Permalink))
+	page.Findings(status)
+	page.Plan(status.Remediation)
 }
 
-func (c *cluster) suggestSteps(text *render.Text, steps []fleet.Step) {
+func (c *cluster) suggestSteps(page *render.Text, steps []fleet.Step) {
 	width := 0
 	for _, step := range steps {
 		width = max(width, len(step.Why)+1)
 	}
 	for i, step := range steps {
 		if i == 0 {
-			text.Gap()
+			page.Gap()
 		}
-		text.Linef("%s %s", text.Dim(fmt.Sprintf("%-*s", width, step.Why+":")), c.command(step.Args...))
+		page.Linef("%s %s", page.Dim(fmt.Sprintf("%-*s", width, step.Why+":")), c.command(step.Args...))
 	}
 }

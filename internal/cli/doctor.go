@@ -13,6 +13,7 @@ import (
 
 	"plumbline.dev/plumbline/internal/doctor"
 	"plumbline.dev/plumbline/internal/render"
+	"plumbline.dev/plumbline/internal/text"
 )
 
 func newDoctorCommand(app *App) *cobra.Command {
@@ -55,14 +56,6 @@ It exits with 1 if there is a problem, and otherwise with 0.`,
 	return cmd
 }
 
-// namespaceIfGiven is for commands about a whole installation, which pass over the context's namespace.
-func (c *cluster) namespaceIfGiven() string {
-	if c.flags.namespaceGiven() {
-		return c.Namespace
-	}
-	return ""
-}
-
 func printDiagnosis(out io.Writer, results []doctor.Result) {
 	const statusWidth, topicWidth = 10, 12
 	style := render.NewStyle(out)
@@ -79,5 +72,5 @@ func printDiagnosis(out io.Writer, results []doctor.Result) {
 		}
 	}
 	fmt.Fprintf(out, "\n%s, %s, %d unchecked.\n",
-		render.Count(counts[doctor.Problem], "problem"), render.Count(counts[doctor.Warning], "warning"), counts[doctor.Unchecked])
+		text.Count(counts[doctor.Problem], "problem"), text.Count(counts[doctor.Warning], "warning"), counts[doctor.Unchecked])
 }

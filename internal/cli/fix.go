@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
-	"plumbline.dev/plumbline/internal/fleet"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/render"
 )
@@ -114,39 +112,6 @@ func (f *fix) askUntilSettled(ctx context.Context) error {
 	return nil
 }
 
-// showPlan writes where the question will be, so that it is seen even if standard output goes elsewhere.
-func (f *fix) showPlan() error {
-	out := f.app.Out
-	if isData(f.format) || f.app.canAsk() && render.CanRedraw(f.app.Err) {
-		out = f.app.Err
-	}
-	text := render.NewText(out, f.app.Clock.Now())
-	f.describePlan(text, fleet.Unapplied(f.check.Status.Remediation))
-	text.Gap()
-	return text.Flush()
-}
-
-func (f *fix) describePlan(text *render.Text, plan *v1alpha1.Remediation) {
-	status := &f.check.Status
-	if f.approved != "" && f.check.AwaitsApproval() {
-		text.Linef("%s", text.Warn("The plan changed after you approved it. Nothing of the new plan has been applied."))
-		text.Gap()
-	}
-	severity, message := status.Severity, status.Message
-	if f.check.AwaitsApproval() && driftRemains(f.check) {
-		severity, message = status.Standing.Drift.Severity, status.Standing.Drift.Sentence()
-	}
-	text.Headline(f.name(), status.Result, severity, status.Reason, message)
-	if f.check.AwaitsApproval() {
-		text.Fact("Plan", status.Remediation.PlanDigest)
-	}
-	// A plan says more than the findings that it undoes.
-	if len(plan.Plan) == 0 {
-		text.Findings(status)
-	}
-	text.Plan(plan)
-}
-
 // approve approves the plan that was read, and so shown, and no later one. Then it waits.
 func (f *fix) approve(ctx context.Context) error {
 	digest := f.check.Status.Remediation.PlanDigest
@@ -160,65 +125,4 @@ func (f *fix) approve(ctx context.Context) error {
 	}
 	f.approved, f.check.Spec.ApprovedPlan = digest, digest
 	return f.wait(ctx)
-}
-
-// report says how the check ended or what it waits for, and ends with the exit code.
-func (f *fix) report() error {
-	var err error
-	if isData(f.format) {
-		err = render.Object(f.app.Out, f.format, printable(*f.check))
-	} else {
-		text := f.app.text()
-		f.describeEnd(text)
-		err = text.Flush()
-	}
-	if err != nil {
-		return err
-	}
-	return fixExit(f.check)
-}
-
-func (f *fix) describeEnd(text *render.Text) {
-	check := f.check
-	remediation := cmp.Or(check.Status.Remediation, &v1alpha1.Remediation{})
-	if f.approved == "" || check.AwaitsApproval() {
-		f.describePlan(text, remediation)
-	} else if remediation.Outcome != v1alpha1.OutcomeHealed {
-		text.Holds(render.LeftAlone(remediation))
-	}
-	text.Gap()
-
-	message := render.SafeLines(remediation.Message, "    ")
-	switch outcome := remediation.Outcome; {
-	case check.AwaitsApproval():
-		text.Linef("%s to %s.", text.Warn("Waiting for approval"), render.PlanOf(remediation).Held())
-		f.cluster.suggestSteps(text, []fleet.Step{{Why: "Approve it", Args: []string{"approve", f.stack.Name, "-n", f.stack.Namespace, "--plan", remediation.PlanDigest}}})
-	case outcome == v1alpha1.OutcomeHealed, outcome == v1alpha1.OutcomeAdopted:
-		text.Linef("%s", text.Good(message))
-	case outcome == v1alpha1.OutcomeFailed:
-		text.Linef("%s %s", text.Bad("Failed:"), message)
-	case outcome == v1alpha1.OutcomeNotFixable:
-		text.Linef("Nothing was applied.") // the message would repeat the holds
-	default:
-		text.Linef("%s", cmp.Or(message, "Nothing was applied."))
-	}
-	if check.Ended() && remediation.Outcome != "" && driftRemains(check) {
-		f.cluster.suggestSteps(text, []fleet.Step{{Why: "See the drift that remains", Args: []string{"diff", f.stack.Name, "-n", f.stack.Namespace}}})
-	}
-}
-
-func driftRemains(check *v1alpha1.DriftCheck) bool {
-	return check.Status.Standing != nil && check.Status.Standing.Drift != nil
-}
-
-func fixExit(check *v1alpha1.DriftCheck) error {
-	status := &check.Status
-	latest := cmp.Or(status.Standing, &v1alpha1.Standing{Result: status.Result})
-	switch {
-	case status.Remediation != nil && status.Remediation.Outcome == v1alpha1.OutcomeFailed:
-		return exitFailed
-	case check.Spec.DryRun && latest.Result == v1alpha1.ResultDrifted:
-		return nil
-	}
-	return exitFor(latest.Result)
 }

@@ -9,6 +9,7 @@ import (
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/fleet"
 	"plumbline.dev/plumbline/internal/render"
+	"plumbline.dev/plumbline/internal/text"
 )
 
 func newHistoryCommand(app *App) *cobra.Command {
@@ -56,7 +57,7 @@ checks are kept: the latest few, and for longer those where something changed.`,
 		case len(stacks) == 0:
 			app.notef("%s", c.noneFound("Stacks", *selector))
 		case older > 0:
-			app.notef("No checks in the last %s. A longer --since shows %s.", since, render.Count(older, "older check"))
+			app.notef("No checks in the last %s. A longer --since shows %s.", since, text.Count(older, "older check"))
 		default:
 			app.notef("No checks yet. To run one: %s", c.command("check", stacks[0].Name, "-n", stacks[0].Namespace))
 		}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -69,38 +70,29 @@ func printable(check v1alpha1.DriftCheck) v1alpha1.DriftCheck {
 	return check
 }
 
-// printDirCheck prints the check of a local project, and ends with its exit code.
-func printDirCheck(app *App, output, stack string, status *v1alpha1.DriftCheckStatus) error {
-	var err error
-	switch {
-	case isData(output):
-		err = render.Object(app.Out, output, status)
-	case output == formatMarkdown:
-		err = render.Markdown(app.Out, []render.Checked{{Stack: stack, Status: status}})
-	default:
-		text := app.text()
-		text.Check(stack, status)
-		err = text.Flush()
-	}
-	if err != nil {
-		return err
-	}
-	return exitFor(status.Result)
+const emptyCell = "-"
+
+// tableFlags print a table whose first row is the header and whose first column is the namespace.
+type tableFlags struct{ noHeaders bool }
+
+func bindTable(cmd *cobra.Command) *tableFlags {
+	t := &tableFlags{}
+	cmd.Flags().BoolVar(&t.noHeaders, "no-headers", false, "print the rows of the table and nothing else")
+	return t
 }
 
-// Exit codes beside 0. Any error is also exitFailed.
-const (
-	exitFailed  exitCode = 1
-	exitDrifted exitCode = 2
-)
-
-// exitFor ends with 0 only if every result is InSync. Drift outranks a failure, as it does within one check.
-func exitFor(results ...v1alpha1.Result) error {
-	switch {
-	case slices.Contains(results, v1alpha1.ResultDrifted):
-		return exitDrifted
-	case slices.ContainsFunc(results, func(result v1alpha1.Result) bool { return result != v1alpha1.ResultInSync }):
-		return exitFailed
+func (t *tableFlags) print(app *App, c *cluster, rows [][]string) error {
+	if t.noHeaders {
+		rows = rows[1:]
 	}
-	return nil
+	if c.Namespace != "" {
+		for i := range rows {
+			rows[i] = rows[i][1:]
+		}
+	}
+	return render.Table(app.Out, rows)
+}
+
+func messageCell(message string) string {
+	return cmp.Or(render.Brief(message), emptyCell)
 }

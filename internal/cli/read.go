@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/selection"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -46,7 +47,7 @@ func (c *cluster) eachCheck(ctx context.Context, stacks []pko.Stack, visit func(
 		}
 		for i := range page.Items {
 			check := &page.Items[i]
-			if stack := byName[client.ObjectKey{Namespace: check.Namespace, Name: check.Spec.StackRef.Name}]; stack != nil && fleet.IsOf(check, stack) {
+			if stack := byName[client.ObjectKey{Namespace: check.Namespace, Name: check.Spec.StackRef.Name}]; stack != nil && stack.IsCheckedBy(check) {
 				visit(check)
 			}
 		}
@@ -119,4 +120,19 @@ func (c *cluster) holdsOn(ctx context.Context, stack *pko.Stack, now time.Time) 
 		namespace = &namespaces[i]
 	}
 	return fleet.HoldsOn(stack, namespace, now)
+}
+
+func (c *cluster) listMetadata(ctx context.Context, kind schema.GroupVersionKind, namespace string) ([]metav1.PartialObjectMetadata, error) {
+	list := &metav1.PartialObjectMetadataList{}
+	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
+	err := c.List(ctx, list, client.InNamespace(namespace))
+	return list.Items, err
+}
+
+func namesIn(objects []metav1.PartialObjectMetadata) []string {
+	names := make([]string, len(objects))
+	for i := range objects {
+		names[i] = objects[i].Name
+	}
+	return names
 }

@@ -28,11 +28,6 @@ type App struct {
 	Clock clock.WithTicker
 }
 
-// exitCode ends a command that has already said all it has to say.
-type exitCode int
-
-func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
-
 // Main runs the command line in args, and returns the exit code.
 func Main(args []string, in io.Reader, out, errOut io.Writer) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -13,9 +13,8 @@ import (
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/fleet"
 	"plumbline.dev/plumbline/internal/render"
+	"plumbline.dev/plumbline/internal/text"
 )
-
-const emptyCell = "-"
 
 func newStatusCommand(app *App) *cobra.Command {
 	cmd := &cobra.Command{
@@ -68,27 +67,6 @@ func readFleet(ctx context.Context, app *App, c *cluster, names []string, select
 	return fleet.Build(objects, app.Clock.Now()), err
 }
 
-// tableFlags print a table whose first row is the header and whose first column is the namespace.
-type tableFlags struct{ noHeaders bool }
-
-func bindTable(cmd *cobra.Command) *tableFlags {
-	t := &tableFlags{}
-	cmd.Flags().BoolVar(&t.noHeaders, "no-headers", false, "print the rows of the table and nothing else")
-	return t
-}
-
-func (t *tableFlags) print(app *App, c *cluster, rows [][]string) error {
-	if t.noHeaders {
-		rows = rows[1:]
-	}
-	if c.Namespace != "" {
-		for i := range rows {
-			rows[i] = rows[i][1:]
-		}
-	}
-	return render.Table(app.Out, rows)
-}
-
 func statusRows(stacks []fleet.Stack, style render.Style, now time.Time, wide bool) [][]string {
 	when := func(t *metav1.Time) string {
 		if t == nil {
@@ -123,10 +101,6 @@ func statusRows(stacks []fleet.Stack, style render.Style, now time.Time, wide bo
 		rows = append(rows, row)
 	}
 	return rows
-}
-
-func messageCell(message string) string {
-	return cmp.Or(render.Brief(message), emptyCell)
 }
 
 func notes(s fleet.Stack, style render.Style, now time.Time) string {
@@ -165,7 +139,7 @@ func statusFooter(c *cluster, stacks []fleet.Stack) string {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[group], strings.ReplaceAll(string(group), "-", " ")))
 		}
 	}
-	footer := fmt.Sprintf("%s: %s.", render.Count(len(stacks), "Stack"), strings.Join(parts, ", "))
+	footer := fmt.Sprintf("%s: %s.", text.Count(len(stacks), "Stack"), strings.Join(parts, ", "))
 	switch worst := stacks[0]; worst.State {
 	case fleet.Drifted:
 		footer += " See what changed: " + c.command("diff", worst.Name, "-n", worst.Namespace)

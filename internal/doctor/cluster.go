@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"context"
-	"fmt"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -10,18 +9,18 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"plumbline.dev/plumbline/internal/render"
+	"plumbline.dev/plumbline/internal/text"
 )
 
-func kubernetesVersion(text string) ([]Result, error) {
-	running, err := version.ParseGeneric(text)
+func kubernetesVersion(reported string) ([]Result, error) {
+	running, err := version.ParseGeneric(reported)
 	if err != nil {
 		return nil, err
 	}
 	if running.LessThan(version.MajorMinor(1, 30)) {
-		return problem(text+" has no stable ValidatingAdmissionPolicy", "upgrade to Kubernetes 1.30 or later"), nil
+		return problem(reported+" has no stable ValidatingAdmissionPolicy", "upgrade to Kubernetes 1.30 or later"), nil
 	}
-	return ok("%s", text), nil
+	return ok("%s", reported), nil
 }
 
 // crds returns the named CRDs that exist, and the names of those that do not.
@@ -46,7 +45,7 @@ func (d Doctor) ourCRDs(ctx context.Context) ([]Result, error) {
 	case err != nil:
 		return nil, err
 	case len(missing) > 0:
-		return problem("missing: "+some(missing), reinstall+", with crds.install on"), nil
+		return problem("missing: "+text.List(missing), reinstall+", with crds.install on"), nil
 	}
 	return ok("DriftPolicy and DriftCheck are installed"), nil
 }
@@ -57,7 +56,7 @@ func (d Doctor) pkoCRDs(ctx context.Context) ([]Result, error) {
 	case err != nil:
 		return nil, err
 	case len(missing) > 0:
-		return problem("missing: "+some(missing),
+		return problem("missing: "+text.List(missing),
 			"install the Pulumi Kubernetes Operator, 2.6 or later; the manager carries on by itself once it is there"), nil
 	case !sharesConditions(found[0]):
 		return problem("this Stack CRD lets one writer of conditions replace another's",
@@ -73,45 +72,4 @@ func sharesConditions(stacks apiextensionsv1.CustomResourceDefinition) bool {
 		}
 	}
 	return false
-}
-
-func (v visit) replicas() []Result {
-	i := v.Installation
-	wanted, available := ptr.Deref(i.Spec.Replicas, 1), i.Status.AvailableReplicas
-	message := fmt.Sprintf("%s has %d of %s available", i, available, render.Count(wanted, "replica"))
-	look := "see why with " + render.Command("kubectl", "describe", "deployments,pods", "-n", i.Namespace, "-l", "app.kubernetes.io/name=plumbline")
-	switch {
-	case wanted == 0:
-		return problem(i.String()+" is scaled to zero", i.ScaleCommand(2))
-	case available == 0:
-		return problem(message, look)
-	case available < wanted:
-		return warning(message, look)
-	case wanted == 1:
-		return warning(message+", so policies cannot change while it restarts", "set replicas to 2")
-	}
-	return ok("%s", message)
-}
-
-// ScaleCommand is the command that gives the manager so many replicas.
-func (i Installation) ScaleCommand(replicas int) string {
-	return render.Command("kubectl", "scale", "deployment", i.Name, "-n", i.Namespace, fmt.Sprintf("--replicas=%d", replicas))
-}
-
-func (v visit) readLog() string {
-	return "read the log with " + render.Command("kubectl", "logs", "deployment/"+v.Installation.Name, "-n", v.Installation.Namespace)
-}
-
-func (v visit) leader(ctx context.Context) ([]Result, error) {
-	if v.Installation.flag("leader-elect") == "false" {
-		return warning("leader election is off, so two replicas would both run every check", "remove --leader-elect=false"), nil
-	}
-	leader, err := v.Installation.Leader(ctx, v.Client, v.Now)
-	switch {
-	case err != nil:
-		return nil, err
-	case leader == "":
-		return problem("no replica leads, so nothing is being checked", v.readLog()), nil
-	}
-	return ok("%s leads", leader), nil
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -124,15 +123,6 @@ func orOK(faults []Result, format string, args ...any) []Result {
 		return faults
 	}
 	return ok(format, args...)
-}
-
-// some lists the first few of what may be thousands.
-func some(names []string) string {
-	const shown = 5
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
 }
 
 const reinstall = "apply the chart or config/default again"

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"plumbline.dev/plumbline/config/rbac"
+	"plumbline.dev/plumbline/internal/text"
 )
 
 type right = authorizationv1.ResourceAttributes
@@ -79,7 +80,7 @@ func (v visit) rights(ctx context.Context) ([]Result, error) {
 	}
 	var faults []Result
 	if len(missing) > 0 {
-		faults = problem("the manager may not "+some(missing), reinstall)
+		faults = problem("the manager may not "+text.List(missing), reinstall)
 	}
 	readsSecrets, err := v.managerMay(ctx, right{Verb: "get", Resource: "secrets"})
 	if err != nil {

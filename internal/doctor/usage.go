@@ -16,7 +16,7 @@ import (
 	"plumbline.dev/plumbline/internal/notify"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/policy"
-	"plumbline.dev/plumbline/internal/render"
+	"plumbline.dev/plumbline/internal/text"
 )
 
 func (v visit) listPolicies(ctx context.Context) ([]v1alpha1.DriftPolicy, error) {
@@ -52,10 +52,10 @@ func (v visit) policies(ctx context.Context) ([]Result, error) {
 	}
 	var faults []Result
 	if len(unready) > 0 {
-		faults = problem("not Ready: "+some(unready), "the Ready condition says why: kubectl describe driftpolicies -n NAMESPACE")
+		faults = problem("not Ready: "+text.List(unready), "the Ready condition says why: kubectl describe driftpolicies -n NAMESPACE")
 	}
 	if len(limited) > 0 {
-		faults = append(faults, warning("beyond their namespace's limit, so some Stacks are not fixed: "+some(limited),
+		faults = append(faults, warning("beyond their namespace's limit, so some Stacks are not fixed: "+text.List(limited),
 			"raise the Namespace's annotation "+v1alpha1.AnnotationLimit+", or select fewer Stacks")...)
 	}
 	return orOK(faults, "%d, all Ready or suspended", len(policies)), nil
@@ -101,16 +101,16 @@ func (v visit) stacks(ctx context.Context) ([]Result, error) {
 
 	var faults []Result
 	if len(noWorkspace) > 0 {
-		faults = warning("PKO deletes the workspace that a check runs in: "+some(noWorkspace), "set spec.workspaceReclaimPolicy to Retain")
+		faults = warning("PKO deletes the workspace that a check runs in: "+text.List(noWorkspace), "set spec.workspaceReclaimPolicy to Retain")
 	}
 	if len(reverting) > 0 {
-		faults = append(faults, warning("PKO reverts drift on its own timer, whatever the holds and approvals: "+some(reverting),
+		faults = append(faults, warning("PKO reverts drift on its own timer, whatever the holds and approvals: "+text.List(reverting),
 			"turn off spec.refresh or spec.continueResyncOnCommitMatch")...)
 	}
 	if len(unknown) > 0 {
-		faults = append(faults, warning("the last check failed, was partial or was skipped: "+some(unknown), "plumbline status -A gives each cause")...)
+		faults = append(faults, warning("the last check failed, was partial or was skipped: "+text.List(unknown), "plumbline status -A gives each cause")...)
 	}
-	return orOK(faults, "policies govern %s", render.Count(governed, "Stack")), nil
+	return orOK(faults, "policies govern %s", text.Count(governed, "Stack")), nil
 }
 
 func (v visit) receivers(ctx context.Context) ([]Result, error) {
@@ -146,11 +146,11 @@ func judgeReceivers(receivers notify.Receivers, secret string, policies []v1alph
 		}
 	}
 	if len(unknown) > 0 {
-		faults = append(faults, problem("no such receiver: "+some(unknown), "add it to the Secret "+secret+", or correct the policy")...)
+		faults = append(faults, problem("no such receiver: "+text.List(unknown), "add it to the Secret "+secret+", or correct the policy")...)
 	}
 	if len(closed) > 0 {
-		faults = append(faults, problem("not open to the policy's namespace: "+some(closed),
+		faults = append(faults, problem("not open to the policy's namespace: "+text.List(closed),
 			"add the namespace to the receiver's namespaces in the Secret "+secret+", or correct the policy")...)
 	}
-	return orOK(faults, "%s in the Secret %s", render.Count(len(receivers.Names()), "receiver"), secret)
+	return orOK(faults, "%s in the Secret %s", text.Count(len(receivers.Names()), "receiver"), secret)
 }

@@ -2,10 +2,10 @@ package drift
 
 import (
 	"encoding/json"
-	"net/url"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/text"
 )
 
 // MaxRecordBytes is the most JSON that Record adds to a status.
@@ -66,13 +66,9 @@ func jsonSize[T any](value T) int {
 	return len(encoded)
 }
 
-// webLink keeps a link only if it is safe to click.
+// webLink keeps a link only if it is safe to click, and fits whole.
 func webLink(link string) string {
-	parsed, err := url.Parse(link)
-	if err != nil || parsed.Scheme != "https" && parsed.Scheme != "http" || parsed.Host == "" || parsed.User != nil {
-		return ""
-	}
-	if link = parsed.String(); link != report.Printable(link, maxPermalinkBytes) {
+	if link = text.WebLink(link); link != report.Printable(link, maxPermalinkBytes) {
 		return ""
 	}
 	return link

@@ -62,11 +62,6 @@ func compile(rule v1alpha1.PathRule, severity v1alpha1.Severity) pathRule {
 	return compiled
 }
 
-// NeedsProgram reports whether a check must preview the program as well as refresh.
-func (r Rules) NeedsProgram(unverified []v1alpha1.UnverifiedResource) bool {
-	return r.againstProgram || len(unverified) > 0
-}
-
 // Ignores reports whether an ignore rule covers this path of a resource. "" is the whole resource.
 func (r Rules) Ignores(urn, path string) bool {
 	return r.firstMatch(r.ignore, urn, propertypath.Concrete(path)) != nil

@@ -20,7 +20,7 @@ func DetailOf(objects Objects, now time.Time) Detail {
 	objects.Stacks = objects.Stacks[:1]
 	detail := Detail{Stack: Build(objects, now)[0]}
 	for _, check := range objects.Checks {
-		if IsOf(check, &objects.Stacks[0]) {
+		if objects.Stacks[0].IsCheckedBy(check) {
 			detail.Checks = append(detail.Checks, *check)
 		}
 	}
@@ -100,57 +100,4 @@ func StartedBy(check *v1alpha1.DriftCheck) string {
 		return "policy " + check.Spec.Scheduled.PolicyName
 	}
 	return check.Annotations[v1alpha1.AnnotationRequestedBy]
-}
-
-// Step is something that a person can do about a Stack.
-type Step struct {
-	Why string
-	// Args follow the name of the program.
-	Args []string
-}
-
-// Steps says what to type next, the likeliest first.
-func (s Stack) Steps() []Step {
-	var steps []Step
-	add := func(why, command string, more ...string) {
-		steps = append(steps, Step{why, append([]string{command, s.Name, "-n", s.Namespace}, more...)})
-	}
-	if s.State == Drifted {
-		for _, hold := range s.Holds {
-			steps = append(steps, Step{"Allow fixes again", hold.Release(s.Namespace, s.Name)})
-		}
-		if s.Approval != nil {
-			steps = append(steps, Step{"Approve the fix", s.ApproveArgs()})
-			add("Plan it afresh", "remediate")
-		} else {
-			add("Put it back", "remediate")
-		}
-		add("Keep the live values", "adopt")
-		if len(s.Holds) == 0 {
-			add("Stop fixes for now", "hold", "--for", "12h", "--reason", "hotfix")
-		}
-	}
-	if s.State != InSync && (s.State != Drifted || s.Stale) {
-		add("Check it now", "check")
-	}
-	if s.Paused == v1alpha1.ReasonSuspended {
-		steps = append(steps, Step{"Resume its checks", []string{"resume", s.Policy, "-n", s.Namespace}})
-	}
-	if s.Paused == PausedOverdue {
-		steps = append(steps, Step{"Find out why checks are overdue", []string{"doctor"}})
-	}
-	return steps
-}
-
-// ApproveArgs gives the arguments of the command that approves the waiting plan, and no other.
-func (s Stack) ApproveArgs() []string {
-	return []string{"approve", s.Name, "-n", s.Namespace, "--plan", s.Approval.PlanDigest}
-}
-
-// Release gives the arguments of the command that lifts the hold.
-func (h Hold) Release(namespace, stack string) []string {
-	if h.On == OnNamespace {
-		return []string{"release", "--whole-namespace", "-n", namespace}
-	}
-	return []string{"release", stack, "-n", namespace}
 }

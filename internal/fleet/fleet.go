@@ -128,7 +128,7 @@ func Build(objects Objects, now time.Time) []Stack {
 		stack := &objects.Stacks[i]
 		checks = checks[:0]
 		for _, check := range checksOf[types.NamespacedName{Namespace: stack.Namespace, Name: stack.Name}] {
-			if IsOf(check, stack) {
+			if stack.IsCheckedBy(check) {
 				checks = append(checks, *check)
 			}
 		}
@@ -143,14 +143,6 @@ func Build(objects Objects, now time.Time) []Stack {
 			cmp.Compare(a.Name, b.Name))
 	})
 	return rows
-}
-
-// IsOf reports whether a check is of this Stack, and not of an earlier one with its name.
-func IsOf(check *v1alpha1.DriftCheck, stack *pko.Stack) bool {
-	return check.Namespace == stack.Namespace && check.Spec.StackRef.Name == stack.Name &&
-		!slices.ContainsFunc(check.OwnerReferences, func(owner metav1.OwnerReference) bool {
-			return owner.Kind == pko.StackKind.Kind && owner.UID != stack.UID
-		})
 }
 
 func row(stack *pko.Stack, checks []v1alpha1.DriftCheck, governing *v1alpha1.DriftPolicy, now time.Time) Stack {

@@ -57,7 +57,7 @@ func newMessage(cluster string, stack *pko.Stack, governing *v1alpha1.DriftPolic
 	m := Message{
 		Schema: messageSchema, Event: news.Event, Reason: news.Reason, Time: now.UTC().Truncate(time.Second),
 		Cluster: cluster, Namespace: stack.Namespace, Stack: stack.Name, StackUID: stack.UID, Check: news.Check.Name,
-		Severity: news.Severity, Summary: text.Cut(news.Message, maxSummaryBytes), Permalink: render.WebLink(status.Permalink),
+		Severity: news.Severity, Summary: text.Cut(news.Message, maxSummaryBytes), Permalink: text.WebLink(status.Permalink),
 		ID: text.Digest(32, string(news.Check.UID), news.Check.ResourceVersion, string(news.Event), news.Reason),
 	}
 	if governing != nil {
@@ -109,7 +109,7 @@ func (m Message) findingLines() []string {
 		lines = append(lines, describe(finding))
 	}
 	if m.OmittedFindings > 0 {
-		lines = append(lines, "and "+render.Count(m.OmittedFindings, "more finding"))
+		lines = append(lines, "and "+text.Count(m.OmittedFindings, "more finding"))
 	}
 	return lines
 }

@@ -2,11 +2,13 @@ package pko
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/text"
 )
 
@@ -141,4 +143,12 @@ func (s *Stack) RevertsDrift() bool {
 // OwnerReference makes an object go when the Stack does.
 func (s *Stack) OwnerReference() metav1.OwnerReference {
 	return metav1.OwnerReference{APIVersion: StackKind.GroupVersion().String(), Kind: StackKind.Kind, Name: s.Name, UID: s.UID}
+}
+
+// IsCheckedBy reports whether a check is of this Stack, and not of an earlier one with its name.
+func (s *Stack) IsCheckedBy(check *v1alpha1.DriftCheck) bool {
+	return check.Namespace == s.Namespace && check.Spec.StackRef.Name == s.Name &&
+		!slices.ContainsFunc(check.OwnerReferences, func(owner metav1.OwnerReference) bool {
+			return owner.Kind == StackKind.Kind && owner.Name == s.Name && owner.UID != s.UID
+		})
 }

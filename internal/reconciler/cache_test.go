@@ -50,8 +50,8 @@ func TestOnlyChecksThatAreNeverWrittenAgainAreSlimmed(t *testing.T) {
 
 	successor := readyStack()
 	successor.UID = "another"
-	g.Expect(belongsTo(ended, readyStack())).To(BeTrue())
-	g.Expect(belongsTo(ended, successor)).To(BeFalse())
+	g.Expect(readyStack().IsCheckedBy(ended)).To(BeTrue())
+	g.Expect(successor.IsCheckedBy(ended)).To(BeFalse())
 }
 
 func TestSlimPodsKeepTheirIdentityAndLoseTheirEnvironment(t *testing.T) {

@@ -38,10 +38,10 @@ func (r *checkReconciler) gather(ctx context.Context, check *v1alpha1.DriftCheck
 	facts := &checkFacts{check: check, now: r.Clock.Now()}
 	name := check.Spec.StackRef.Name
 	stack, err := find[pko.Stack](ctx, r.cached, check.Namespace, name)
-	if err == nil && (stack == nil || !belongsTo(check, stack)) {
+	if err == nil && (stack == nil || !stack.IsCheckedBy(check)) {
 		stack, err = find[pko.Stack](ctx, r.live, check.Namespace, name)
 	}
-	if err != nil || stack == nil || !belongsTo(check, stack) {
+	if err != nil || stack == nil || !stack.IsCheckedBy(check) {
 		return facts, err
 	}
 	facts.stack = stack
@@ -78,9 +78,7 @@ func (r *checkReconciler) gatherChecks(ctx context.Context, facts *checkFacts) (
 func (r *checkReconciler) checksAreCurrent(ctx context.Context, facts *checkFacts) (bool, error) {
 	var list v1alpha1.DriftCheckList
 	err := r.live.List(ctx, &list, client.InNamespace(facts.stack.Namespace), client.MatchingLabels{v1alpha1.LabelStack: facts.stack.Name})
-	own := slices.DeleteFunc(list.Items, func(c v1alpha1.DriftCheck) bool {
-		return c.Spec.StackRef.Name != facts.stack.Name || !belongsTo(&c, facts.stack)
-	})
+	own := slices.DeleteFunc(list.Items, func(c v1alpha1.DriftCheck) bool { return !facts.stack.IsCheckedBy(&c) })
 	return standing.Of(own).Standing().Sequence <= facts.view.Standing().Sequence, err
 }
 
@@ -105,15 +103,18 @@ func (r *checkReconciler) refreshUpdates(ctx context.Context, facts *checkFacts)
 
 // refusal says why the check may change nothing right now, or is nil.
 func (r *checkReconciler) refusal(ctx context.Context, reader client.Reader, facts *checkFacts) (*v1alpha1.Hold, error) {
+	policies, err := policiesIn(ctx, reader, facts.check.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	return r.refusalUnder(ctx, reader, facts, policy.NewSet(policies))
+}
+
+func (r *checkReconciler) refusalUnder(ctx context.Context, reader client.Reader, facts *checkFacts, set policy.Set) (*v1alpha1.Hold, error) {
 	namespace, err := namespaceOf(ctx, reader, facts.check)
 	if err != nil {
 		return nil, err
 	}
-	policies, err := policiesIn(ctx, reader, namespace.Name)
-	if err != nil {
-		return nil, err
-	}
-	set := policy.NewSet(policies)
 	permit := remedy.Permit{
 		Check: facts.check, Stack: facts.stack, Namespace: namespace, Governing: set.Governing(facts.stack),
 		Limit: policy.LimitOf(namespace, r.DefaultLimit), Approved: facts.approved(), Now: facts.now,

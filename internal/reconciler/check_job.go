@@ -122,12 +122,10 @@ func (j *job) look(ctx context.Context) (result look, err error) {
 func (j *job) detect(ctx context.Context) (_ drift.Assessment, err error) {
 	rules := drift.RulesFor(j.spec, j.stack.Name)
 	evidence := drift.Evidence{Undeployed: j.stack.Undeployed(), Unverified: j.unverified}
-	if evidence.Refresh, err = j.Workspaces.Run(ctx, j.pod, j.request(report.ModeRefresh, j.wholeStack())); err != nil {
+	if evidence.Refresh, err = j.Workspaces.Run(ctx, j.pod, j.request(j.wholeStack())); err != nil {
 		return drift.Assessment{}, err
 	}
-	// A refresh that read nothing would fail the same way a second time.
-	readSome := evidence.Refresh.Failure == nil || len(evidence.Refresh.Drifted) > 0
-	if readSome && rules.NeedsProgram(j.unverified) {
+	if evidence.NeedsProgram(rules) {
 		if evidence.Program, err = j.preview(ctx, j.wholeStack(), true); err != nil {
 			return drift.Assessment{}, err
 		}
@@ -140,22 +138,13 @@ func (j *job) wholeStack() remedy.Ask {
 }
 
 func (j *job) preview(ctx context.Context, ask remedy.Ask, refresh bool) (*report.Report, error) {
-	request := j.request(report.ModePlan, ask)
-	request.Refresh = refresh
+	request := j.request(ask)
+	request.Mode, request.Refresh = report.ModePlan, refresh
 	return j.Workspaces.Run(ctx, j.pod, request)
 }
 
-func (j *job) request(mode report.Mode, ask remedy.Ask) report.Request {
-	return report.Request{
-		Version:          report.Version,
-		Mode:             mode,
-		Stack:            j.stack.Spec.Stack,
-		TimeoutSeconds:   max(int(j.spec.Timeout.Or(v1alpha1.DefaultTimeout).Seconds()), 1),
-		Parallel:         int(*j.spec.Parallel),
-		Targets:          ask.Targets,
-		TargetDependents: ask.Dependents,
-		RunProgram:       j.stack.Spec.RunProgram,
-		SkipUndeclared:   j.spec.UndeclaredFields != v1alpha1.UndeclaredReport,
-		HideValues:       j.spec.FindingValues == v1alpha1.ValuesHide,
-	}
+func (j *job) request(ask remedy.Ask) report.Request {
+	request := drift.Request(j.spec, j.stack.Spec.Stack)
+	request.Targets, request.TargetDependents, request.RunProgram = ask.Targets, ask.Dependents, j.stack.Spec.RunProgram
+	return request
 }

@@ -57,11 +57,13 @@ func (r *checkReconciler) launch(ctx context.Context, facts *checkFacts, update 
 	if err := r.refreshUpdates(ctx, facts); err != nil {
 		return 0, err
 	}
-	var err error
-	if facts.policy, err = governing(ctx, r.live, facts.stack); err != nil {
+	policies, err := policiesIn(ctx, r.live, facts.check.Namespace)
+	if err != nil {
 		return 0, err
 	}
-	objection, err := r.refusal(ctx, r.live, facts)
+	set := policy.NewSet(policies)
+	facts.policy = set.Governing(facts.stack)
+	objection, err := r.refusalUnder(ctx, r.live, facts, set)
 	if err != nil {
 		return 0, err
 	}

@@ -70,13 +70,7 @@ func find[T any, P interface {
 func (e *env) checksOf(ctx context.Context, stack *pko.Stack) ([]v1alpha1.DriftCheck, error) {
 	var list v1alpha1.DriftCheckList
 	err := e.cached.List(ctx, &list, client.InNamespace(stack.Namespace), client.MatchingFields{byStack: stack.Name}, client.UnsafeDisableDeepCopy)
-	return slices.DeleteFunc(list.Items, func(check v1alpha1.DriftCheck) bool { return !belongsTo(&check, stack) }), err
-}
-
-func belongsTo(check *v1alpha1.DriftCheck, stack *pko.Stack) bool {
-	return !slices.ContainsFunc(check.OwnerReferences, func(ref metav1.OwnerReference) bool {
-		return ref.Kind == pko.StackKind.Kind && ref.Name == stack.Name && ref.UID != stack.UID
-	})
+	return slices.DeleteFunc(list.Items, func(check v1alpha1.DriftCheck) bool { return !stack.IsCheckedBy(&check) }), err
 }
 
 // policiesIn lists a namespace's policies. They must not be changed.

@@ -44,13 +44,10 @@ func edits(step report.Step) []v1alpha1.ProgramEdit {
 	case report.OpDelete:
 		return []v1alpha1.ProgramEdit{{URN: step.URN, Change: v1alpha1.ChangeAdded}}
 	}
-	opposite := map[report.Change]v1alpha1.Change{
-		report.Added: v1alpha1.ChangeRemoved, report.Removed: v1alpha1.ChangeAdded, report.Changed: v1alpha1.ChangeChanged,
-	}
 	var edits []v1alpha1.ProgramEdit
 	for _, d := range step.Differences {
 		if !d.Unknown {
-			edits = append(edits, v1alpha1.ProgramEdit{URN: step.URN, Path: d.Path, Change: opposite[d.Change], Value: d.Old})
+			edits = append(edits, v1alpha1.ProgramEdit{URN: step.URN, Path: d.Path, Change: v1alpha1.Change(d.Change.Reversed()), Value: d.Old})
 		}
 	}
 	return edits

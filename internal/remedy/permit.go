@@ -10,8 +10,8 @@ import (
 	"plumbline.dev/plumbline/internal/policy"
 )
 
-// window is how long after its slot an automatic fix may start.
-const window = time.Hour
+// Window is how long after its slot an automatic fix may start.
+const Window = time.Hour
 
 // Permit holds what decides whether a check may change anything at all, right now.
 type Permit struct {
@@ -57,7 +57,7 @@ func (p Permit) Refusal() *v1alpha1.Hold {
 		return refuse(v1alpha1.HoldPolicyChanged, "the policy %s is suspended", slot.PolicyName)
 	case !p.Governing.Spec.AutoRemediates():
 		return refuse(v1alpha1.HoldPolicyChanged, "the policy %s no longer has autoRemediate", slot.PolicyName)
-	case p.Now.Sub(slot.Time.Time) > window:
+	case p.Now.Sub(slot.Time.Time) > Window:
 		return refuse(v1alpha1.HoldWindowClosed, "more than an hour has passed since the slot at %s", slot.Time.UTC().Format(time.RFC3339))
 	}
 	return nil

@@ -1,48 +1,14 @@
 package render
 
 import (
-	"fmt"
-	"io"
 	"strings"
-	"time"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/text"
 )
 
 // A changed value goes on two lines of its own when one would be longer than this.
 const oneLineLimit = 72
-
-// Text builds what a command prints on a terminal.
-type Text struct {
-	Style
-	out strings.Builder
-	w   io.Writer
-	now time.Time
-}
-
-// NewText starts text for w. Nothing is written until Flush.
-func NewText(w io.Writer, now time.Time) *Text {
-	return &Text{Style: NewStyle(w), w: w, now: now}
-}
-
-// Linef adds a line. The caller makes its arguments Safe.
-func (t *Text) Linef(format string, args ...any) {
-	fmt.Fprintf(&t.out, format+"\n", args...)
-}
-
-// Gap separates what follows from what came before, if anything did.
-func (t *Text) Gap() {
-	if written := t.out.String(); written != "" && !strings.HasSuffix(written, "\n\n") {
-		t.out.WriteString("\n")
-	}
-}
-
-// Flush writes what has been added.
-func (t *Text) Flush() error {
-	_, err := io.WriteString(t.w, t.out.String())
-	t.out.Reset()
-	return err
-}
 
 // Check adds what one check of a Stack saw.
 func (t *Text) Check(stack string, status *v1alpha1.DriftCheckStatus) {
@@ -50,7 +16,7 @@ func (t *Text) Check(stack string, status *v1alpha1.DriftCheckStatus) {
 	if status.DriftedSince != nil && status.Result == v1alpha1.ResultDrifted {
 		t.Fact("Since", Moment(status.DriftedSince.Time, t.now))
 	}
-	t.Fact("Pulumi", WebLink(status.Permalink))
+	t.Fact("Pulumi", text.WebLink(status.Permalink))
 	t.Findings(status)
 }
 
@@ -67,13 +33,6 @@ func (t *Text) Headline(stack string, result v1alpha1.Result, severity v1alpha1.
 		headline += ": " + SafeLines(message, "    ")
 	}
 	t.Linef("%s", headline)
-}
-
-// Fact adds a labelled line under a headline, unless the value is empty.
-func (t *Text) Fact(label, value string) {
-	if value != "" {
-		t.Linef("  %s %s", t.Dim(fmt.Sprintf("%-9s", label+":")), Safe(value))
-	}
 }
 
 // Findings adds expected against live, by resource, and then what the check could not or did not count.
@@ -141,9 +100,4 @@ func (t *Text) property(change v1alpha1.Change, path, from, to, suffix string) {
 		t.Linef("%s       %s", indent, t.Bad(Value(from)))
 		t.Linef("%s    => %s", indent, t.Good(Value(to)))
 	}
-}
-
-func (t *Text) section(title string) {
-	t.Gap()
-	t.Linef("%s", t.Bold(title))
 }

@@ -30,7 +30,7 @@ func Markdown(w io.Writer, checks []Checked) error {
 	for i, check := range checks {
 		room := markdownLimit - out.Len()
 		if room < markdownHeadingRoom {
-			fmt.Fprintf(&out, "Not listed: %s.\n\n", Count(len(checks)-i, "more Stack"))
+			fmt.Fprintf(&out, "Not listed: %s.\n\n", text.Count(len(checks)-i, "more Stack"))
 			break
 		}
 		// Half of what is left at most, so that one large diff leaves room for the Stacks after it.
@@ -65,7 +65,7 @@ func markdownSection(check Checked, room int) string {
 		body := within(diffLines(status), room)
 		section += fmt.Sprintf("%[1]sdiff\n%[2]s%[1]s\n\n", fence(body, 3), body)
 	}
-	if link := WebLink(status.Permalink); link != "" {
+	if link := text.WebLink(status.Permalink); link != "" {
 		section += fmt.Sprintf("[View in Pulumi Cloud](<%s>)\n\n", strings.NewReplacer("<", "%3C", ">", "%3E", `\`, "%5C").Replace(Safe(link)))
 	}
 	return section

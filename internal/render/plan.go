@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/text"
 )
 
 // Plan is a fix, arranged for reading.
@@ -84,7 +85,7 @@ func (p Plan) Held() string {
 	var parts []string
 	for _, verb := range []string{"delete", "replace", "create", "update", "adopt"} {
 		if counts[verb] > 0 {
-			parts = append(parts, verb+" "+Count(counts[verb], "resource"))
+			parts = append(parts, verb+" "+text.Count(counts[verb], "resource"))
 		}
 	}
 	if len(parts) > 2 {
@@ -142,7 +143,7 @@ func (t *Text) step(step Step) {
 		t.property(change.Change, change.Path, change.From, change.To, "")
 	}
 	if step.OmittedChanges > 0 {
-		t.Linef("      %s", t.Dim("and "+Count(step.OmittedChanges, "more change")))
+		t.Linef("      %s", t.Dim("and "+text.Count(step.OmittedChanges, "more change")))
 	}
 	for _, hold := range step.Holds {
 		t.Linef("      %s %s", t.Warn("! "+Safe(hold.Reason)+":"), SafeLines(hold.Message, "        "))

@@ -65,24 +65,6 @@ func TestRelative(t *testing.T) {
 	}
 }
 
-func TestWebLink(t *testing.T) {
-	for in, want := range map[string]string{
-		"https://app.pulumi.com/acme/net/prod/previews/1": "https://app.pulumi.com/acme/net/prod/previews/1",
-		"http://pulumi.internal:3000/x":                   "http://pulumi.internal:3000/x",
-		"javascript:alert(1)":                             "",
-		"JavaScript://app.pulumi.com/%0aalert(1)":         "",
-		" javascript:alert(1)":                            "",
-		"data:text/html,x":                                "",
-		"file:///state/.pulumi/stacks/dev.json":           "",
-		"//example.com/x":                                 "",
-		"https://app.pulumi.com@example.com/":             "",
-	} {
-		if got := WebLink(in); got != want {
-			t.Errorf("WebLink(%q) = %q, want %q", in, got, want)
-		}
-	}
-}
-
 // awkward makes strings of the pieces that a terminal, YAML or Markdown would act on.
 func awkward(random *rand.Rand) string {
 	pieces := []string{

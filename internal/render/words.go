@@ -2,21 +2,13 @@ package render
 
 import (
 	"fmt"
-	"net/url"
 	"strings"
 	"time"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/fleet"
+	"plumbline.dev/plumbline/internal/text"
 )
-
-// Count gives "1 Stack" or "2 Stacks".
-func Count[N int | int32](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
 
 // Relative gives "5m ago" or "in 3h".
 func Relative(t, now time.Time) string {
@@ -46,15 +38,6 @@ func Moment(t, now time.Time) string {
 	return fmt.Sprintf("%s (%s)", t.In(now.Location()).Format("2006-01-02 15:04 MST"), Relative(t, now))
 }
 
-// WebLink returns a permalink if it is one that a browser may follow, and otherwise nothing.
-func WebLink(permalink string) string {
-	link, err := url.Parse(permalink)
-	if err != nil || link.Host == "" || link.User != nil || (link.Scheme != "https" && link.Scheme != "http") {
-		return ""
-	}
-	return link.String()
-}
-
 // Verdict says what a result means for a Stack, to follow its name.
 func Verdict(result v1alpha1.Result) string {
 	switch result {
@@ -77,24 +60,24 @@ func Verdict(result v1alpha1.Result) string {
 func Caveats(status *v1alpha1.DriftCheckStatus) []string {
 	var caveats []string
 	if status.OmittedFindings > 0 {
-		caveats = append(caveats, fmt.Sprintf("Not listed: %s.", Count(status.OmittedFindings, "more finding")))
+		caveats = append(caveats, fmt.Sprintf("Not listed: %s.", text.Count(status.OmittedFindings, "more finding")))
 	}
 	if status.Truncated {
 		caveats = append(caveats, "There were more differences than a report can carry, so the counts are lower bounds.")
 	}
 	if counts := status.Counts; counts != nil {
 		if more := int(counts.Incomplete) - len(status.Incomplete); more > 0 {
-			caveats = append(caveats, fmt.Sprintf("Not listed: %s that could not be read.", Count(more, "more resource")))
+			caveats = append(caveats, fmt.Sprintf("Not listed: %s that could not be read.", text.Count(more, "more resource")))
 		}
 		if more := int(counts.Pending) - len(status.Pending); more > 0 {
-			caveats = append(caveats, fmt.Sprintf("Not listed: %s.", Count(more, "more undeployed change")))
+			caveats = append(caveats, fmt.Sprintf("Not listed: %s.", text.Count(more, "more undeployed change")))
 		}
 		var quiet []string
 		if counts.Ignored > 0 {
-			quiet = append(quiet, Count(counts.Ignored, "ignored difference"))
+			quiet = append(quiet, text.Count(counts.Ignored, "ignored difference"))
 		}
 		if counts.BelowThreshold > 0 {
-			quiet = append(quiet, Count(counts.BelowThreshold, "difference")+" below minSeverity")
+			quiet = append(quiet, text.Count(counts.BelowThreshold, "difference")+" below minSeverity")
 		}
 		if len(quiet) > 0 {
 			caveats = append(caveats, "Not counted as drift: "+strings.Join(quiet, " and ")+".")

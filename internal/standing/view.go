@@ -65,15 +65,6 @@ func OfStack(stack metav1.Object, checks []v1alpha1.DriftCheck) View {
 // Lost reports whether the Stack's newest check has been deleted.
 func (v View) Lost() bool { return v.lost }
 
-// ByStack groups checks from one namespace by the name of their Stack.
-func ByStack(checks []v1alpha1.DriftCheck) map[string][]v1alpha1.DriftCheck {
-	groups := map[string][]v1alpha1.DriftCheck{}
-	for _, check := range checks {
-		groups[check.Spec.StackRef.Name] = append(groups[check.Spec.StackRef.Name], check)
-	}
-	return groups
-}
-
 // Sequence orders the checks of one Stack. It is 0 for nil, and for a check that has not reported.
 func Sequence(check *v1alpha1.DriftCheck) int64 {
 	if check == nil || check.Status.Standing == nil {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"net/url"
 	"strings"
 	"unicode/utf8"
 )
@@ -32,10 +33,29 @@ func Digest(length int, parts ...string) string {
 }
 
 // List joins the first few items, and counts the rest.
-func List(items []string) string {
-	const most = 5
+func List(items []string) string { return ListUpTo(5, items) }
+
+// ListUpTo is List for another number of items.
+func ListUpTo(most int, items []string) string {
 	if len(items) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
 	}
 	return strings.Join(items, ", ")
+}
+
+// Count gives "1 Stack" or "2 Stacks".
+func Count[N int | int32](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// WebLink returns a permalink if it is one that a browser may follow, and otherwise nothing.
+func WebLink(permalink string) string {
+	link, err := url.Parse(permalink)
+	if err != nil || link.Host == "" || link.User != nil || (link.Scheme != "https" && link.Scheme != "http") {
+		return ""
+	}
+	return link.String()
 }

@@ -9,6 +9,7 @@ import (
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/fleet"
 	"plumbline.dev/plumbline/internal/render"
+	"plumbline.dev/plumbline/internal/text"
 )
 
 // templates are parsed on first use, so that other commands do not pay for them.
@@ -20,7 +21,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"brief": render.Brief,
 		"value": render.Value,
 		"path":  render.Path,
-		"link":  render.WebLink,
+		"link":  text.WebLink,
 
 		"resources":  render.ByResource,
 		"resourceOf": render.ResourceOf,

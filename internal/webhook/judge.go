@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"plumbline.dev/plumbline/internal/policy"
+	"plumbline.dev/plumbline/internal/text"
 )
 
 // overLimit says why the change is refused, or nothing if it is not. As with a
@@ -25,7 +25,7 @@ func (f facts) overLimit() string {
 	}
 
 	why := fmt.Sprintf("the limit on auto-remediated Stacks in namespace %s is %s, and with this change autoRemediate would cover %s",
-		f.proposed.Namespace, f.limit, countStacks(len(after)))
+		f.proposed.Namespace, f.limit, text.Count(len(after), "Stack"))
 	if len(after) > 0 {
 		why += " (by policy: " + holders(f.after, after) + ")"
 	}
@@ -48,7 +48,7 @@ func holders(set policy.Set, stacks []metav1.Object) string {
 	for _, name := range slices.Sorted(maps.Keys(counts)) {
 		held = append(held, fmt.Sprintf("%s %d", name, counts[name]))
 	}
-	return firstFew(held, 10)
+	return text.ListUpTo(10, held)
 }
 
 func (f facts) selected() []metav1.Object {
@@ -75,7 +75,7 @@ func (f facts) warnings() []string {
 	}
 	if len(reverting) > 0 {
 		warnings = append(warnings, "with continueResyncOnCommitMatch and refresh, PKO reverts drift by itself, "+
-			"whatever this policy or a hold says, on: "+firstFew(reverting, 3))
+			"whatever this policy or a hold says, on: "+text.ListUpTo(3, reverting))
 	}
 	return warnings
 }
@@ -101,21 +101,7 @@ func (f facts) overlaps(selected []metav1.Object) []string {
 			verdict = name + " takes precedence, unless this policy gets a higher spec.priority"
 		}
 		warnings = append(warnings, fmt.Sprintf("overlaps policy %s on %s (%s); %s",
-			name, countStacks(len(shared[name])), firstFew(shared[name], 3), verdict))
+			name, text.Count(len(shared[name]), "Stack"), text.ListUpTo(3, shared[name]), verdict))
 	}
 	return warnings
-}
-
-func countStacks(n int) string {
-	if n == 1 {
-		return "1 Stack"
-	}
-	return fmt.Sprintf("%d Stacks", n)
-}
-
-func firstFew(names []string, limit int) string {
-	if len(names) <= limit {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
 }

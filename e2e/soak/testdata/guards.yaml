@@ -5,10 +5,10 @@
   caughtBy: [slot-once]
   faults: [lose-answer, kill-leader]
   edits:
-    - file: internal/reconciler/policy_slots.go
+    - file: internal/reconciler/policy_orders.go
       old: 'at.UTC().Format("060102-1504")'
       new: 'strconv.FormatInt(time.Now().UnixNano(), 36)'
-    - file: internal/reconciler/policy_slots.go
+    - file: internal/reconciler/policy_orders.go
       old: 'check.Spec.Scheduled == nil || check.Spec.Scheduled.PolicyName != policy.Name'
       new: 'true'
 
@@ -46,9 +46,9 @@
   faults: [lower-limit]
   edits:
     - file: internal/reconciler/check_update.go
-      old: 'objection, err := r.refusal(ctx, r.live, facts)'
+      old: 'objection, err := r.refusalUnder(ctx, r.live, facts, set)'
       new: |-
-        objection, err := r.refusal(ctx, r.live, facts)
+        objection, err := r.refusalUnder(ctx, r.live, facts, set)
         if objection != nil && objection.Reason == v1alpha1.HoldLimitExceeded { objection = nil }
 
 - name: last-look-at-holds
@@ -56,9 +56,9 @@
   faults: [hold]
   edits:
     - file: internal/reconciler/check_update.go
-      old: 'objection, err := r.refusal(ctx, r.live, facts)'
+      old: 'objection, err := r.refusalUnder(ctx, r.live, facts, set)'
       new: |-
-        objection, err := r.refusal(ctx, r.live, facts)
+        objection, err := r.refusalUnder(ctx, r.live, facts, set)
         if objection != nil && objection.Reason == v1alpha1.HoldOnHold { objection = nil }
 
 - name: withdrawal
@@ -100,10 +100,10 @@
   faults: [fail-reads]
   edits:
     - file: internal/reconciler/check_job.go
-      old: 'readSome := '
+      old: 'if evidence.NeedsProgram(rules) {'
       new: |-
         evidence.Refresh.Unread, evidence.Refresh.Failure, evidence.Refresh.Finished = nil, nil, true
-        readSome := 
+        if evidence.NeedsProgram(rules) {
 
 - name: deleted-verdict
   caughtBy: [never-called-clean]

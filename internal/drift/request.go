@@ -1,0 +1,28 @@
+package drift
+
+import (
+	"math"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/report"
+)
+
+// Request asks for the refresh that a check begins with. spec has its defaults filled in, and stack is Pulumi's name.
+func Request(spec *v1alpha1.DriftPolicySpec, stack string) report.Request {
+	return report.Request{
+		Version:        report.Version,
+		Mode:           report.ModeRefresh,
+		Stack:          stack,
+		TimeoutSeconds: max(int(math.Ceil(spec.Timeout.Or(v1alpha1.DefaultTimeout).Seconds())), 1),
+		Parallel:       int(*spec.Parallel),
+		SkipUndeclared: spec.UndeclaredFields != v1alpha1.UndeclaredReport,
+		HideValues:     spec.FindingValues == v1alpha1.ValuesHide,
+	}
+}
+
+// NeedsProgram reports whether a check that has its refresh must preview the program too.
+func (e Evidence) NeedsProgram(rules Rules) bool {
+	// A refresh that read nothing would fail the same way a second time.
+	readSome := e.Refresh.Failure == nil || len(e.Refresh.Drifted) > 0
+	return readSome && (rules.againstProgram || len(e.Unverified) > 0)
+}
