@@ -115,6 +115,26 @@ resources:
 		Expect(s.ourUpdates()).To(BeEmpty())
 	})
 
+	It("is a secret as it was deployed, and never a newer one", func() {
+		const program = `
+resources:
+  db:
+    type: folder:index:Thing
+    properties: {size: small, description: {"fn::secret": first-value}}
+`
+		s := deployFixable(program)
+		s.set("db", "description", "by-hand")
+		Expect(s.startFix().ended()).To(haveOutcome(v1alpha1.OutcomeHealed))
+		Expect(s.live("db")).To(HaveKeyWithValue("description", "first-value"))
+
+		s.SetProgramInPod(strings.Replace(program, "first-value", "second-value", 1))
+		s.set("db", "description", "by-hand")
+		Expect(s.startFix().held()).To(haveHolds("UndeployedChange db"))
+		Expect(s.cloud.Delete("db")).To(Succeed())
+		Expect(s.startFix().held()).To(haveHolds("UndeployedChange db"))
+		Expect(s.calls()).To(Equal([]string{"update db"}))
+	})
+
 	It("is nothing outside the Stack's targets, and nothing of a preview Stack", func() {
 		s := deployFixable(fixableProgram)
 		s.Edit(func(stack *operator.Stack) { stack.Spec.Targets = []string{s.URN(cloud.Type, "db")} })

@@ -104,13 +104,15 @@ func (j *job) look(ctx context.Context) (result look, err error) {
 
 	if j.plan != nil && result.seen.Result == v1alpha1.ResultDrifted {
 		j.fixing.Drift = result.seen
-		result.proposal, err = j.plan(&j.fixing, func(ask remedy.Ask) (*report.Report, error) { return j.preview(ctx, ask, true) })
+		result.proposal, err = j.plan(&j.fixing, func(ask remedy.Ask) (*report.Report, error) { return j.preview(ctx, ask) })
 		if err != nil {
 			return result, err
 		}
 	}
 	if j.askIfSettled {
-		whole, err := j.preview(ctx, j.wholeStack(), j.stack.Spec.Refresh)
+		asPKOWould := j.wholeStack()
+		asPKOWould.FromState = !j.stack.Spec.Refresh
+		whole, err := j.preview(ctx, asPKOWould)
 		if err != nil {
 			return result, err
 		}
@@ -126,7 +128,7 @@ func (j *job) detect(ctx context.Context) (_ drift.Assessment, err error) {
 		return drift.Assessment{}, err
 	}
 	if evidence.NeedsProgram(rules) {
-		if evidence.Program, err = j.preview(ctx, j.wholeStack(), true); err != nil {
+		if evidence.Program, err = j.preview(ctx, j.wholeStack()); err != nil {
 			return drift.Assessment{}, err
 		}
 	}
@@ -137,9 +139,9 @@ func (j *job) wholeStack() remedy.Ask {
 	return remedy.Ask{Targets: j.stack.Spec.Targets, Dependents: j.stack.Spec.TargetDependents}
 }
 
-func (j *job) preview(ctx context.Context, ask remedy.Ask, refresh bool) (*report.Report, error) {
+func (j *job) preview(ctx context.Context, ask remedy.Ask) (*report.Report, error) {
 	request := j.request(ask)
-	request.Mode, request.Refresh = report.ModePlan, refresh
+	request.Mode, request.Refresh = report.ModePlan, !ask.FromState
 	return j.Workspaces.Run(ctx, j.pod, request)
 }
 

@@ -74,7 +74,11 @@ func (c *Case) fixable(preview Previewer, eligible []string, p *Proposal) (Part,
 
 // divide splits the plan into what can go and what must wait.
 func (c *Case) divide(preview Previewer, whole Part, eligible []string, p *Proposal) error {
-	risks, blanket := c.risks(whole, eligible), true
+	secrets, err := c.undeployedSecrets(preview, whole)
+	if err != nil {
+		return err
+	}
+	risks, blanket := append(c.risks(whole, eligible), secrets...), true
 	switch hold, gone := c.mostlyGone(); {
 	case gone:
 		risks = append([]v1alpha1.Hold{hold}, risks...)
@@ -105,8 +109,9 @@ func (c *Case) divide(preview Previewer, whole Part, eligible []string, p *Propo
 		if _, failed := asPlanFailure(err); err != nil && !failed {
 			return err
 		}
-		if err == nil && c.onlyUndoes(part, eligible) {
-			applied := part.Targets()
+		applied := part.Targets()
+		dragsSecret := slices.ContainsFunc(secrets, func(h v1alpha1.Hold) bool { return slices.Contains(applied, h.URN) })
+		if err == nil && !dragsSecret && c.onlyUndoes(part, eligible) {
 			p.Apply = part
 			p.Held.Roots = where(whole.Roots, func(urn string) bool { return !slices.Contains(applied, urn) })
 			p.Held.Steps = where(whole.Steps, func(s report.Step) bool { return !slices.Contains(applied, s.URN) })

@@ -57,6 +57,21 @@ func TestFix(t *testing.T) {
 			w.gone("a")
 			w.steps[urn("a")] = report.Step{URN: urn("a"), Op: report.OpCreate, Differences: []report.Difference{undo("size")}}
 		}},
+		{"a secret that is put back", "a||", func(w *world) { w.driftedSecret("a") }},
+		{"a new secret on the drifted path", "b|a|UndeployedChange", func(w *world) { w.driftedSecret("a"); w.newSecret("a"); w.driftedSecret("b") }},
+		{"a new secret in a resource that is gone", "|a|UndeployedChange", func(w *world) { w.gone("a"); w.newSecret("a") }},
+		{"a new secret in a dependent", "|a,b|UndeployedChange", func(w *world) {
+			w.driftedSecret("b")
+			w.newSecret("b")
+			w.gone("a", follower("b", update))
+			w.Drift.Findings[0], w.Drift.Findings[1] = w.Drift.Findings[1], w.Drift.Findings[0]
+		}},
+		{"a secret that cannot be compared with the state", "|a|UndeployedChange", func(w *world) { w.driftedSecret("a"); w.fromState.Finished = false }},
+		{"a secret that a failed fix wrote into the state", "a||", func(w *world) {
+			w.driftedSecret("a")
+			w.newSecret("a")
+			w.Drift.Unverified = []v1alpha1.UnverifiedResource{{URN: urn("a")}}
+		}},
 		{"a provider's step holds everything", "|a,b|ChangesProvider", func(w *world) {
 			w.drifted("a", update)
 			w.drifted("b", update)

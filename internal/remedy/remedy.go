@@ -30,6 +30,8 @@ type Case struct {
 type Ask struct {
 	Targets    []string
 	Dependents bool
+	// FromState leaves out the refresh, so that the program is compared with the state alone.
+	FromState bool
 }
 
 // Previewer runs a preview. Its error means that no report could be had.

@@ -21,14 +21,16 @@ type world struct {
 	// dependents are the steps that a preview adds when it follows the dependents of a URN.
 	dependents map[string][]report.Step
 	always     []report.Step
-	previews   int
+	// fromState is what a preview without a refresh gives.
+	fromState report.Report
+	previews  int
 	// edit can change each report.
 	edit func(*report.Report)
 }
 
 func newWorld() *world {
 	w := &world{steps: map[string]report.Step{}, dependents: map[string][]report.Step{}, edit: func(*report.Report) {}}
-	w.Stack = &pko.Stack{}
+	w.Stack, w.fromState.Finished = &pko.Stack{}, true
 	w.Rules = (*v1alpha1.DriftPolicy)(nil).EffectiveSpec().Remediation
 	w.Drift.Counts.Resources = 1000
 	return w
@@ -56,12 +58,29 @@ func (w *world) gone(name string, dependents ...report.Step) {
 	w.steps[urn(name)], w.dependents[urn(name)] = report.Step{URN: urn(name), Op: report.OpCreate}, dependents
 }
 
+// driftedSecret is drifted, for a value that no report has.
+func (w *world) driftedSecret(name string) {
+	w.drifted(name, report.OpUpdate)
+	w.Drift.Findings[len(w.Drift.Findings)-1].ExpectedDigest = ""
+	w.steps[urn(name)].Differences[0] = secretChange
+}
+
+// newSecret gives the program another secret than the state has.
+func (w *world) newSecret(name string) {
+	w.fromState.Steps = append(w.fromState.Steps, report.Step{URN: urn(name), Op: report.OpUpdate, Differences: []report.Difference{secretChange}})
+}
+
+var secretChange = report.Difference{Path: "size", Change: report.Changed, Secret: true}
+
 func follower(name string, op report.Op) report.Step {
 	return report.Step{URN: urn(name), Op: op, Differences: []report.Difference{{Path: "parentId", Change: report.Changed, Unknown: true}}}
 }
 
 func (w *world) preview(ask Ask) (*report.Report, error) {
 	w.previews++
+	if ask.FromState {
+		return &w.fromState, nil
+	}
 	plan := &report.Report{Finished: true, Steps: slices.Clone(w.always)}
 	for _, target := range ask.Targets {
 		if step, found := w.steps[target]; found {
