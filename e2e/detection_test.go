@@ -1,9 +1,6 @@
 package e2e
 
 import (
-	"io/fs"
-	"os"
-	"path/filepath"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -13,6 +10,7 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/e2e/sandbox/operator"
+	"plumbline.dev/plumbline/e2e/sandbox/process"
 )
 
 const oneChange = "0 additions, 0 deletions, and 1 change"
@@ -80,10 +78,11 @@ var _ = Describe("Detection on a schedule", Ordered, func() {
 	})
 
 	It("leaves the backend as it was, byte for byte", needsSandbox, func() {
-		before := readTree(selected.BackendDir())
+		before, err := process.ReadTree(selected.BackendDir())
+		Expect(err).NotTo(HaveOccurred())
 		Expect(before).To(ContainElement(selected.State()))
 		Expect(selected.Check().Status.Result).To(Equal(v1alpha1.ResultDrifted))
-		Expect(readTree(selected.BackendDir())).To(Equal(before))
+		Expect(process.ReadTree(selected.BackendDir())).To(Equal(before))
 	})
 
 	It("announces the same drift once", func() {
@@ -160,18 +159,3 @@ var _ = Describe("Detection on a schedule", Ordered, func() {
 		Eventually(other.Checks).Should(BeEmpty())
 	})
 })
-
-// readTree maps the path of each file under dir to its content.
-func readTree(dir string) map[string]string {
-	GinkgoHelper()
-	files := map[string]string{}
-	Expect(filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		content, err := os.ReadFile(path)
-		files[path] = string(content)
-		return err
-	})).To(Succeed())
-	return files
-}

@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,6 +19,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/e2e/sandbox/process"
 	"plumbline.dev/plumbline/e2e/sandbox/tools"
 	"plumbline.dev/plumbline/e2e/testprovider/cloud"
 	"plumbline.dev/plumbline/internal/drift"
@@ -299,18 +299,12 @@ func (p *project) expectFindings(a drift.Assessment, want ...string) {
 // files reads everything that a check must leave as it is.
 func (p *project) files() map[string]string {
 	p.t.Helper()
-	files := map[string]string{}
-	for _, folder := range []string{"project", "state", "cloud/objects", "home/workspaces"} {
-		p.Expect(os.MkdirAll(p.path(folder), 0o755)).To(Succeed())
-		p.Expect(filepath.WalkDir(p.path(folder), func(path string, entry fs.DirEntry, err error) error {
-			if err != nil || entry.IsDir() {
-				return err
-			}
-			content, err := os.ReadFile(path)
-			files[path] = string(content)
-			return err
-		})).To(Succeed())
+	folders := []string{p.path("project"), p.path("state"), p.path("cloud/objects"), p.path("home/workspaces")}
+	for _, folder := range folders {
+		p.Expect(os.MkdirAll(folder, 0o755)).To(Succeed())
 	}
+	files, err := process.ReadTree(folders...)
+	p.Expect(err).NotTo(HaveOccurred())
 	return files
 }
 
