@@ -56,11 +56,11 @@ var _ = SynchronizedBeforeSuite(func() {
 	for name, pkg := range map[string]string{
 		"plumbline":                      ".",
 		"plumbline-runner":               "./cmd/plumbline-runner",
-		"clockedmanager":                 "./e2e/cmd/clockedmanager",
 		"plugins/pulumi-resource-folder": "./e2e/testprovider",
 	} {
 		Expect(checkout.Build(ctx, pkg, built(name))).To(Succeed())
 	}
+	Expect(checkout.BuildManager(ctx, built("clockedmanager"))).To(Succeed())
 }, func() {
 	var err error
 	checkout, err = tools.Find()

@@ -94,7 +94,8 @@ func (m *Manager) Start(ctx context.Context) error {
 	)
 	args = append(args, m.ExtraArgs...)
 	cmd := m.container.Command(m.Program, args...)
-	cmd.Env = append(append(cmd.Env, offsetclock.Variable+"="+m.clockFile()), m.ExtraEnv...)
+	// A manager that has the race detector crashes on a race, where tests see it.
+	cmd.Env = slices.Concat(cmd.Env, []string{offsetclock.Variable + "=" + m.clockFile(), "GORACE=halt_on_error=1"}, m.ExtraEnv)
 	if m.process, err = m.sandbox.supervisor.StartLogged(cmd, m.LogFile); err != nil {
 		return err
 	}

@@ -64,7 +64,7 @@ func dispatch(ctx context.Context, o options, broken []string) error {
 
 func build(ctx context.Context, checkout tools.Checkout, dir string) error {
 	return errors.Join(
-		checkout.Build(ctx, "./e2e/cmd/clockedmanager", filepath.Join(dir, "clockedmanager")),
+		checkout.BuildManager(ctx, filepath.Join(dir, "clockedmanager")),
 		checkout.Build(ctx, "./cmd/plumbline-runner", filepath.Join(dir, "plumbline-runner")),
 		checkout.Build(ctx, "./e2e/testprovider", filepath.Join(dir, "plugins", "pulumi-resource-folder")),
 	)

@@ -7,6 +7,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -120,10 +121,12 @@ func (s *soak) managerLogs() (all []byte) {
 	return all
 }
 
+var crashed = regexp.MustCompile(`^panic:|^fatal error:|^WARNING: DATA RACE|Observed a panic`)
+
 // auditLogs finds the crashes that a restart has covered up.
 func (s *soak) auditLogs() {
 	for line := range strings.Lines(string(s.managerLogs())) {
-		if strings.HasPrefix(line, "panic:") || strings.HasPrefix(line, "fatal error:") || strings.Contains(line, "Observed a panic") {
+		if crashed.MatchString(line) {
 			s.fail(violated(noCrash, "the manager logged: %.300s", line))
 		}
 	}

@@ -2,8 +2,8 @@ SEED ?= 1
 FAULTS ?= 500
 GUARDS ?= all
 
-# The packages whose own job is concurrent.
-RACE_PACKAGES := ./internal/pool ./internal/workspace ./internal/notify ./internal/runner
+# The packages that start goroutines, or share memory between them.
+RACE_PACKAGES := $(addprefix ./internal/,audit certs cli metrics notify pool reconciler runner web workspace)
 
 .PHONY: soak-program soak soak-short soak-guards
 soak-program: tools
@@ -19,5 +19,7 @@ soak-guards: soak-program ## Break each of GUARDS in turn, and fail unless the s
 	bin/soak/soak --seed $(SEED) --faults 25 --patience 45s --break $(GUARDS)
 
 .PHONY: test-race
-test-race: tools ## Run the tests of the concurrent packages with the race detector (needs gcc)
+test-race: soak-program bin/tools/promtool ## Run the concurrent packages' tests, two shards and the short soak with the race detector (needs gcc)
 	CGO_ENABLED=1 go test -race -timeout 30m $(RACE_PACKAGES)
+	E2E_RACE=1 go test -timeout 20m -count=1 ./e2e -ginkgo.focus 'Two shards'
+	E2E_RACE=1 bin/soak/soak --seed $(SEED) --faults 50

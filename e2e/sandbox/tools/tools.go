@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 )
 
 // Checkout is the absolute path of a checkout of this project.
@@ -50,9 +51,22 @@ func (c Checkout) Tool(name string) (string, error) {
 
 // Build compiles one of the checkout's main packages to the given path.
 func (c Checkout) Build(ctx context.Context, pkg, to string) error {
-	cmd := exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", to, pkg)
+	return c.build(ctx, pkg, to, "CGO_ENABLED=0")
+}
+
+// BuildManager compiles the manager whose clock can be moved, with the race detector if E2E_RACE is set.
+func (c Checkout) BuildManager(ctx context.Context, to string) error {
+	const pkg = "./e2e/cmd/clockedmanager"
+	if os.Getenv("E2E_RACE") == "" {
+		return c.Build(ctx, pkg, to)
+	}
+	return c.build(ctx, pkg, to, "CGO_ENABLED=1", "-race")
+}
+
+func (c Checkout) build(ctx context.Context, pkg, to, cgo string, flags ...string) error {
+	cmd := exec.CommandContext(ctx, "go", slices.Concat([]string{"build", "-ldflags=-s -w", "-o", to}, flags, []string{pkg})...)
 	cmd.Dir = string(c)
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	cmd.Env = append(os.Environ(), cgo)
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("building %s: %w\n%s", pkg, err, output)
 	}
