@@ -28,16 +28,28 @@ type member struct {
 func NewSet(policies []v1alpha1.DriftPolicy) Set {
 	members := make([]member, 0, len(policies))
 	for i := range policies {
-		policy := &policies[i]
-		selector, err := metav1.LabelSelectorAsSelector(policy.Spec.StackSelector)
-		if err == nil && policy.DeletionTimestamp.IsZero() {
-			members = append(members, member{policy, selector})
+		if policy := &policies[i]; policy.DeletionTimestamp.IsZero() {
+			members = append(members, member{policy, SelectorOf(policy)})
 		}
 	}
 	slices.SortFunc(members, func(a, b member) int {
 		return cmp.Or(cmp.Compare(b.policy.Spec.Priority, a.policy.Spec.Priority), oldestFirst(a.policy, b.policy))
 	})
 	return Set{members}
+}
+
+// SelectorOf compiles a policy's selector. A broken one selects nothing.
+func SelectorOf(policy *v1alpha1.DriftPolicy) labels.Selector {
+	written := policy.Spec.StackSelector
+	if written != nil && len(written.MatchExpressions) == 0 {
+		// Validating is most of the cost, and no Stack can have a label that is not valid.
+		return labels.ValidatedSetSelector(written.MatchLabels)
+	}
+	selector, err := metav1.LabelSelectorAsSelector(written)
+	if err != nil {
+		return labels.Nothing()
+	}
+	return selector
 }
 
 // Governing returns the one policy that governs a Stack, or nil if none selects

@@ -21,7 +21,7 @@ import (
 )
 
 func checkWithFindings(stack *pko.Stack, name string, ended bool) *v1alpha1.DriftCheck {
-	check := governedStack{Stack: stack}.newCheck(nightly(), name, v1alpha1.ActionDetect, at("02:45"))
+	check := (&order{stack: stack, suffix: name, action: v1alpha1.ActionDetect, at: at("02:45")}).check(nightly())
 	check.Annotations = map[string]string{v1alpha1.AnnotationRequestedBy: "manager"}
 	check.Status = v1alpha1.DriftCheckStatus{Phase: v1alpha1.PhasePending, Findings: []v1alpha1.Finding{{Path: "size"}}}
 	if ended {
@@ -97,18 +97,10 @@ func TestDecisionsAreTheSameOnWhatIsKept(t *testing.T) {
 		}
 		g.Expect(ofStack(slimmed)).To(Equal(ofStack(whole)))
 
-		ofPolicy := func(checks []v1alpha1.DriftCheck) (*v1alpha1.DriftPolicy, []order) {
-			facts := &policyFacts{policy: nightly(), governed: []governedStack{{Stack: stack, checks: checks, view: standing.OfStack(stack, checks)}}}
-			recordStacks(facts)
-			for i := range facts.policy.Status.Conditions {
-				facts.policy.Status.Conditions[i].LastTransitionTime = metav1.Time{}
-			}
-			return facts.policy, orders(facts, due, at("03:20"))
+		ofPolicy := func(checks []v1alpha1.DriftCheck) account {
+			return governedStack{Stack: stack, checks: checks, view: standing.OfStack(stack, checks)}.account(nightly(), due, at("03:20"))
 		}
-		wantPolicy, wantOrders := ofPolicy(whole)
-		gotPolicy, gotOrders := ofPolicy(withoutHistory(slimmed, due))
-		g.Expect(gotPolicy).To(Equal(wantPolicy))
-		g.Expect(gotOrders).To(Equal(wantOrders))
+		g.Expect(ofPolicy(slimmed)).To(Equal(ofPolicy(whole)))
 	}
 }
 

@@ -1,11 +1,9 @@
 package reconciler
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -46,16 +44,9 @@ type policyReconciler struct {
 // policyFacts are a policy and the Stacks around it.
 type policyFacts struct {
 	policy     *v1alpha1.DriftPolicy
-	governed   []governedStack
+	governed   []account
 	overridden int
 	limit      policy.Limit
-}
-
-type governedStack struct {
-	*pko.Stack
-	checks      []v1alpha1.DriftCheck
-	view        standing.View
-	beyondLimit bool
 }
 
 func (r *policyReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
@@ -104,11 +95,11 @@ func (r *policyReconciler) reconcile(ctx context.Context, current *v1alpha1.Drif
 	if err != nil {
 		return fmt.Errorf("working out slots: %w", err)
 	}
-	facts, err := r.gather(ctx, current, due)
+	facts, err := r.gather(ctx, current, due, now)
 	if err != nil {
 		return fmt.Errorf("gathering facts: %w", err)
 	}
-	if err := r.act(ctx, orders(facts, due, now)); err != nil {
+	if err := r.act(ctx, current, facts.orders()); err != nil {
 		// The slot stays due, and is tried again.
 		recordStacks(facts)
 		return fmt.Errorf("creating checks: %w", err)
@@ -118,7 +109,7 @@ func (r *policyReconciler) reconcile(ctx context.Context, current *v1alpha1.Drif
 	return nil
 }
 
-func (r *policyReconciler) gather(ctx context.Context, current *v1alpha1.DriftPolicy, due *slot) (*policyFacts, error) {
+func (r *policyReconciler) gather(ctx context.Context, current *v1alpha1.DriftPolicy, due *slot, now time.Time) (*policyFacts, error) {
 	namespace, err := namespaceOf(ctx, r.cached, current)
 	if err != nil {
 		return nil, err
@@ -156,43 +147,26 @@ func (r *policyReconciler) gather(ctx context.Context, current *v1alpha1.DriftPo
 		if err != nil {
 			return nil, err
 		}
-		checks = withoutHistory(checks, due)
-		facts.governed = append(facts.governed, governedStack{stack, checks, standing.OfStack(stack, checks), beyond[stack.Name]})
+		governed := governedStack{stack, checks, standing.OfStack(stack, checks), beyond[stack.Name]}
+		facts.governed = append(facts.governed, governed.account(current, due, now))
 	}
 	return facts, nil
 }
 
-// withoutHistory leaves out the checks that a later one has outdone and that cannot have served
-// the slot. A policy would otherwise hold a copy of its Stacks' whole history while it works.
-func withoutHistory(checks []v1alpha1.DriftCheck, due *slot) []v1alpha1.DriftCheck {
-	latest := standing.Of(checks).Standing().Time
-	return slices.Clone(slices.DeleteFunc(checks, func(check v1alpha1.DriftCheck) bool {
-		known := check.Status.Standing
-		return check.Ended() && known != nil && known.Time.Before(&latest) && (due == nil || due.isAfter(&check))
-	}))
-}
-
-// isAfter reports whether the check was both made for, and started at, a time before any that the slot stands for.
-func (s slot) isAfter(check *v1alpha1.DriftCheck) bool {
-	first := cmp.Or(s.remediates, s.time)
-	scheduled, started := check.Spec.Scheduled, check.Status.StartTime
-	return scheduled == nil || scheduled.Time.Time.Before(first) && (started == nil || started.Time.Before(first))
-}
-
 // act is safe to repeat: each check's name comes from its Stack and its cause.
-func (r *policyReconciler) act(ctx context.Context, orders []order) error {
+func (r *policyReconciler) act(ctx context.Context, current *v1alpha1.DriftPolicy, orders []*order) error {
 	var group errgroup.Group
 	group.SetLimit(creationsAtOnce)
 	for _, order := range orders {
 		group.Go(func() error {
 			for _, old := range order.replaces {
 				// A conflict means that it has moved on since it was seen Pending: look again.
-				err := r.cached.Delete(ctx, old.DeepCopy(), client.Preconditions{ResourceVersion: &old.ResourceVersion})
+				err := r.cached.Delete(ctx, &old, client.Preconditions{ResourceVersion: &old.ResourceVersion})
 				if client.IgnoreNotFound(err) != nil {
 					return err
 				}
 			}
-			return client.IgnoreAlreadyExists(r.cached.Create(ctx, order.check, pko.FieldOwner))
+			return client.IgnoreAlreadyExists(r.cached.Create(ctx, order.check(current), pko.FieldOwner))
 		})
 	}
 	return group.Wait()

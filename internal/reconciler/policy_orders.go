@@ -8,48 +8,67 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/standing"
 	"plumbline.dev/plumbline/internal/text"
 )
 
 // order is a check to create, and the Pending ones that it takes the place of.
 type order struct {
-	check    *v1alpha1.DriftCheck
-	replaces []*v1alpha1.DriftCheck
+	stack    *pko.Stack
+	suffix   string
+	action   v1alpha1.Action
+	at       time.Time
+	replaces []v1alpha1.DriftCheck
 }
 
-// orders decides which checks to create, for the Stack that has waited longest first.
-func orders(facts *policyFacts, due *slot, now time.Time) []order {
-	if facts.policy.Spec.Suspend {
-		return nil
+func (o *order) check(policy *v1alpha1.DriftPolicy) *v1alpha1.DriftCheck {
+	return &v1alpha1.DriftCheck{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:            o.stack.Name + "-" + o.suffix,
+			Namespace:       o.stack.Namespace,
+			Labels:          map[string]string{v1alpha1.LabelStack: o.stack.Name, v1alpha1.LabelPolicy: policy.Name},
+			OwnerReferences: []metav1.OwnerReference{o.stack.OwnerReference()},
+		},
+		Spec: v1alpha1.DriftCheckSpec{
+			StackRef:  v1alpha1.StackReference{Name: o.stack.Name},
+			Action:    o.action,
+			Scheduled: &v1alpha1.Scheduled{PolicyName: policy.Name, Time: metav1.NewTime(o.at)},
+		},
 	}
-	stacks := slices.Clone(facts.governed)
-	slices.SortStableFunc(stacks, func(a, b governedStack) int { return a.view.Standing().Time.Compare(b.view.Standing().Time.Time) })
+}
 
-	var all []order
-	for _, stack := range stacks {
-		var next order
-		switch {
-		case !stack.DeletionTimestamp.IsZero():
-		case due != nil:
-			next = stack.orderFor(facts.policy, *due)
-		case stack.needsCheckNow(facts.policy):
-			next.check = stack.newCheck(facts.policy, stack.occasion(facts.policy), v1alpha1.ActionDetect, now)
-		}
-		if next.check != nil {
-			all = append(all, next)
-		}
+// orders lists the checks to create, for the Stack that has waited longest first.
+func (f *policyFacts) orders() []*order {
+	waiting := slices.DeleteFunc(slices.Clone(f.governed), func(a account) bool { return a.order == nil })
+	slices.SortStableFunc(waiting, func(a, b account) int { return a.lookedAt.Compare(b.lookedAt) })
+	all := make([]*order, len(waiting))
+	for i := range waiting {
+		all[i] = waiting[i].order
 	}
 	return all
 }
 
-// orderFor is empty if the Stack already has its check for the slot, made or joined.
-func (s governedStack) orderFor(policy *v1alpha1.DriftPolicy, due slot) order {
+// order decides which check the Stack needs now, if any.
+func (s governedStack) order(policy *v1alpha1.DriftPolicy, due *slot, now time.Time) *order {
+	switch {
+	case policy.Spec.Suspend, !s.DeletionTimestamp.IsZero():
+		return nil
+	case due != nil:
+		return s.orderFor(policy, *due)
+	case s.needsCheckNow(policy):
+		return &order{stack: s.Stack, suffix: s.occasion(policy), action: v1alpha1.ActionDetect, at: now}
+	}
+	return nil
+}
+
+// orderFor is nil if the Stack already has its check for the slot, made or joined.
+func (s governedStack) orderFor(policy *v1alpha1.DriftPolicy, due slot) *order {
 	action, at := v1alpha1.ActionDetect, due.time
 	if !due.remediates.IsZero() {
 		action, at = v1alpha1.ActionRemediate, due.remediates
 	}
-	var pending []*v1alpha1.DriftCheck
+	var pending []v1alpha1.DriftCheck
 	for i := range s.checks {
 		check := &s.checks[i]
 		if check.Spec.Scheduled == nil || check.Spec.Scheduled.PolicyName != policy.Name {
@@ -57,16 +76,16 @@ func (s governedStack) orderFor(policy *v1alpha1.DriftPolicy, due slot) order {
 		}
 		started := check.Status.StartTime
 		if action == v1alpha1.ActionDetect && (isQueued(check) || started != nil && !started.Time.Before(at)) {
-			return order{}
+			return nil
 		}
 		if check.Spec.Action == action && !check.Spec.Scheduled.Time.Time.Before(at) {
-			return order{}
+			return nil
 		}
 		if isQueued(check) {
-			pending = append(pending, check)
+			pending = append(pending, *check.DeepCopy())
 		}
 	}
-	return order{s.newCheck(policy, at.UTC().Format("060102-1504"), action, at), pending}
+	return &order{s.Stack, at.UTC().Format("060102-1504"), action, at, pending}
 }
 
 // isQueued reports whether the check is Pending and has seen nothing yet.
@@ -98,20 +117,4 @@ func (s governedStack) occasion(policy *v1alpha1.DriftPolicy) string {
 	}
 	slices.Sort(parts)
 	return text.Digest(10, parts...)
-}
-
-func (s governedStack) newCheck(policy *v1alpha1.DriftPolicy, suffix string, action v1alpha1.Action, at time.Time) *v1alpha1.DriftCheck {
-	return &v1alpha1.DriftCheck{
-		ObjectMeta: metav1.ObjectMeta{
-			Name:            s.Name + "-" + suffix,
-			Namespace:       s.Namespace,
-			Labels:          map[string]string{v1alpha1.LabelStack: s.Name, v1alpha1.LabelPolicy: policy.Name},
-			OwnerReferences: []metav1.OwnerReference{s.OwnerReference()},
-		},
-		Spec: v1alpha1.DriftCheckSpec{
-			StackRef:  v1alpha1.StackReference{Name: s.Name},
-			Action:    action,
-			Scheduled: &v1alpha1.Scheduled{PolicyName: policy.Name, Time: metav1.NewTime(at)},
-		},
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
@@ -80,7 +81,7 @@ func TestSlots(t *testing.T) {
 func TestOrders(t *testing.T) {
 	const detect, fix = v1alpha1.ActionDetect, v1alpha1.ActionRemediate
 	scheduled := func(clock string, action v1alpha1.Action, phase v1alpha1.Phase) v1alpha1.DriftCheck {
-		check := governedStack{Stack: readyStack()}.newCheck(nightly(), clock, action, at(clock))
+		check := (&order{stack: readyStack(), suffix: clock, action: action, at: at(clock)}).check(nightly())
 		check.Status.Phase = phase
 		return *check
 	}
@@ -119,16 +120,38 @@ func TestOrders(t *testing.T) {
 		{"ready after being skipped", nil, ended(func(s *status) { s.Standing.Deployment, s.Standing.Result = "", v1alpha1.ResultSkipped }), "Detect replacing 0"},
 		{"skipped as it is now", nil, ended(func(s *status) { s.Standing.Result = v1alpha1.ResultSkipped }), ""},
 	} {
-		facts := &policyFacts{policy: nightly(), governed: []governedStack{{Stack: readyStack(), checks: c.checks, view: standing.Of(c.checks)}}}
-		got := ""
-		for i, order := range orders(facts, c.due, at("03:00")) {
-			got += fmt.Sprintf("%s replacing %d", order.check.Spec.Action, len(order.replaces))
-			if again := orders(facts, c.due, at("03:02"))[i]; again.check.Name != order.check.Name {
-				t.Errorf("%s: a retry names it %s, not %s", c.name, again.check.Name, order.check.Name)
+		stack, got := governedStack{Stack: readyStack(), checks: c.checks, view: standing.Of(c.checks)}, ""
+		if order := stack.order(nightly(), c.due, at("03:00")); order != nil {
+			check := order.check(nightly())
+			got = fmt.Sprintf("%s replacing %d", check.Spec.Action, len(order.replaces))
+			if again := stack.order(nightly(), c.due, at("03:02")).check(nightly()); again.Name != check.Name {
+				t.Errorf("%s: a retry names it %s, not %s", c.name, again.Name, check.Name)
 			}
 		}
 		if got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
+		}
+	}
+}
+
+func TestAPolicyIsBehindWhileAnEarlierSlotsCheckWaitsForThePool(t *testing.T) {
+	for _, c := range []struct {
+		name, slot string
+		status     v1alpha1.DriftCheckStatus
+		want       bool
+	}{
+		{"an earlier slot's", "02:30", v1alpha1.DriftCheckStatus{Phase: v1alpha1.PhasePending}, true},
+		{"the latest slot's", "02:45", v1alpha1.DriftCheckStatus{Phase: v1alpha1.PhasePending}, false},
+		{"one that runs", "02:30", v1alpha1.DriftCheckStatus{Phase: v1alpha1.PhaseRunning}, false},
+		{"one that waits for its Stack", "02:30", v1alpha1.DriftCheckStatus{Phase: v1alpha1.PhasePending, WaitingSince: &metav1.Time{}}, false},
+	} {
+		policy := nightly()
+		check := (&order{stack: readyStack(), at: at(c.slot)}).check(policy)
+		check.Status = c.status
+		stack := governedStack{Stack: readyStack(), checks: []v1alpha1.DriftCheck{*check}}
+		recordStacks(&policyFacts{policy: policy, governed: []account{stack.account(policy, nil, at("02:50"))}})
+		if got := meta.IsStatusConditionTrue(policy.Status.Conditions, v1alpha1.ConditionBehind); got != c.want {
+			t.Errorf("%s: behind is %t", c.name, got)
 		}
 	}
 }

@@ -51,16 +51,15 @@ func recordSchedule(policy *v1alpha1.DriftPolicy, due *slot, next time.Time) {
 func recordStacks(facts *policyFacts) {
 	policy := facts.policy
 	summary := &v1alpha1.PolicySummary{Selected: int32(len(facts.governed) + facts.overridden), Overridden: int32(facts.overridden)}
-	var lines []v1alpha1.StackSummary
+	lines := make([]v1alpha1.StackSummary, 0, len(facts.governed))
 	var findings v1alpha1.Tally
 	for _, stack := range facts.governed {
-		line := stack.view.Summary(stack.Name)
-		lines = append(lines, line)
-		switch drift := stack.view.Drift(); {
+		lines = append(lines, stack.line)
+		switch drift := stack.drift; {
 		case drift != nil:
 			summary.Drifted++
 			findings.High, findings.Medium, findings.Low = findings.High+drift.High, findings.Medium+drift.Medium, findings.Low+drift.Low
-		case line.Result == v1alpha1.ResultInSync:
+		case stack.line.Result == v1alpha1.ResultInSync:
 			summary.InSync++
 		default:
 			summary.Unknown++
@@ -72,7 +71,7 @@ func recordStacks(facts *policyFacts) {
 	const detected = v1alpha1.ConditionDriftDetected
 	switch {
 	case summary.Drifted > 0:
-		drifted := namesOf(facts.governed, func(s governedStack) bool { return s.view.Drift() != nil })
+		drifted := namesOf(facts.governed, func(a account) bool { return a.drift != nil })
 		conditions.MarkTrue(policy, detected, v1alpha1.ReasonChanges, "Drifted Stacks: %d (%s). Findings: %d High, %d Medium, %d Low",
 			summary.Drifted, drifted, findings.High, findings.Medium, findings.Low)
 	case summary.Unknown > 0:
@@ -87,7 +86,7 @@ func recordStacks(facts *policyFacts) {
 }
 
 func recordLimited(facts *policyFacts) {
-	beyond := namesOf(facts.governed, func(s governedStack) bool { return s.beyondLimit })
+	beyond := namesOf(facts.governed, func(a account) bool { return a.beyondLimit })
 	if beyond == "" {
 		conditions.Delete(facts.policy, v1alpha1.ConditionRemediationLimited)
 		return
@@ -99,10 +98,8 @@ func recordLimited(facts *policyFacts) {
 // recordBehind says when checks of an earlier slot are still waiting for the pool.
 func recordBehind(facts *policyFacts) {
 	last := facts.policy.Status.LastScheduleTime
-	behind := last != nil && slices.ContainsFunc(facts.governed, func(s governedStack) bool {
-		return slices.ContainsFunc(s.checks, func(c v1alpha1.DriftCheck) bool {
-			return isQueued(&c) && c.Status.WaitingSince == nil && c.Spec.Scheduled != nil && last.Sub(c.Spec.Scheduled.Time.Time) >= time.Minute
-		})
+	behind := last != nil && slices.ContainsFunc(facts.governed, func(a account) bool {
+		return !a.queuedFor.IsZero() && last.Sub(a.queuedFor) >= time.Minute
 	})
 	if !behind {
 		conditions.Delete(facts.policy, v1alpha1.ConditionBehind)
@@ -112,11 +109,11 @@ func recordBehind(facts *policyFacts) {
 		"A round of checks takes longer than the schedule allows. Every Stack still gets its turn. To catch up, check less often, or raise maxConcurrent and the manager's --max-concurrent-checks")
 }
 
-func namesOf(stacks []governedStack, pick func(governedStack) bool) string {
+func namesOf(stacks []account, pick func(account) bool) string {
 	var names []string
 	for _, stack := range stacks {
 		if pick(stack) {
-			names = append(names, stack.Name)
+			names = append(names, stack.line.Name)
 		}
 	}
 	slices.Sort(names)

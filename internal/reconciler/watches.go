@@ -23,6 +23,7 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/pko"
+	"plumbline.dev/plumbline/internal/policy"
 	"plumbline.dev/plumbline/internal/shard"
 )
 
@@ -100,7 +101,8 @@ var stackChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 // notMerelyBegun passes over a check that is made or starts its first run, which says nothing of its Stack.
 var notMerelyBegun = predicate.Funcs{
 	CreateFunc: func(e event.CreateEvent) bool {
-		return e.Object.(*v1alpha1.DriftCheck).Status.Phase != v1alpha1.PhasePending
+		status := &e.Object.(*v1alpha1.DriftCheck).Status
+		return status.Phase != v1alpha1.PhasePending || status.Standing != nil
 	},
 	UpdateFunc: func(e event.UpdateEvent) bool {
 		status := &e.ObjectNew.(*v1alpha1.DriftCheck).Status
@@ -109,9 +111,9 @@ var notMerelyBegun = predicate.Funcs{
 }
 
 // notHistory passes over the ended checks that a new cache is filled with. Their Stacks are all reconciled anyway.
-var notHistory = builder.WithPredicates(predicate.Funcs{
+var notHistory = predicate.Funcs{
 	CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList || isOpen(e.Object.(*v1alpha1.DriftCheck)) },
-})
+}
 
 // register takes the context that runs live in, since they outlast a Reconcile.
 func (r *checkReconciler) register(ctx context.Context, mgr ctrl.Manager) error {
@@ -123,10 +125,10 @@ func (r *checkReconciler) register(ctx context.Context, mgr ctrl.Manager) error 
 		})
 	}
 	return ctrl.NewControllerManagedBy(mgr).Named("check").WithOptions(r.controllerOptions()).
-		For(&v1alpha1.DriftCheck{}, notHistory).
+		For(&v1alpha1.DriftCheck{}, builder.WithPredicates(notHistory)).
 		Watches(&v1alpha1.DriftCheck{}, open(func(o client.Object) (string, string) {
 			return o.GetNamespace(), o.(*v1alpha1.DriftCheck).Spec.StackRef.Name
-		}), notHistory).
+		}), builder.WithPredicates(notHistory)).
 		Watches(&pko.Stack{}, open(func(o client.Object) (string, string) { return o.GetNamespace(), o.GetName() })).
 		Watches(&corev1.Pod{}, open(func(o client.Object) (string, string) { return o.GetNamespace(), pko.StackOfPod(o.GetName()) })).
 		Watches(&pko.Update{}, open(func(o client.Object) (string, string) { return o.GetNamespace(), o.(*pko.Update).Spec.WorkspaceName })).
@@ -140,13 +142,15 @@ func (r *stackReconciler) register(mgr ctrl.Manager) error {
 	ofCheck := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
 		return []reconcile.Request{{NamespacedName: types.NamespacedName{Namespace: obj.GetNamespace(), Name: obj.(*v1alpha1.DriftCheck).Spec.StackRef.Name}}}
 	})
-	beside := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
-		return r.requests(ctx, &pko.StackList{}, client.InNamespace(obj.GetNamespace()))
+	// An edit is mapped twice, so this covers the Stacks that it lets go of too.
+	selected := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
+		selector := policy.SelectorOf(obj.(*v1alpha1.DriftPolicy))
+		return r.requests(ctx, &pko.StackList{}, client.InNamespace(obj.GetNamespace()), client.MatchingLabelsSelector{Selector: selector})
 	})
 	return ctrl.NewControllerManagedBy(mgr).Named("stack").WithOptions(r.controllerOptions()).
 		For(&pko.Stack{}).
-		Watches(&v1alpha1.DriftCheck{}, ofCheck, notHistory).
-		Watches(&v1alpha1.DriftPolicy{}, beside, specChanged).
+		Watches(&v1alpha1.DriftCheck{}, ofCheck, builder.WithPredicates(notHistory, notMerelyBegun)).
+		Watches(&v1alpha1.DriftPolicy{}, selected, specChanged).
 		Complete(whileServed(r, r.forget))
 }
 

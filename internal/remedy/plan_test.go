@@ -61,10 +61,11 @@ func TestFix(t *testing.T) {
 		{"a new secret on the drifted path", "b|a|UndeployedChange", func(w *world) { w.driftedSecret("a"); w.newSecret("a"); w.driftedSecret("b") }},
 		{"a new secret in a resource that is gone", "|a|UndeployedChange", func(w *world) { w.gone("a"); w.newSecret("a") }},
 		{"a new secret in a dependent", "|a,b|UndeployedChange", func(w *world) {
+			dependent := follower("b", update)
+			dependent.Differences = append(dependent.Differences, secretChange)
+			w.gone("a", dependent)
 			w.driftedSecret("b")
 			w.newSecret("b")
-			w.gone("a", follower("b", update))
-			w.Drift.Findings[0], w.Drift.Findings[1] = w.Drift.Findings[1], w.Drift.Findings[0]
 		}},
 		{"a secret that cannot be compared with the state", "|a|UndeployedChange", func(w *world) { w.driftedSecret("a"); w.fromState.Finished = false }},
 		{"a secret that a failed fix wrote into the state", "a||", func(w *world) {

@@ -77,8 +77,12 @@ func approvedPlan(check *unstructured.Unstructured) string {
 
 // tieToStack gives a check made by hand the label and the owner that the manager gives its own.
 func (a *admitter) tieToStack(ctx context.Context, req admission.Request, object *unstructured.Unstructured) ([]string, error) {
+	// A slot brings thousands of the manager's own at once, and nobody needs their mistakes explained.
+	if _, scheduled, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "scheduled"); scheduled && a.byManager(req) {
+		return nil, nil
+	}
 	check, errs := manifest.DecodeNewCheck(object.DeepCopy().Object, a.byManager(req))
-	if err := invalid(req, errs); err != nil || check.Spec.Scheduled != nil {
+	if err := invalid(req, errs); err != nil {
 		return nil, err
 	}
 	name := check.Spec.StackRef.Name

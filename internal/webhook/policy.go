@@ -17,8 +17,11 @@ import (
 	"plumbline.dev/plumbline/internal/policy"
 )
 
-// sampledStacks is how many whole Stacks are read for the sake of a warning.
-const sampledStacks = 100
+const (
+	// sampledStacks is how many whole Stacks are read for the sake of a warning.
+	sampledStacks = 100
+	stacksPerPage = 500
+)
 
 func (a *admitter) validatePolicy(ctx context.Context, req admission.Request) admission.Response {
 	proposed, old, err := decode[v1alpha1.DriftPolicy](req)
@@ -115,14 +118,12 @@ func (a *admitter) gather(ctx context.Context, change policyChange) (facts, erro
 		f.limit = policy.LimitOf(&ns, a.DefaultLimit)
 	}
 
-	selector, err := metav1.LabelSelectorAsSelector(change.proposed.Spec.StackSelector)
-	if err != nil {
-		return f, err
-	}
+	selector := policy.SelectorOf(change.proposed)
 	scope := selector
 	if f.limitCanBind() {
 		scope = labels.Everything()
 	}
+	var err error
 	f.stacks, err = a.listStackMetadata(ctx, namespace, scope)
 	if f.pkoMissing = absent(err); f.pkoMissing {
 		return f, nil
@@ -147,15 +148,21 @@ func (a *admitter) sampleStacks(ctx context.Context, namespace string, selector 
 	return list.Items, err
 }
 
+// listStackMetadata reads a page at a time, and keeps what selecting and ranking go by.
 func (a *admitter) listStackMetadata(ctx context.Context, namespace string, selector labels.Selector) ([]metav1.Object, error) {
-	var list metav1.PartialObjectMetadataList
-	list.SetGroupVersionKind(pko.StackKind.GroupVersion().WithKind("StackList"))
-	if err := a.live.List(ctx, &list, &client.ListOptions{Namespace: namespace, LabelSelector: selector}); err != nil {
-		return nil, err
+	var stacks []metav1.Object
+	options := &client.ListOptions{Namespace: namespace, LabelSelector: selector, Limit: stacksPerPage}
+	for {
+		var page metav1.PartialObjectMetadataList
+		page.SetGroupVersionKind(pko.StackKind.GroupVersion().WithKind("StackList"))
+		if err := a.live.List(ctx, &page, options); err != nil {
+			return nil, err
+		}
+		for _, stack := range page.Items {
+			stacks = append(stacks, &metav1.ObjectMeta{Name: stack.Name, Labels: stack.Labels, CreationTimestamp: stack.CreationTimestamp})
+		}
+		if options.Continue = page.Continue; page.Continue == "" {
+			return stacks, nil
+		}
 	}
-	stacks := make([]metav1.Object, len(list.Items))
-	for i := range list.Items {
-		stacks[i] = &list.Items[i]
-	}
-	return stacks, nil
 }
