@@ -26,7 +26,7 @@ import (
 
 // gcPercent trades CPU, of which a check takes little, for memory: nearly all of
 // the heap is a cache that lasts, and Go's default would let it double.
-const gcPercent = 30
+const gcPercent = 60
 
 // Run serves the webhook, and runs the reconcilers while it leads, until ctx ends.
 func Run(ctx context.Context, o *Options) error {

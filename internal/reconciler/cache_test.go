@@ -2,17 +2,19 @@ package reconciler
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strconv"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
 	toolscache "k8s.io/client-go/tools/cache"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
@@ -25,28 +27,27 @@ func checkWithFindings(stack *pko.Stack, name string, ended bool) *v1alpha1.Drif
 	check.Annotations = map[string]string{v1alpha1.AnnotationRequestedBy: "manager"}
 	check.Status = v1alpha1.DriftCheckStatus{Phase: v1alpha1.PhasePending, Findings: []v1alpha1.Finding{{Path: "size"}}}
 	if ended {
-		check.Status.Phase = v1alpha1.PhaseComplete
+		check.Status.Phase, check.Status.CompletionTime = v1alpha1.PhaseComplete, new(metav1.NewTime(at("02:46")))
 		check.Status.Conditions = []metav1.Condition{{Type: v1alpha1.ConditionComplete, Status: metav1.ConditionTrue, Message: "1 change"}}
 	}
 	return check
 }
+
+// asCached is what a reconciler reads of an object.
+func asCached[T runtime.Object](obj T) T { return unpacked(slim(obj.DeepCopyObject())).(T) }
 
 func TestOnlyChecksThatAreNeverWrittenAgainAreSlimmed(t *testing.T) {
 	g := NewWithT(t)
 	held := checkWithFindings(readyStack(), "held", true)
 	held.Finalizers = []string{v1alpha1.FinalizerUnverified}
 	for _, open := range []*v1alpha1.DriftCheck{held, checkWithFindings(readyStack(), "pending", false)} {
-		whole := open.DeepCopy()
-		slim(open)
-		g.Expect(open).To(Equal(whole))
+		g.Expect(asCached(open)).To(Equal(open))
 	}
 
-	ended := checkWithFindings(readyStack(), "ended", true)
-	slim(ended)
+	stored := slim(checkWithFindings(readyStack(), "ended", true))
+	g.Expect(slim(stored)).To(BeIdenticalTo(stored), "an informer may slim an object twice")
+	ended := unpacked(stored).(*v1alpha1.DriftCheck)
 	g.Expect(ended.Status.Findings).To(BeEmpty())
-	once := ended.DeepCopy()
-	slim(ended)
-	g.Expect(ended).To(Equal(once), "an informer may slim an object twice")
 
 	successor := readyStack()
 	successor.UID = "another"
@@ -65,7 +66,7 @@ func TestSlimPodsKeepTheirIdentityAndLoseTheirEnvironment(t *testing.T) {
 			}},
 		}
 		want := pko.PodIdentity(pod) + pko.PodNotReady(pod)
-		slim(pod)
+		pod = asCached(pod)
 		g.Expect(pko.PodIdentity(pod) + pko.PodNotReady(pod)).To(Equal(want))
 		g.Expect(pod.String()).NotTo(ContainSubstring("hunter2"))
 	}
@@ -78,9 +79,7 @@ func TestDecisionsAreTheSameOnWhatIsKept(t *testing.T) {
 		due := []*slot{nil, {time: at("03:00")}, {time: at("03:15"), remediates: at("03:00")}}[random.IntN(3)]
 		var slimmed []v1alpha1.DriftCheck
 		for i := range whole {
-			check := whole[i].DeepCopy()
-			slim(check)
-			slimmed = append(slimmed, *check)
+			slimmed = append(slimmed, *asCached(&whole[i]))
 		}
 
 		ofStack := func(checks []v1alpha1.DriftCheck) (said []string) {
@@ -134,29 +133,53 @@ func randomHistory(random *rand.Rand) (*pko.Stack, []v1alpha1.DriftCheck) {
 	return stack, checks
 }
 
-func TestAListIsSlimmedPageByPage(t *testing.T) {
+func TestAnInformerPacksPageByPageAndHandsOutWholeTypes(t *testing.T) {
 	g := NewWithT(t)
 	const total = 1200
-	var pages []*v1alpha1.DriftCheckList
-	server := &toolscache.ListWatch{ListWithContextFunc: func(_ context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		for _, earlier := range pages {
-			g.Expect(earlier.Items).To(HaveEach(HaveField("Status.Findings", BeEmpty())))
-		}
-		page := &v1alpha1.DriftCheckList{ListMeta: metav1.ListMeta{ResourceVersion: "7"}}
-		next, _ := strconv.Atoi(options.Continue)
-		for ; next < total && len(page.Items) < int(options.Limit); next++ {
-			page.Items = append(page.Items, *checkWithFindings(readyStack(), strconv.Itoa(next), true))
-		}
-		if next < total {
-			page.Continue = strconv.Itoa(next)
-		}
-		pages = append(pages, page)
-		return page, nil
-	}}
+	var pages atomic.Int32
+	changes := watch.NewFake()
+	server := &toolscache.ListWatch{
+		ListWithContextFunc: func(_ context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			page := &v1alpha1.DriftCheckList{ListMeta: metav1.ListMeta{ResourceVersion: "7"}}
+			next, _ := strconv.Atoi(options.Continue)
+			for ; next < total && len(page.Items) < int(options.Limit); next++ {
+				page.Items = append(page.Items, *checkWithFindings(readyStack(), strconv.Itoa(next), true))
+			}
+			if next < total {
+				page.Continue = strconv.Itoa(next)
+			}
+			pages.Add(1)
+			return page, nil
+		},
+		WatchFuncWithContext: func(_ context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			if options.SendInitialEvents != nil {
+				return nil, errors.New("this server cannot stream lists")
+			}
+			return changes, nil
+		},
+	}
+	informer := newInformer(server, &v1alpha1.DriftCheck{}, 0, toolscache.Indexers{})
+	g.Expect(informer.SetTransform(transform)).To(Succeed())
+	g.Expect(informer.AddIndexers(toolscache.Indexers{byStack: func(item any) ([]string, error) {
+		return []string{item.(*v1alpha1.DriftCheck).Spec.StackRef.Name}, nil
+	}})).To(Succeed())
+	heard := make(chan any, total+3)
+	g.Expect(informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+		AddFunc: func(item any) { heard <- item }, UpdateFunc: func(before, after any) { heard <- before; heard <- after }, DeleteFunc: func(item any) { heard <- item },
+	})).Error().NotTo(HaveOccurred())
+	go informer.RunWithContext(t.Context())
 
-	list, err := listSlim(t.Context(), server)
-	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(len(pages)).To(BeNumerically(">", 1))
-	g.Expect(meta.LenList(list)).To(Equal(total))
-	g.Expect(meta.NewAccessor().ResourceVersion(list)).To(Equal("7"))
+	changes.Modify(checkWithFindings(readyStack(), "0", true))
+	changes.Delete(checkWithFindings(readyStack(), "1", true))
+	slimCheck := And(BeAssignableToTypeOf(&v1alpha1.DriftCheck{}), HaveField("Status.Findings", BeEmpty()))
+	for range cap(heard) {
+		g.Expect(<-heard).To(slimCheck)
+	}
+	g.Expect(pages.Load()).To(BeEquivalentTo(3))
+	g.Expect(informer.GetStore().List()).To(HaveEach(BeAssignableToTypeOf(&packedCheck{})))
+	g.Expect(informer.GetIndexer().ByIndex(byStack, "net")).To(And(HaveLen(total-1), HaveEach(slimCheck)))
+	g.Expect(informer.GetIndexer().List()).To(HaveEach(slimCheck))
+	first, _, _ := informer.GetIndexer().GetByKey("net-0")
+	g.Expect(first).To(slimCheck)
+	g.Expect(unpacked(toolscache.DeletedFinalStateUnknown{Obj: informer.GetStore().List()[0]})).To(HaveField("Obj", slimCheck))
 }

@@ -66,7 +66,7 @@ func find[T any, P interface {
 
 // checksOf lists the Stack's checks, but not those of an earlier Stack of the
 // same name. They share memory with the cache, and must not be changed.
-// Those that have ended hold only what slimEndedCheck keeps.
+// Those that have ended hold only what a packedCheck keeps.
 func (e *env) checksOf(ctx context.Context, stack *pko.Stack) ([]v1alpha1.DriftCheck, error) {
 	var list v1alpha1.DriftCheckList
 	err := e.cached.List(ctx, &list, client.InNamespace(stack.Namespace), client.MatchingFields{byStack: stack.Name}, client.UnsafeDisableDeepCopy)
