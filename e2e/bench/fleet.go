@@ -1,10 +1,12 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"os/exec"
 	"slices"
 	"time"
 
@@ -32,7 +34,7 @@ func rounds(s shape) func(*bench, context.Context) error {
 	}
 	return func(b *bench, ctx context.Context) error {
 		return b.withCluster(ctx, tenants, 0, func(c *cluster) error {
-			for _, step := range []func(context.Context, *cluster) error{b.round, b.quiet, b.newPolicy, b.memory, b.restart} {
+			for _, step := range []func(context.Context, *cluster) error{b.round, b.quiet, b.newPolicy, b.memory, b.status, b.restart} {
 				if err := step(ctx, c); err != nil {
 					return err
 				}
@@ -172,6 +174,17 @@ func (b *bench) memory(ctx context.Context, c *cluster) error {
 	b.report("manager's peak resident memory", peak, "MiB", under(250))
 	b.profile(ctx, c, "heap", "heap?gc=1")
 	return err
+}
+
+func (b *bench) status(ctx context.Context, c *cluster) error {
+	began := time.Now()
+	rows, err := exec.CommandContext(ctx, c.Manager.Program, "status", "-A", "--no-headers", "--kubeconfig", c.ControlPlane.Kubeconfig, "--cache-dir", c.KubectlCache()).Output()
+	if err != nil {
+		return fmt.Errorf("plumbline status: %w", err)
+	}
+	b.report("plumbline status -A", time.Since(began).Seconds(), "s", noTarget)
+	b.report("Stacks that it shows as drifted", float64(bytes.Count(rows, []byte(" Drifted "))), "", exactly(float64(c.stacks/20)))
+	return nil
 }
 
 func (b *bench) restart(ctx context.Context, c *cluster) error {
