@@ -39,7 +39,8 @@ DriftChecks, in every namespace or in the one given with --namespace.
 
 Stop or uninstall the manager first, or it would put them back. Policies, checks,
 and the holds and limits that people have set all stay.`,
-		Example: `  kubectl scale deployment plumbline-manager -n plumbline-system --replicas=0
+		Example: `  kubectl scale deployments -l app.kubernetes.io/name=plumbline -n plumbline-system --replicas=0
+  kubectl wait pods --for=delete -l app.kubernetes.io/name=plumbline -n plumbline-system
   plumbline cleanup
   helm uninstall plumbline -n plumbline-system`,
 		Args: cobra.NoArgs,
