@@ -135,6 +135,24 @@ resources:
 		Expect(s.calls()).To(Equal([]string{"update db"}))
 	})
 
+	It("is a list in the order that was deployed, and never a newer one", func() {
+		const program = `
+resources:
+  db:
+    type: folder:index:Thing
+    properties: {size: small, securityGroupIds: [sg-a, sg-b]}
+`
+		s := deployFixable(program)
+		Expect(s.cloud.Set("db", "securityGroupIds", []string{"sg-b", "sg-a"})).To(Succeed())
+		s.set("db", "size", "huge")
+		Expect(s.startFix().ended()).To(haveOutcome(v1alpha1.OutcomeHealed))
+
+		s.SetProgramInPod(strings.Replace(program, "sg-a, sg-b", "sg-b, sg-a", 1))
+		s.set("db", "size", "huge")
+		Expect(s.startFix().held()).To(haveHolds("UndeployedChange db"))
+		Expect(s.live("db")).To(HaveKeyWithValue("securityGroupIds", HaveExactElements("sg-a", "sg-b")))
+	})
+
 	It("is nothing outside the Stack's targets, and nothing of a preview Stack", func() {
 		s := deployFixable(fixableProgram)
 		s.Edit(func(stack *operator.Stack) { stack.Spec.Targets = []string{s.URN(cloud.Type, "db")} })

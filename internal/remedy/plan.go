@@ -74,11 +74,12 @@ func (c *Case) fixable(preview Previewer, eligible []string, p *Proposal) (Part,
 
 // divide splits the plan into what can go and what must wait.
 func (c *Case) divide(preview Previewer, whole Part, eligible []string, p *Proposal) error {
-	secrets, err := c.undeployedSecrets(preview, whole)
+	risks := c.risks(whole, eligible)
+	undeployed, err := c.undeployed(preview, whole, risks)
 	if err != nil {
 		return err
 	}
-	risks, blanket := append(c.risks(whole, eligible), secrets...), true
+	risks, blanket := append(risks, undeployed...), true
 	switch hold, gone := c.mostlyGone(); {
 	case gone:
 		risks = append([]v1alpha1.Hold{hold}, risks...)
@@ -110,8 +111,8 @@ func (c *Case) divide(preview Previewer, whole Part, eligible []string, p *Propo
 			return err
 		}
 		applied := part.Targets()
-		dragsSecret := slices.ContainsFunc(secrets, func(h v1alpha1.Hold) bool { return slices.Contains(applied, h.URN) })
-		if err == nil && !dragsSecret && c.onlyUndoes(part, eligible) {
+		dragsUndeployed := slices.ContainsFunc(undeployed, func(h v1alpha1.Hold) bool { return slices.Contains(applied, h.URN) })
+		if err == nil && !dragsUndeployed && c.onlyUndoes(part, eligible) {
 			p.Apply = part
 			p.Held.Roots = where(whole.Roots, func(urn string) bool { return !slices.Contains(applied, urn) })
 			p.Held.Steps = where(whole.Steps, func(s report.Step) bool { return !slices.Contains(applied, s.URN) })

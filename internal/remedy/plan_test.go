@@ -57,6 +57,11 @@ func TestFix(t *testing.T) {
 			w.gone("a")
 			w.steps[urn("a")] = report.Step{URN: urn("a"), Op: report.OpCreate, Differences: []report.Difference{undo("size")}}
 		}},
+		{"a list that only the program reorders", "b|a|UndeployedChange", func(w *world) {
+			w.drifted("a", update)
+			w.drifted("b", update)
+			w.fromState.Steps = []report.Step{{URN: urn("a"), Op: update}}
+		}},
 		{"a secret that is put back", "a||", func(w *world) { w.driftedSecret("a") }},
 		{"a new secret on the drifted path", "b|a|UndeployedChange", func(w *world) { w.driftedSecret("a"); w.newSecret("a"); w.driftedSecret("b") }},
 		{"a new secret in a resource that is gone", "|a|UndeployedChange", func(w *world) { w.gone("a"); w.newSecret("a") }},

@@ -1,0 +1,51 @@
+package remedy
+
+import (
+	"slices"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/report"
+)
+
+// undeployed holds a resource whose program is no longer what the state has. A plan does not show
+// every such change: no report has a secret's value or the order of a list. So Pulumi is asked.
+func (c *Case) undeployed(preview Previewer, part Part, risks []v1alpha1.Hold) ([]v1alpha1.Hold, error) {
+	alreadySaid := func(urn string) bool {
+		return slices.ContainsFunc(risks, func(h v1alpha1.Hold) bool {
+			return h.URN == urn && (h.Reason == v1alpha1.HoldUndeployedChange || h.Reason == v1alpha1.HoldChangesProvider)
+		})
+	}
+	asked := where(part.Roots, c.expectsState)
+	if len(asked) == 0 {
+		return nil, nil
+	}
+	steps, err := preview.steps(Ask{Targets: asked, FromState: true})
+	_, failed := asPlanFailure(err)
+	if err != nil && !failed {
+		return nil, err
+	}
+	var holds []v1alpha1.Hold
+	for _, urn := range asked {
+		name := report.URNName(urn)
+		switch step, differs := stepOf(steps, urn); {
+		case hasSecret(step):
+			holds = append(holds, holdf(v1alpha1.HoldUndeployedChange, urn, "%s would get a secret that PKO has not deployed", name))
+		case alreadySaid(urn):
+		case failed:
+			holds = append(holds, holdf(v1alpha1.HoldUndeployedChange, urn, "%s might get a change that PKO has not deployed: comparing the program with the state failed: %s", name, err))
+		case differs:
+			holds = append(holds, holdf(v1alpha1.HoldUndeployedChange, urn, "%s has a change in the program that PKO has not deployed and the plan does not show, such as the order of a list", name))
+		}
+	}
+	return holds, nil
+}
+
+func hasSecret(step report.Step) bool {
+	return slices.ContainsFunc(step.Differences, func(d report.Difference) bool { return d.Secret })
+}
+
+// expectsState is false where the state may hold drift, and the program is what a resource must match.
+func (c *Case) expectsState(urn string) bool {
+	rewritten := slices.ContainsFunc(slices.Concat(c.Drift.Unverified, c.Drift.Watched), func(u v1alpha1.UnverifiedResource) bool { return u.URN == urn })
+	return !rewritten && c.Drift.ComparedWith != v1alpha1.CompareWithProgram
+}
