@@ -65,9 +65,6 @@ func (c Cloud) Env() string { return DirVariable + "=" + string(c) }
 // NewID gives an object of this name an ID that it never had before.
 func NewID(name string) string { return name + "@" + strings.ToLower(rand.Text()[:8]) }
 
-// NameOf is the name of the object with this ID.
-func NameOf(id string) string { return id[:max(strings.LastIndexByte(id, '@'), 0)] }
-
 func (c Cloud) file(folder, name string) string {
 	return filepath.Join(string(c), folder, url.QueryEscape(name)+".json")
 }
