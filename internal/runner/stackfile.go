@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,6 +11,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/encoding"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 )
@@ -23,12 +26,9 @@ func shieldStackFile(dir, stack string) (copyPath string, err error) {
 	if err != nil || projectPath == "" {
 		return "", fmt.Errorf("there is no Pulumi.yaml in %s or above it", dir)
 	}
-	project, err := workspace.LoadProject(projectPath)
-	if err != nil {
-		// The CLI may be newer than this SDK, and it says best what is wrong with a project.
-		project = &workspace.Project{}
-	}
-	if !keepsSecretsInStackFile(project) {
+	project, err := readProject(projectPath)
+	// The CLI says best what is wrong with a project.
+	if err != nil || !keepsSecretsInStackFile(project) {
 		return "", nil
 	}
 
@@ -37,7 +37,7 @@ func shieldStackFile(dir, stack string) (copyPath string, err error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
-	if secretsSettings.Match(content) || project.Name == "" {
+	if secretsSettings.Match(content) {
 		return "", nil
 	}
 	folder, err := os.MkdirTemp("", "plumbline-config-")
@@ -49,6 +49,27 @@ func shieldStackFile(dir, stack string) (copyPath string, err error) {
 		err = os.WriteFile(copyPath, content, 0o600)
 	}
 	return copyPath, err
+}
+
+// readProject reads where a project keeps its state and its stack files. The SDK's
+// loader would also validate and copy a YAML program, at more cost than the rest of a run.
+func readProject(path string) (*workspace.Project, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var settings struct {
+		Backend        *workspace.ProjectBackend `json:"backend"        yaml:"backend"`
+		StackConfigDir string                    `json:"stackConfigDir" yaml:"stackConfigDir"`
+		// Config is the old name of StackConfigDir, if it is text.
+		Config any `json:"config" yaml:"config"`
+	}
+	format, _ := encoding.Detect(path)
+	if err := format.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), &settings); err != nil {
+		return nil, err
+	}
+	oldDir, _ := settings.Config.(string)
+	return &workspace.Project{Backend: settings.Backend, StackConfigDir: cmp.Or(settings.StackConfigDir, oldDir)}, nil
 }
 
 // keepsSecretsInStackFile is false where Pulumi Cloud may hold the configuration, and would refuse a file.
