@@ -133,7 +133,12 @@ func randomHistory(random *rand.Rand) (*pko.Stack, []v1alpha1.DriftCheck) {
 	return stack, checks
 }
 
-func TestAnInformerPacksPageByPageAndHandsOutWholeTypes(t *testing.T) {
+func TestAnInformerPacksAndHandsOutWholeTypes(t *testing.T) {
+	t.Run("listed page by page", func(t *testing.T) { checkInformer(t, false, 3) })
+	t.Run("streamed", func(t *testing.T) { checkInformer(t, true, 0) })
+}
+
+func checkInformer(t *testing.T, streams bool, wantPages int) {
 	g := NewWithT(t)
 	const total = 1200
 	var pages atomic.Int32
@@ -152,7 +157,7 @@ func TestAnInformerPacksPageByPageAndHandsOutWholeTypes(t *testing.T) {
 			return page, nil
 		},
 		WatchFuncWithContext: func(_ context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			if options.SendInitialEvents != nil {
+			if options.SendInitialEvents != nil && !streams {
 				return nil, errors.New("this server cannot stream lists")
 			}
 			return changes, nil
@@ -169,13 +174,20 @@ func TestAnInformerPacksPageByPageAndHandsOutWholeTypes(t *testing.T) {
 	})).Error().NotTo(HaveOccurred())
 	go informer.RunWithContext(t.Context())
 
+	if streams {
+		for i := range total {
+			changes.Add(checkWithFindings(readyStack(), strconv.Itoa(i), true))
+		}
+		end := metav1.ObjectMeta{ResourceVersion: "7", Annotations: map[string]string{metav1.InitialEventsAnnotationKey: "true"}}
+		changes.Action(watch.Bookmark, &v1alpha1.DriftCheck{ObjectMeta: end})
+	}
 	changes.Modify(checkWithFindings(readyStack(), "0", true))
 	changes.Delete(checkWithFindings(readyStack(), "1", true))
 	slimCheck := And(BeAssignableToTypeOf(&v1alpha1.DriftCheck{}), HaveField("Status.Findings", BeEmpty()))
 	for range cap(heard) {
 		g.Expect(<-heard).To(slimCheck)
 	}
-	g.Expect(pages.Load()).To(BeEquivalentTo(3))
+	g.Expect(pages.Load()).To(BeEquivalentTo(wantPages))
 	g.Expect(informer.GetStore().List()).To(HaveEach(BeAssignableToTypeOf(&packedCheck{})))
 	g.Expect(informer.GetIndexer().ByIndex(byStack, "net")).To(And(HaveLen(total-1), HaveEach(slimCheck)))
 	g.Expect(informer.GetIndexer().List()).To(HaveEach(slimCheck))
