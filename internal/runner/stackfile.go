@@ -26,9 +26,8 @@ func shieldStackFile(dir, stack string) (copyPath string, err error) {
 	if err != nil || projectPath == "" {
 		return "", fmt.Errorf("there is no Pulumi.yaml in %s or above it", dir)
 	}
-	project, err := readProject(projectPath)
-	// The CLI says best what is wrong with a project.
-	if err != nil || !keepsSecretsInStackFile(project) {
+	project := readProject(projectPath)
+	if project == nil || !keepsSecretsInStackFile(project) {
 		return "", nil
 	}
 
@@ -53,10 +52,11 @@ func shieldStackFile(dir, stack string) (copyPath string, err error) {
 
 // readProject reads where a project keeps its state and its stack files. The SDK's
 // loader would also validate and copy a YAML program, at more cost than the rest of a run.
-func readProject(path string) (*workspace.Project, error) {
+// It gives nil for a broken project, since the CLI says best what is wrong with one.
+func readProject(path string) *workspace.Project {
 	content, err := os.ReadFile(path)
 	if err != nil {
-		return nil, err
+		return nil
 	}
 	var settings struct {
 		Backend        *workspace.ProjectBackend `json:"backend"        yaml:"backend"`
@@ -66,10 +66,10 @@ func readProject(path string) (*workspace.Project, error) {
 	}
 	format, _ := encoding.Detect(path)
 	if err := format.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), &settings); err != nil {
-		return nil, err
+		return nil
 	}
 	oldDir, _ := settings.Config.(string)
-	return &workspace.Project{Backend: settings.Backend, StackConfigDir: cmp.Or(settings.StackConfigDir, oldDir)}, nil
+	return &workspace.Project{Backend: settings.Backend, StackConfigDir: cmp.Or(settings.StackConfigDir, oldDir)}
 }
 
 // keepsSecretsInStackFile is false where Pulumi Cloud may hold the configuration, and would refuse a file.

@@ -29,9 +29,9 @@ func TestReadProjectAgreesWithPulumi(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			got, err := readProject(path)
-			if err != nil {
-				t.Fatal(err)
+			got := readProject(path)
+			if got == nil {
+				t.Fatal("the project was not read")
 			}
 			if got.StackConfigDir != c.dir || want.StackConfigDir != c.dir || !reflect.DeepEqual(got.Backend, want.Backend) {
 				t.Errorf("got %q and %v, Pulumi reads %q and %v, want the folder %q", got.StackConfigDir, got.Backend, want.StackConfigDir, want.Backend, c.dir)
