@@ -127,6 +127,9 @@ func TestTheStatusOfAHugeFixFitsAndKeepsWhatTheFixReliesOn(t *testing.T) {
 	spec := facts.policy.EffectiveSpec()
 	fixing := remedy.Case{Stack: facts.stack, Rules: spec.Remediation, Drift: drift.Assess(drift.Evidence{Refresh: refresh}, drift.RulesFor(spec, "net"))}
 	proposal, err := fixing.Fix(func(ask remedy.Ask) (*report.Report, error) {
+		if ask.FromState {
+			return &report.Report{Finished: true}, nil // the program is what PKO deployed
+		}
 		for _, target := range ask.Targets {
 			plan.Steps = append(plan.Steps, steps[target])
 		}
