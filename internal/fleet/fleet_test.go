@@ -56,6 +56,18 @@ func (w *world) await(digest string) *v1alpha1.DriftCheck {
 	return check
 }
 
+// leaveAlone gives the last check one drifted resource for each reason, held for that reason.
+func (w *world) leaveAlone(reasons ...string) *v1alpha1.DriftCheck {
+	check := w.Checks[len(w.Checks)-1]
+	check.Status.Remediation = &v1alpha1.Remediation{}
+	for i, reason := range reasons {
+		urn := fmt.Sprint("urn-", i)
+		check.Status.Findings = append(check.Status.Findings, v1alpha1.Finding{URN: urn})
+		check.Status.Remediation.Holds = append(check.Status.Remediation.Holds, v1alpha1.Hold{Reason: reason, URN: urn})
+	}
+	return check
+}
+
 // build also holds that slim checks give the same rows as whole ones.
 func (w *world) build(t *testing.T) []Stack {
 	t.Helper()
@@ -159,6 +171,15 @@ func TestHoldsAndWhatToType(t *testing.T) {
 		"already approved": {
 			func(w *world, _ *pko.Stack) { w.await("abc").Spec.ApprovedPlan = "abc" }, []string{"remediate net -n prod", adopt, holdIt},
 		},
+		"all of the drift is ruled out": {
+			func(w *world, _ *pko.Stack) { w.leaveAlone(v1alpha1.HoldExcluded, v1alpha1.HoldNotFixable) }, []string{adopt, holdIt},
+		},
+		"some of it only waits for a person": {
+			func(w *world, _ *pko.Stack) { w.leaveAlone(v1alpha1.HoldExcluded, v1alpha1.HoldMaxAttempts) }, []string{"remediate net -n prod", adopt, holdIt},
+		},
+		"some of it is not listed": {
+			func(w *world, _ *pko.Stack) { w.leaveAlone(v1alpha1.HoldExcluded).Status.OmittedFindings = 1 }, []string{"remediate net -n prod", adopt, holdIt},
+		},
 		"both holds, one malformed": {
 			func(w *world, s *pko.Stack) {
 				s.Annotations, w.Namespaces[0].Annotations = hold("2026-03-02T00:00:00Z"), hold("tomorrow")
@@ -169,7 +190,7 @@ func TestHoldsAndWhatToType(t *testing.T) {
 		w := newWorld()
 		c.change(w, w.stack("net", "High"))
 		var got []string
-		for _, step := range w.build(t)[0].Steps() {
+		for _, step := range (Detail{w.build(t)[0], DetailOf(w.Objects, now).Checks}).Steps() {
 			got = append(got, strings.Join(step.Args, " "))
 		}
 		if diff := cmp.Diff(c.want, got); diff != "" {

@@ -1,6 +1,8 @@
 package fleet
 
 import (
+	"slices"
+
 	"plumbline.dev/plumbline/api/v1alpha1"
 )
 
@@ -12,7 +14,8 @@ type Step struct {
 }
 
 // Steps says what to type next, the likeliest first.
-func (s Stack) Steps() []Step {
+func (d Detail) Steps() []Step {
+	s := d.Stack
 	var steps []Step
 	add := func(why, command string, more ...string) {
 		steps = append(steps, Step{why, append([]string{command, s.Name, "-n", s.Namespace}, more...)})
@@ -24,7 +27,7 @@ func (s Stack) Steps() []Step {
 		if s.Approval != nil {
 			steps = append(steps, Step{"Approve the fix", s.ApproveArgs()})
 			add("Plan it afresh", "remediate")
-		} else {
+		} else if mayBeFixed(d.Present()) {
 			add("Put it back", "remediate")
 		}
 		add("Keep the live values", "adopt")
@@ -42,6 +45,21 @@ func (s Stack) Steps() []Step {
 		steps = append(steps, Step{"Find out why checks are overdue", []string{"doctor"}})
 	}
 	return steps
+}
+
+// These stop a fix that a person asks for, too.
+var lastingHolds = []string{v1alpha1.HoldExcluded, v1alpha1.HoldBelowSeverity, v1alpha1.HoldOutsideTargets, v1alpha1.HoldNotFixable}
+
+// mayBeFixed is false only if the last fix has ruled out all of the drift.
+func mayBeFixed(present *v1alpha1.DriftCheckStatus) bool {
+	if present.Remediation == nil || len(present.Findings) == 0 || present.OmittedFindings > 0 {
+		return true
+	}
+	return slices.ContainsFunc(present.Findings, func(finding v1alpha1.Finding) bool {
+		return !slices.ContainsFunc(present.Remediation.Holds, func(hold v1alpha1.Hold) bool {
+			return hold.URN == finding.URN && slices.Contains(lastingHolds, hold.Reason)
+		})
+	})
 }
 
 // ApproveArgs gives the arguments of the command that approves the waiting plan, and no other.
