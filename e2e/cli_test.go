@@ -155,13 +155,13 @@ var _ = Describe("The command line", Ordered, needsSandbox, func() {
 	It("holds and releases a Stack and its Namespace", func() {
 		Expect(ns.exiting(0, "hold", "shop", "--for", "12h", "--reason", "hotfix").Stderr).To(BeEmpty())
 		ns.exiting(0, "hold", "--whole-namespace", "--for", "3d")
-		Expect(shopRow().Holds).To(ConsistOf(And(HaveField("On", "Stack"), HaveField("Reason", "hotfix")), HaveField("On", "Namespace")))
+		Expect(shopRow().Freezes).To(ConsistOf(And(HaveField("On", "Stack"), HaveField("Reason", "hotfix")), HaveField("On", "Namespace")))
 		Expect(ns.exiting(0, "status").Stdout).To(ContainSubstring("hold ends in 12h, namespace hold ends in 3d"))
 		Expect(ns.exiting(1, "remediate", "shop", "--yes").Stderr).To(ContainSubstring("plumbline release shop"))
 
 		Expect(ns.exiting(0, "release", "shop").Stderr).To(ContainSubstring("plumbline release --whole-namespace"))
 		Expect(ns.exiting(0, "release", "--whole-namespace").Stderr).To(BeEmpty())
-		Expect(shopRow().Holds).To(BeEmpty())
+		Expect(shopRow().Freezes).To(BeEmpty())
 		Expect(f.shop.Get().Annotations).NotTo(HaveKey(v1alpha1.AnnotationHoldReason))
 	})
 

@@ -78,8 +78,8 @@ func describeStack(page *render.Text, c *cluster, detail fleet.Detail, now time.
 		page.Fact("Seen", "the drift below is as of "+render.Moment(fleet.TimeOf(seen), now))
 	}
 	page.Fact("Policy", policyFact(detail.Stack, now))
-	for _, hold := range detail.Holds {
-		page.Fact("Hold", render.HoldSentence(hold, now))
+	for _, hold := range detail.Freezes {
+		page.Fact("Hold", render.FreezeSentence(hold, now))
 	}
 	page.Fact("Now", render.Activity(detail.Activity))
 	fix := present.Remediation

@@ -62,9 +62,9 @@ func (f *fix) command(verb string, more ...string) string {
 // refuseIfHeld saves a wait. It is the manager that enforces holds.
 func (f *fix) refuseIfHeld(ctx context.Context) error {
 	now := f.app.Clock.Now()
-	if holds := f.cluster.holdsOn(ctx, f.stack, now); len(holds) > 0 {
+	if holds := f.cluster.freezesOn(ctx, f.stack, now); len(holds) > 0 {
 		return fmt.Errorf("%s cannot be fixed, as %s\nTo end the hold: %s",
-			f.name(), render.Safe(render.HoldSentence(holds[0], now)), f.cluster.command(holds[0].Release(f.stack.Namespace, f.stack.Name)...))
+			f.name(), render.Safe(render.FreezeSentence(holds[0], now)), f.cluster.command(holds[0].Release(f.stack.Namespace, f.stack.Name)...))
 	}
 	return nil
 }

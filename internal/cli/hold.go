@@ -48,7 +48,7 @@ Checks go on. The hold ends by itself, or with "release".`,
 		}
 		until := now.Add(span.Duration)
 		err = held.each(func(object client.Object, name string) error {
-			before, wasHeld := policy.HoldOn(object, now)
+			before, wasHeld := policy.FreezeOn(object, now)
 			if err := c.setHold(ctx, object, until.UTC().Format(time.RFC3339), strings.TrimSpace(*reason)); err != nil {
 				return fmt.Errorf("%s is not on hold: %w", name, err)
 			}
@@ -80,7 +80,7 @@ func newReleaseCommand(app *App) *cobra.Command {
 		}
 		err = held.each(func(object client.Object, name string) error {
 			state := "was not on hold"
-			if _, wasHeld := policy.HoldOn(object, now); wasHeld {
+			if _, wasHeld := policy.FreezeOn(object, now); wasHeld {
 				state = "released"
 			}
 			if err := c.setHold(ctx, object, "", ""); err != nil {
@@ -90,7 +90,7 @@ func newReleaseCommand(app *App) *cobra.Command {
 			return nil
 		})
 		if err == nil {
-			warnOfRemainingHolds(ctx, app, c, held)
+			warnOfRemainingFreezes(ctx, app, c, held)
 		}
 		return err
 	}
@@ -189,18 +189,18 @@ func warnWhatNoHoldStops(ctx context.Context, app *App, c *cluster, stacks []pko
 	})
 }
 
-func warnOfRemainingHolds(ctx context.Context, app *App, c *cluster, released holdTargets) {
+func warnOfRemainingFreezes(ctx context.Context, app *App, c *cluster, released holdTargets) {
 	now := app.Clock.Now()
-	warn := func(stack *pko.Stack, holds []fleet.Hold) {
+	warn := func(stack *pko.Stack, holds []fleet.Freeze) {
 		for _, hold := range holds {
-			app.warnf("%s is still not fixed, as %s\nTo end that: %s", stack.Name, render.HoldSentence(hold, now), c.command(hold.Release(stack.Namespace, stack.Name)...))
+			app.warnf("%s is still not fixed, as %s\nTo end that: %s", stack.Name, render.FreezeSentence(hold, now), c.command(hold.Release(stack.Namespace, stack.Name)...))
 		}
 	}
 	if released.namespace == nil {
-		warn(&released.stacks[0], c.holdsOn(ctx, &released.stacks[0], now))
+		warn(&released.stacks[0], c.freezesOn(ctx, &released.stacks[0], now))
 		return
 	}
 	for i := range released.stacks {
-		warn(&released.stacks[i], fleet.HoldsOn(&released.stacks[i], nil, now))
+		warn(&released.stacks[i], fleet.FreezesOn(&released.stacks[i], nil, now))
 	}
 }

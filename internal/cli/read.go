@@ -112,14 +112,14 @@ func (c *cluster) readChecks(ctx context.Context, app *App, stacks []pko.Stack, 
 	})
 }
 
-// holdsOn reads the holds on a Stack and, if the user may, on its Namespace.
-func (c *cluster) holdsOn(ctx context.Context, stack *pko.Stack, now time.Time) []fleet.Hold {
+// freezesOn reads the holds on a Stack and, if the user may, on its Namespace.
+func (c *cluster) freezesOn(ctx context.Context, stack *pko.Stack, now time.Time) []fleet.Freeze {
 	var namespace *metav1.PartialObjectMetadata
 	namespaces, _ := c.namespaces(ctx)
 	if i := slices.IndexFunc(namespaces, func(n metav1.PartialObjectMetadata) bool { return n.Name == stack.Namespace }); i >= 0 {
 		namespace = &namespaces[i]
 	}
-	return fleet.HoldsOn(stack, namespace, now)
+	return fleet.FreezesOn(stack, namespace, now)
 }
 
 func (c *cluster) listMetadata(ctx context.Context, kind schema.GroupVersionKind, namespace string) ([]metav1.PartialObjectMetadata, error) {

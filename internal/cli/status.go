@@ -111,7 +111,7 @@ func notes(s fleet.Stack, style render.Style, now time.Time) string {
 	if s.Activity != "" {
 		notes = append(notes, render.Activity(s.Activity))
 	}
-	for _, hold := range s.Holds {
+	for _, hold := range s.Freezes {
 		note := "hold"
 		if hold.On == fleet.OnNamespace {
 			note = "namespace hold"

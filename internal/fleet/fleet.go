@@ -65,23 +65,23 @@ type Stack struct {
 	// Paused says why the policy makes no checks: Suspended, Overdue, or the reason that it is not Ready.
 	Paused string `json:"paused,omitempty"`
 
-	Holds    []Hold    `json:"holds,omitempty"`
+	Freezes  []Freeze  `json:"holds,omitempty"`
 	Approval *Approval `json:"approval,omitempty"`
 }
 
 // PausedOverdue means that a slot has passed and the manager has not acted on it.
 const PausedOverdue = "Overdue"
 
-// Hold is a hold that is in force.
-type Hold struct {
+// Freeze is a hold-until annotation that is in force.
+type Freeze struct {
 	// On is Stack or Namespace.
 	On string `json:"on"`
-	// Until is absent if it does not parse, and then the hold has no end.
+	// Until is absent if it does not parse, and then the freeze has no end.
 	Until  *metav1.Time `json:"until,omitempty"`
 	Reason string       `json:"reason,omitempty"`
 }
 
-// What a hold can be on.
+// What a freeze can be on.
 const (
 	OnStack     = "Stack"
 	OnNamespace = "Namespace"
@@ -133,7 +133,7 @@ func Build(objects Objects, now time.Time) []Stack {
 			}
 		}
 		rows[i] = row(stack, checks, sets[stack.Namespace].Governing(stack), now)
-		rows[i].Holds = HoldsOn(stack, namespaces[stack.Namespace], now)
+		rows[i].Freezes = FreezesOn(stack, namespaces[stack.Namespace], now)
 	}
 	slices.SortFunc(rows, func(a, b Stack) int {
 		return cmp.Or(
@@ -200,21 +200,21 @@ func activity(checks []v1alpha1.DriftCheck) v1alpha1.Phase {
 	return ""
 }
 
-// HoldsOn gives the holds in force on a Stack and on its Namespace. Either may be nil.
-func HoldsOn(stack *pko.Stack, namespace *metav1.PartialObjectMetadata, now time.Time) []Hold {
-	var holds []Hold
+// FreezesOn gives the freezes in force on a Stack and on its Namespace. Either may be nil.
+func FreezesOn(stack *pko.Stack, namespace *metav1.PartialObjectMetadata, now time.Time) []Freeze {
+	var freezes []Freeze
 	add := func(on string, object metav1.Object) {
-		if found, held := policy.HoldOn(object, now); held {
-			hold := Hold{On: on, Reason: found.Reason}
+		if found, held := policy.FreezeOn(object, now); held {
+			freeze := Freeze{On: on, Reason: found.Reason}
 			if !found.Malformed {
-				hold.Until = &metav1.Time{Time: found.Until}
+				freeze.Until = &metav1.Time{Time: found.Until}
 			}
-			holds = append(holds, hold)
+			freezes = append(freezes, freeze)
 		}
 	}
 	add(OnStack, stack)
 	add(OnNamespace, namespace)
-	return holds
+	return freezes
 }
 
 // Slim drops what Build does not read. Findings and plans are most of a check's size.

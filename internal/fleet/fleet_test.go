@@ -156,7 +156,7 @@ func TestPaused(t *testing.T) {
 	}
 }
 
-func TestHoldsAndWhatToType(t *testing.T) {
+func TestFreezesAndWhatToType(t *testing.T) {
 	hold := func(until string) map[string]string {
 		return map[string]string{v1alpha1.AnnotationHoldUntil: until, v1alpha1.AnnotationHoldReason: "why"}
 	}

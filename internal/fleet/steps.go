@@ -21,8 +21,8 @@ func (d Detail) Steps() []Step {
 		steps = append(steps, Step{why, append([]string{command, s.Name, "-n", s.Namespace}, more...)})
 	}
 	if s.State == Drifted {
-		for _, hold := range s.Holds {
-			steps = append(steps, Step{"Allow fixes again", hold.Release(s.Namespace, s.Name)})
+		for _, freeze := range s.Freezes {
+			steps = append(steps, Step{"Allow fixes again", freeze.Release(s.Namespace, s.Name)})
 		}
 		if s.Approval != nil {
 			steps = append(steps, Step{"Approve the fix", s.ApproveArgs()})
@@ -31,7 +31,7 @@ func (d Detail) Steps() []Step {
 			add("Put it back", "remediate")
 		}
 		add("Keep the live values", "adopt")
-		if len(s.Holds) == 0 {
+		if len(s.Freezes) == 0 {
 			add("Stop fixes for now", "hold", "--for", "12h", "--reason", "hotfix")
 		}
 	}
@@ -67,9 +67,9 @@ func (s Stack) ApproveArgs() []string {
 	return []string{"approve", s.Name, "-n", s.Namespace, "--plan", s.Approval.PlanDigest}
 }
 
-// Release gives the arguments of the command that lifts the hold.
-func (h Hold) Release(namespace, stack string) []string {
-	if h.On == OnNamespace {
+// Release gives the arguments of the command that lifts the freeze.
+func (f Freeze) Release(namespace, stack string) []string {
+	if f.On == OnNamespace {
 		return []string{"release", "--whole-namespace", "-n", namespace}
 	}
 	return []string{"release", stack, "-n", namespace}

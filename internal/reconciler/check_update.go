@@ -139,8 +139,8 @@ func (r *checkReconciler) renewOutputs(ctx context.Context, facts *checkFacts) (
 	if err != nil {
 		return false, err
 	}
-	_, stackHeld := policy.HoldOn(facts.stack, facts.now)
-	_, namespaceHeld := policy.HoldOn(namespace, facts.now)
+	_, stackHeld := policy.FreezeOn(facts.stack, facts.now)
+	_, namespaceHeld := policy.FreezeOn(namespace, facts.now)
 	if stackHeld || namespaceHeld || update.State == v1alpha1.UpdateWithdrawn {
 		return false, nil
 	}

@@ -36,11 +36,11 @@ func (p Permit) Refusal() *v1alpha1.Hold {
 	if p.Stack.Spec.Preview {
 		return refuse(v1alpha1.HoldPreviewStack, "the Stack has preview: true, so nothing may be applied to it")
 	}
-	if hold, held := policy.HoldOn(p.Stack, p.Now); held {
-		return refuse(v1alpha1.HoldOnHold, "the Stack is %s", hold)
+	if freeze, frozen := policy.FreezeOn(p.Stack, p.Now); frozen {
+		return refuse(v1alpha1.HoldOnHold, "the Stack is %s", freeze)
 	}
-	if hold, held := policy.HoldOn(p.Namespace, p.Now); held {
-		return refuse(v1alpha1.HoldOnHold, "the Namespace is %s", hold)
+	if freeze, frozen := policy.FreezeOn(p.Namespace, p.Now); frozen {
+		return refuse(v1alpha1.HoldOnHold, "the Namespace is %s", freeze)
 	}
 
 	slot := p.Check.Spec.Scheduled

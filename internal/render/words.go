@@ -89,8 +89,8 @@ func Caveats(status *v1alpha1.DriftCheckStatus) []string {
 	return caveats
 }
 
-// HoldSentence says until when a hold lasts, and why.
-func HoldSentence(hold fleet.Hold, now time.Time) string {
+// FreezeSentence says until when a hold lasts, and why.
+func FreezeSentence(hold fleet.Freeze, now time.Time) string {
 	sentence := "the " + hold.On + " is on hold until it is released, since its " + v1alpha1.AnnotationHoldUntil + " is not a time"
 	if hold.Until != nil {
 		sentence = "the " + hold.On + " is on hold until " + Moment(hold.Until.Time, now)

@@ -128,7 +128,7 @@ func TestEveryFieldStaysText(t *testing.T) {
 	check.Name, check.Annotations = "net-1", map[string]string{v1alpha1.AnnotationRequestedBy: bad}
 	source := &fixedSource{health: Health{Problem: bad}, checks: []v1alpha1.DriftCheck{check}, stacks: []fleet.Stack{{
 		Namespace: "prod", Name: "net", State: fleet.Drifted, Message: bad, Paused: bad, DriftCheckName: "net-1",
-		Holds: []fleet.Hold{{On: fleet.OnStack, Reason: bad}}, Approval: &fleet.Approval{CheckName: "net-1", PlanDigest: bad},
+		Freezes: []fleet.Freeze{{On: fleet.OnStack, Reason: bad}}, Approval: &fleet.Approval{CheckName: "net-1", PlanDigest: bad},
 	}}}
 	for _, path := range []string{"/", "/stacks/prod/net", "/stacks/prod/" + url.PathEscape(bad), "/?q=%22%3E%3Cxss%3E&namespace=%3Cxss%3E&show=%3Cxss%3E"} {
 		response := answer(source, localRequest("GET", path))

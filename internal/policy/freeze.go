@@ -11,42 +11,42 @@ import (
 	"plumbline.dev/plumbline/api/v1alpha1"
 )
 
-// Hold stops every fix on a Stack, or in a Namespace.
-type Hold struct {
-	// Until is zero if the hold is malformed.
+// Freeze is the hold-until annotation: it stops every fix on a Stack, or in a Namespace.
+type Freeze struct {
+	// Until is zero if the freeze is malformed.
 	Until  time.Time
 	Reason string
 	// Malformed says that the time does not parse. Whoever wrote it meant to
-	// stop fixes, so it holds until it is mended or removed.
+	// stop fixes, so it lasts until it is mended or removed.
 	Malformed bool
 }
 
-// HoldOn returns the hold on a Stack or a Namespace, if one is in force. The object may be nil.
-func HoldOn(obj metav1.Object, now time.Time) (Hold, bool) {
+// FreezeOn returns the freeze on a Stack or a Namespace, if one is in force. The object may be nil.
+func FreezeOn(obj metav1.Object, now time.Time) (Freeze, bool) {
 	written, found := annotationOf(obj, v1alpha1.AnnotationHoldUntil)
 	if !found {
-		return Hold{}, false
+		return Freeze{}, false
 	}
 	reason, _ := annotationOf(obj, v1alpha1.AnnotationHoldReason)
 	reason = strings.TrimSpace(reason)
 	until, err := time.Parse(time.RFC3339, strings.ToUpper(strings.TrimSpace(written)))
 	if err != nil {
-		return Hold{Reason: reason, Malformed: true}, true
+		return Freeze{Reason: reason, Malformed: true}, true
 	}
 	if !now.Before(until) {
-		return Hold{}, false
+		return Freeze{}, false
 	}
-	return Hold{Until: until, Reason: reason}, true
+	return Freeze{Until: until, Reason: reason}, true
 }
 
 // String completes "the Stack is", in a few hundred bytes at most.
-func (h Hold) String() string {
-	text := "on hold until " + h.Until.UTC().Format(time.RFC3339)
-	if h.Malformed {
+func (f Freeze) String() string {
+	text := "on hold until " + f.Until.UTC().Format(time.RFC3339)
+	if f.Malformed {
 		text = "on hold until " + v1alpha1.AnnotationHoldUntil + " is removed or made an RFC 3339 time"
 	}
-	if h.Reason != "" {
-		text += fmt.Sprintf(" (%.150q)", h.Reason)
+	if f.Reason != "" {
+		text += fmt.Sprintf(" (%.150q)", f.Reason)
 	}
 	return text
 }
