@@ -26,7 +26,7 @@ import (
 // next check always builds on it.
 type checkReconciler struct {
 	*env
-	pool     *pool.Pool[pin, look]
+	pool     *pool.Pool[RunInputs, RunResult]
 	queue    queue
 	lifetime context.Context
 }
@@ -108,7 +108,7 @@ func (r *checkReconciler) start(ctx context.Context, facts *checkFacts) (time.Du
 		return 0, r.write(ctx, facts, facts.abandoned(reason, message))
 	}
 	closed := facts.gate()
-	if left := facts.patience(closed); left > 0 {
+	if left := facts.maxWait(closed); left > 0 {
 		r.pool.Release(key)
 		return left, r.write(ctx, facts, facts.waiting(*closed))
 	}
@@ -132,7 +132,7 @@ func (r *checkReconciler) start(ctx context.Context, facts *checkFacts) (time.Du
 		return 0, nil
 	}
 
-	job, err := r.newJob(ctx, facts)
+	inspection, err := r.newInspection(ctx, facts)
 	if err != nil {
 		return 0, err
 	}
@@ -140,7 +140,7 @@ func (r *checkReconciler) start(ctx context.Context, facts *checkFacts) (time.Du
 	if err := r.write(ctx, facts, facts.started()); err != nil {
 		return 0, err
 	}
-	r.pool.Start(r.lifetime, key, facts.pin(), job.run)
+	r.pool.Start(r.lifetime, key, facts.runInputs(), inspection.run)
 	if first {
 		for _, observer := range r.observers {
 			observer.CheckStarted(facts.check)
@@ -150,7 +150,7 @@ func (r *checkReconciler) start(ctx context.Context, facts *checkFacts) (time.Du
 }
 
 // supervise yields if the Stack or its pod has moved under the run, and otherwise records what the run saw.
-func (r *checkReconciler) supervise(ctx context.Context, facts *checkFacts, run pool.Run[pin, look]) error {
+func (r *checkReconciler) supervise(ctx context.Context, facts *checkFacts, run pool.Run[RunInputs, RunResult]) error {
 	if run.Done {
 		// What was read counts only if nothing moved, and the cache may not know yet.
 		if err := r.refresh(ctx, facts); err != nil {
@@ -184,10 +184,10 @@ func (r *checkReconciler) supervise(ctx context.Context, facts *checkFacts, run 
 }
 
 // record writes what a run saw, and what follows from it.
-func (r *checkReconciler) record(ctx context.Context, facts *checkFacts, seen look) error {
-	if seen.proposal != nil && seen.refusal == nil {
+func (r *checkReconciler) record(ctx context.Context, facts *checkFacts, seen RunResult) error {
+	if seen.proposal != nil && seen.denial == nil {
 		var err error
-		if seen.refusal, err = r.refusal(ctx, r.live, facts); err != nil {
+		if seen.denial, err = r.denial(ctx, r.live, facts); err != nil {
 			return err
 		}
 	}

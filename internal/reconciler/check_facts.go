@@ -101,16 +101,16 @@ func (r *checkReconciler) refreshUpdates(ctx context.Context, facts *checkFacts)
 	return err
 }
 
-// refusal says why the check may change nothing right now, or is nil.
-func (r *checkReconciler) refusal(ctx context.Context, reader client.Reader, facts *checkFacts) (*v1alpha1.Hold, error) {
+// denial says why the check may change nothing right now, or is nil.
+func (r *checkReconciler) denial(ctx context.Context, reader client.Reader, facts *checkFacts) (*v1alpha1.Hold, error) {
 	policies, err := policiesIn(ctx, reader, facts.check.Namespace)
 	if err != nil {
 		return nil, err
 	}
-	return r.refusalUnder(ctx, reader, facts, policy.NewSet(policies))
+	return r.denialUnder(ctx, reader, facts, policy.NewSet(policies))
 }
 
-func (r *checkReconciler) refusalUnder(ctx context.Context, reader client.Reader, facts *checkFacts, set policy.Set) (*v1alpha1.Hold, error) {
+func (r *checkReconciler) denialUnder(ctx context.Context, reader client.Reader, facts *checkFacts, set policy.Set) (*v1alpha1.Hold, error) {
 	namespace, err := namespaceOf(ctx, reader, facts.check)
 	if err != nil {
 		return nil, err
@@ -126,7 +126,7 @@ func (r *checkReconciler) refusalUnder(ctx context.Context, reader client.Reader
 		}
 		permit.BeyondLimit = set.BeyondLimit(asObjects(stacks.Items), permit.Limit)[facts.stack.Name]
 	}
-	return permit.Refusal(), nil
+	return permit.Denial(), nil
 }
 
 // fix is the check's remediation, or the zero value.

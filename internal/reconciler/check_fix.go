@@ -16,7 +16,7 @@ import (
 const mostHolds = 50
 
 // proposed acts on a plan: it applies, waits for approval, or ends.
-func (f *checkFacts) proposed(status *v1alpha1.DriftCheckStatus, l look) *v1alpha1.DriftCheckStatus {
+func (f *checkFacts) proposed(status *v1alpha1.DriftCheckStatus, l RunResult) *v1alpha1.DriftCheckStatus {
 	fix, plan := status.Remediation, l.proposal
 	fix.RequestedBy = text.Cut(f.check.Annotations[v1alpha1.AnnotationRequestedBy], 1024)
 	waited := fix.PlanDigest != ""
@@ -30,12 +30,12 @@ func (f *checkFacts) proposed(status *v1alpha1.DriftCheckStatus, l look) *v1alph
 	if plan != nil {
 		f.show(fix, plan)
 	}
-	if l.refusal != nil {
-		fix.Holds = append([]v1alpha1.Hold{*l.refusal}, fix.Holds...)
+	if l.denial != nil {
+		fix.Holds = append([]v1alpha1.Hold{*l.denial}, fix.Holds...)
 		if !f.check.Spec.DryRun {
 			fix.Plan = slices.DeleteFunc(fix.Plan, func(s v1alpha1.PlanStep) bool { return s.Decision == v1alpha1.DecisionApply })
 		}
-		return f.endFix(status, "", "Nothing was applied: "+l.refusal.Message)
+		return f.endFix(status, "", "Nothing was applied: "+l.denial.Message)
 	}
 
 	switch {
@@ -73,13 +73,13 @@ func (f *checkFacts) show(fix *v1alpha1.Remediation, plan *remedy.Proposal) {
 }
 
 // applying records the Update, and all that must outlive it, before it exists.
-func (f *checkFacts) applying(status *v1alpha1.DriftCheckStatus, l look, part remedy.Part, approved bool) *v1alpha1.DriftCheckStatus {
+func (f *checkFacts) applying(status *v1alpha1.DriftCheckStatus, l RunResult, part remedy.Part, approved bool) *v1alpha1.DriftCheckStatus {
 	fix := status.Remediation
 	name := fmt.Sprintf("%s-drift-%s-%d", f.stack.Name, text.Digest(8, string(f.check.UID)), len(fix.Updates)+1)
 	fix.Updates = append(fix.Updates, v1alpha1.UpdateRecord{
 		Name: name, Targets: part.Targets(), Approved: approved,
 		OptionalTargets: slices.ContainsFunc(part.Steps, func(s report.Step) bool { return s.Absent }),
-		Pod:             pko.PodIdentity(f.pod), Rules: f.pin().rules, State: v1alpha1.UpdateRecorded,
+		Pod:             pko.PodIdentity(f.pod), Rules: f.runInputs().rules, State: v1alpha1.UpdateRecorded,
 	})
 	if f.check.Spec.Action == v1alpha1.ActionRemediate {
 		fix.Unverified = part.Unverified(fix.Unverified, l.seen.Findings)
@@ -96,7 +96,7 @@ func (f *checkFacts) applying(status *v1alpha1.DriftCheckStatus, l look, part re
 }
 
 // holding waits for approval, unless another check already waits for the same thing.
-func (f *checkFacts) holding(status *v1alpha1.DriftCheckStatus, l look) *v1alpha1.DriftCheckStatus {
+func (f *checkFacts) holding(status *v1alpha1.DriftCheckStatus, l RunResult) *v1alpha1.DriftCheckStatus {
 	fix, held := status.Remediation, l.proposal.Held
 	digest := held.Digest(f.stack.Deployment())
 	if rival := f.rival(); rival != nil && f.check.Spec.Scheduled != nil && rival.Status.Remediation.PlanDigest == digest {
@@ -124,7 +124,7 @@ func (f *checkFacts) rival() *v1alpha1.DriftCheck {
 }
 
 // superseded gives the waiting check that this look has made out of date, or nil.
-func (f *checkFacts) superseded(l look, next *v1alpha1.DriftCheckStatus) *checkFacts {
+func (f *checkFacts) superseded(l RunResult, next *v1alpha1.DriftCheckStatus) *checkFacts {
 	rival := f.rival()
 	if rival == nil {
 		return nil

@@ -14,30 +14,30 @@ import (
 )
 
 const (
-	stackPatience = time.Hour
+	stackMaxWait = time.Hour
 	// podPatience covers the moment between a pod's end and its successor.
-	podPatience  = time.Minute
+	podMaxWait   = time.Minute
 	mostLostRuns = 3
 )
 
-// obstacle is why a check cannot run now. After its patience, the check ends with its result and endReason.
-type obstacle struct {
+// Blocker is why a check cannot run now. After its maxWait, the check ends with its result and endReason.
+type Blocker struct {
 	reason, message string
-	patience        time.Duration
+	maxWait         time.Duration
 	result          v1alpha1.Result
 	endReason       string
 }
 
-func temporary(reason, format string, args ...any) *obstacle {
-	return &obstacle{reason, fmt.Sprintf(format, args...), stackPatience, v1alpha1.ResultSkipped, v1alpha1.ReasonStackNotReady}
+func temporary(reason, format string, args ...any) *Blocker {
+	return &Blocker{reason, fmt.Sprintf(format, args...), stackMaxWait, v1alpha1.ResultSkipped, v1alpha1.ReasonStackNotReady}
 }
 
-func final(result v1alpha1.Result, reason, message string) *obstacle {
-	return &obstacle{reason, message, 0, result, reason}
+func final(result v1alpha1.Result, reason, message string) *Blocker {
+	return &Blocker{reason, message, 0, result, reason}
 }
 
 // gate says what keeps the check from running, or is nil.
-func (f *checkFacts) gate() *obstacle {
+func (f *checkFacts) gate() *Blocker {
 	stack := f.stack
 	switch {
 	case f.check.Status.LostRuns > mostLostRuns:
@@ -66,11 +66,11 @@ func (f *checkFacts) gate() *obstacle {
 	return nil
 }
 
-func (f *checkFacts) noPod() *obstacle {
-	closed := &obstacle{reason: v1alpha1.ReasonWorkspaceNotReady, result: v1alpha1.ResultSkipped, endReason: v1alpha1.ReasonNoWorkspace}
+func (f *checkFacts) noPod() *Blocker {
+	closed := &Blocker{reason: v1alpha1.ReasonWorkspaceNotReady, result: v1alpha1.ResultSkipped, endReason: v1alpha1.ReasonNoWorkspace}
 	switch {
 	case f.hasWorkspace:
-		closed.message, closed.patience = "The Stack's Workspace has no pod: kubectl describe statefulset "+f.stack.Name+"-workspace says why", podPatience
+		closed.message, closed.maxWait = "The Stack's Workspace has no pod: kubectl describe statefulset "+f.stack.Name+"-workspace says why", podMaxWait
 	case f.stack.Spec.WorkspaceReclaimPolicy == "Delete":
 		closed.message = "The Stack has no workspace pod to run the check in: set its workspaceReclaimPolicy to Retain"
 	default:
@@ -82,15 +82,15 @@ func (f *checkFacts) noPod() *obstacle {
 // stalledByFix is true when PKO gave up on a deployment that began during our Update, which held the state's lock.
 func (f *checkFacts) stalledByFix() bool { return f.verifying() && f.stack.Stalled() }
 
-// patience is how much longer the check waits for the obstacle to go.
-func (f *checkFacts) patience(closed *obstacle) time.Duration {
+// maxWait is how much longer the check waits for the blocker to go.
+func (f *checkFacts) maxWait(closed *Blocker) time.Duration {
 	if closed == nil {
 		return 0
 	}
 	if since := f.check.Status.WaitingSince; since != nil {
-		return closed.patience - f.now.Sub(since.Time)
+		return closed.maxWait - f.now.Sub(since.Time)
 	}
-	return closed.patience
+	return closed.maxWait
 }
 
 // unwanted says why a scheduled check that has seen nothing yet should not run at all.

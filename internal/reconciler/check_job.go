@@ -17,28 +17,28 @@ import (
 // retryPause grows with each lost run, to let a broken connection recover.
 const retryPause = 2 * time.Second
 
-// look is what one turn in the pool saw.
-type look struct {
+// RunResult holds one run's findings and plan.
+type RunResult struct {
 	// err means that the runner gave no report, and nothing else is set.
 	err  error
 	seen drift.Assessment
 	// proposal is nil unless a fix or an adoption was planned.
 	proposal *remedy.Proposal
-	// refusal is why the check may change nothing.
-	refusal *v1alpha1.Hold
+	// denial is why the check may change nothing.
+	denial *v1alpha1.Hold
 	// settled says that a whole-Stack up would do nothing, and renewed that PKO was asked for one.
 	settled, renewed bool
 }
 
-// job is the previews of one turn in the pool. None of them changes anything.
-type job struct {
+// Inspection is the previews of one turn in the pool. None of them changes anything.
+type Inspection struct {
 	*env
 	stack      *pko.Stack
 	pod        *corev1.Pod
 	spec       *v1alpha1.DriftPolicySpec
 	unverified []v1alpha1.UnverifiedResource
 	pause      time.Duration
-	refusal    *v1alpha1.Hold
+	denial     *v1alpha1.Hold
 	// plan is nil when there is nothing to plan. It is given fixing, completed with the drift.
 	plan   func(*remedy.Case, remedy.Previewer) (*remedy.Proposal, error)
 	fixing remedy.Case
@@ -46,9 +46,9 @@ type job struct {
 	askIfSettled bool
 }
 
-func (r *checkReconciler) newJob(ctx context.Context, facts *checkFacts) (*job, error) {
+func (r *checkReconciler) newInspection(ctx context.Context, facts *checkFacts) (*Inspection, error) {
 	check, fix := facts.check, facts.fix()
-	j := &job{
+	j := &Inspection{
 		env: r.env, stack: facts.stack, pod: facts.pod, spec: facts.policy.EffectiveSpec(),
 		unverified:   facts.view.ToVerify(),
 		pause:        retryPause * time.Duration(check.Status.LostRuns),
@@ -60,7 +60,7 @@ func (r *checkReconciler) newJob(ctx context.Context, facts *checkFacts) (*job, 
 	}
 
 	var err error
-	if j.refusal, err = r.refusal(ctx, r.cached, facts); err != nil || j.refusal != nil && !check.Spec.DryRun {
+	if j.denial, err = r.denial(ctx, r.cached, facts); err != nil || j.denial != nil && !check.Spec.DryRun {
 		return j, err
 	}
 	j.plan = (*remedy.Case).Fix
@@ -78,15 +78,15 @@ func (r *checkReconciler) newJob(ctx context.Context, facts *checkFacts) (*job, 
 	return j, nil
 }
 
-func (j *job) run(ctx context.Context) look {
-	result, err := j.look(ctx)
+func (j *Inspection) run(ctx context.Context) RunResult {
+	result, err := j.inspect(ctx)
 	if err != nil {
-		return look{err: err}
+		return RunResult{err: err}
 	}
 	return result
 }
 
-func (j *job) look(ctx context.Context) (result look, err error) {
+func (j *Inspection) inspect(ctx context.Context) (result RunResult, err error) {
 	if j.pause > 0 {
 		select {
 		case <-ctx.Done():
@@ -100,7 +100,7 @@ func (j *job) look(ctx context.Context) (result look, err error) {
 	if result.seen, err = j.detect(ctx); err != nil {
 		return result, err
 	}
-	result.refusal = j.refusal
+	result.denial = j.denial
 
 	if j.plan != nil && result.seen.Result == v1alpha1.ResultDrifted {
 		j.fixing.Drift = result.seen
@@ -121,7 +121,7 @@ func (j *job) look(ctx context.Context) (result look, err error) {
 	return result, nil
 }
 
-func (j *job) detect(ctx context.Context) (_ drift.Assessment, err error) {
+func (j *Inspection) detect(ctx context.Context) (_ drift.Assessment, err error) {
 	rules := drift.RulesFor(j.spec, j.stack.Name)
 	evidence := drift.Evidence{Undeployed: j.stack.Undeployed(), Unverified: j.unverified}
 	if evidence.Refresh, err = j.Workspaces.Run(ctx, j.pod, j.request(j.wholeStack())); err != nil {
@@ -135,17 +135,17 @@ func (j *job) detect(ctx context.Context) (_ drift.Assessment, err error) {
 	return drift.Assess(evidence, rules), nil
 }
 
-func (j *job) wholeStack() remedy.Ask {
+func (j *Inspection) wholeStack() remedy.Ask {
 	return remedy.Ask{Targets: j.stack.Spec.Targets, Dependents: j.stack.Spec.TargetDependents}
 }
 
-func (j *job) preview(ctx context.Context, ask remedy.Ask) (*report.Report, error) {
+func (j *Inspection) preview(ctx context.Context, ask remedy.Ask) (*report.Report, error) {
 	request := j.request(ask)
 	request.Mode, request.Refresh = report.ModePlan, !ask.FromState
 	return j.Workspaces.Run(ctx, j.pod, request)
 }
 
-func (j *job) request(ask remedy.Ask) report.Request {
+func (j *Inspection) request(ask remedy.Ask) report.Request {
 	request := drift.Request(j.spec, j.stack.Spec.Stack)
 	request.Targets, request.TargetDependents, request.RunProgram = ask.Targets, ask.Dependents, j.stack.Spec.RunProgram
 	return request

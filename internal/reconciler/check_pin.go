@@ -9,8 +9,8 @@ import (
 	"plumbline.dev/plumbline/internal/pko"
 )
 
-// pin is how things stood when a run started.
-type pin struct {
+// RunInputs records the versions of the Stack, pod and policy. Any change discards the run.
+type RunInputs struct {
 	check   types.UID
 	version string
 	phase   v1alpha1.Phase
@@ -22,8 +22,8 @@ type pin struct {
 	sequence int64
 }
 
-func (f *checkFacts) pin() pin {
-	pinned := pin{check: f.check.UID, version: f.check.ResourceVersion, phase: f.check.Status.Phase, stack: f.stack.Deployment() + f.stack.LastRun()}
+func (f *checkFacts) runInputs() RunInputs {
+	pinned := RunInputs{check: f.check.UID, version: f.check.ResourceVersion, phase: f.check.Status.Phase, stack: f.stack.Deployment() + f.stack.LastRun()}
 	pinned.sequence = f.view.Standing().Sequence
 	if f.pod != nil {
 		pinned.podUID, pinned.pod = f.pod.UID, pko.PodIdentity(f.pod)
@@ -36,8 +36,8 @@ func (f *checkFacts) pin() pin {
 }
 
 // movedSince says why a run's result cannot be trusted, or is nil.
-func (f *checkFacts) movedSince(then pin) *obstacle {
-	now := f.pin()
+func (f *checkFacts) movedSince(then RunInputs) *Blocker {
+	now := f.runInputs()
 	switch {
 	case now.pod != then.pod:
 		return temporary(v1alpha1.ReasonWorkspaceNotReady, "The workspace pod changed while the check ran")
@@ -52,7 +52,7 @@ func (f *checkFacts) movedSince(then pin) *obstacle {
 }
 
 // ranOutOfMemory spots a run that took its container down with it. Running again would do the same.
-func (f *checkFacts) ranOutOfMemory(then pin) bool {
+func (f *checkFacts) ranOutOfMemory(then RunInputs) bool {
 	if f.pod == nil || f.pod.UID != then.podUID {
 		return false
 	}

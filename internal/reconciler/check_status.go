@@ -80,16 +80,16 @@ func (f *checkFacts) idle(reason, message string) *v1alpha1.DriftCheckStatus {
 	return f.enter(status, v1alpha1.PhasePending, reason, message)
 }
 
-func (f *checkFacts) waiting(closed obstacle) *v1alpha1.DriftCheckStatus {
+func (f *checkFacts) waiting(closed Blocker) *v1alpha1.DriftCheckStatus {
 	status := f.idle(closed.reason, closed.message)
 	status.WaitingSince = cmp.Or(status.WaitingSince, f.stamp())
 	return status
 }
 
 // yielded drops a run. A Stack that is never still for long enough is skipped in the end.
-func (f *checkFacts) yielded(moved obstacle) *v1alpha1.DriftCheckStatus {
-	moved.patience = stackPatience
-	if f.patience(&moved) <= 0 {
+func (f *checkFacts) yielded(moved Blocker) *v1alpha1.DriftCheckStatus {
+	moved.maxWait = stackMaxWait
+	if f.maxWait(&moved) <= 0 {
 		return f.concluded(f.unseen(moved.result, moved.endReason, moved.message))
 	}
 	return f.waiting(moved)
@@ -123,16 +123,16 @@ func (f *checkFacts) failed(err error) *v1alpha1.DriftCheckStatus {
 }
 
 // unseen is the look of a check that read nothing.
-func (f *checkFacts) unseen(result v1alpha1.Result, reason, message string) look {
+func (f *checkFacts) unseen(result v1alpha1.Result, reason, message string) RunResult {
 	message = text.Cut(message, messageLimit)
-	return look{seen: drift.Assessment{
+	return RunResult{seen: drift.Assessment{
 		Result: result, Reason: reason, Message: message, Cause: message,
 		Unverified: f.view.Unverified(), Watched: f.view.Standing().Watched,
 	}}
 }
 
 // concluded records a look: on the check, in the Stack's standing, and in what follows for a fix.
-func (f *checkFacts) concluded(l look) *v1alpha1.DriftCheckStatus {
+func (f *checkFacts) concluded(l RunResult) *v1alpha1.DriftCheckStatus {
 	status, seen := f.draft(), &l.seen
 	status.WaitingSince, status.PolicyName = nil, f.policyName()
 	// A plan that waits is shown beside the drift that it was last made for.

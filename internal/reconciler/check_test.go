@@ -51,7 +51,7 @@ func TestGate(t *testing.T) {
 		facts, got := runnable(v1alpha1.ActionDetect), "open"
 		change(facts)
 		if closed := facts.gate(); closed != nil {
-			got = fmt.Sprintf("%s for %s, then %s", closed.reason, facts.patience(closed), closed.endReason)
+			got = fmt.Sprintf("%s for %s, then %s", closed.reason, facts.maxWait(closed), closed.endReason)
 		}
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)
@@ -69,7 +69,7 @@ func TestARunIsDroppedIfAnythingThatItRestsOnMoves(t *testing.T) {
 		"the standing":        func(f *checkFacts) { f.after(v1alpha1.DriftCheckStatus{Standing: &v1alpha1.Standing{Sequence: 1}}) },
 	} {
 		facts := runnable(v1alpha1.ActionRemediate)
-		pinned := facts.pin()
+		pinned := facts.runInputs()
 		if facts.movedSince(pinned) != nil {
 			t.Fatal("moved, though nothing did")
 		}
@@ -138,7 +138,7 @@ func TestTheStatusOfAHugeFixFitsAndKeepsWhatTheFixReliesOn(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	status := facts.concluded(look{seen: fixing.Drift, proposal: proposal})
+	status := facts.concluded(RunResult{seen: fixing.Drift, proposal: proposal})
 	fit(status)
 	fix := status.Remediation
 	if size := sizeOf(status); size > statusBudget || len(fix.Updates[0].Targets) != 50 || len(fix.Unverified) != 50 || len(fix.Plan) != 50 {

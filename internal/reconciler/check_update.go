@@ -63,7 +63,7 @@ func (r *checkReconciler) launch(ctx context.Context, facts *checkFacts, update 
 	}
 	set := policy.NewSet(policies)
 	facts.policy = set.Governing(facts.stack)
-	objection, err := r.refusalUnder(ctx, r.live, facts, set)
+	objection, err := r.denialUnder(ctx, r.live, facts, set)
 	if err != nil {
 		return 0, err
 	}
@@ -108,7 +108,7 @@ func (f *checkFacts) planOutdated() string {
 		return "the Stack was deployed after the plan was made"
 	case f.pod == nil || pko.PodIdentity(f.pod) != record.Pod || pko.PodNotReady(f.pod) != "":
 		return "the workspace pod changed after the plan was made"
-	case f.pin().rules != record.Rules:
+	case f.runInputs().rules != record.Rules:
 		return "the policy changed after the plan was made"
 	case other >= 0:
 		return fmt.Sprintf("the Update %s is under way in the same workspace", f.updates[other].Name)

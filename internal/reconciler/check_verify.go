@@ -11,7 +11,7 @@ import (
 )
 
 // verified judges an Update by what is there now, never by what PKO said of it.
-func (f *checkFacts) verified(status *v1alpha1.DriftCheckStatus, l look) *v1alpha1.DriftCheckStatus {
+func (f *checkFacts) verified(status *v1alpha1.DriftCheckStatus, l RunResult) *v1alpha1.DriftCheckStatus {
 	fix, update := status.Remediation, f.lastUpdate()
 	if update.State == v1alpha1.UpdateWithdrawn {
 		fix.OutputsStale = fix.OutputsStale && len(fix.Updates) > 1
@@ -30,7 +30,7 @@ func (f *checkFacts) verified(status *v1alpha1.DriftCheckStatus, l look) *v1alph
 
 	done := named(urnsOf(fix.Plan, v1alpha1.DecisionVerified))
 	switch {
-	case l.proposal != nil && l.refusal == nil && !l.proposal.Held.Empty():
+	case l.proposal != nil && l.denial == nil && !l.proposal.Held.Empty():
 		f.show(fix, l.proposal)
 		return f.holding(status, l)
 	case f.check.Spec.Action == v1alpha1.ActionAdopt && l.seen.Result == v1alpha1.ResultDrifted:
@@ -43,8 +43,8 @@ func (f *checkFacts) verified(status *v1alpha1.DriftCheckStatus, l look) *v1alph
 	if l.proposal != nil {
 		f.show(fix, l.proposal)
 	}
-	if l.refusal != nil {
-		fix.Holds = append([]v1alpha1.Hold{*l.refusal}, fix.Holds...)
+	if l.denial != nil {
+		fix.Holds = append([]v1alpha1.Hold{*l.denial}, fix.Holds...)
 	}
 	return f.endFix(status, v1alpha1.OutcomePartlyHealed,
 		fmt.Sprintf("Fixed and verified: %s. Still drifted: %s%s", done, status.Standing.Drift.Sentence(), f.aftermath(fix, l)))
@@ -96,7 +96,7 @@ func (f *checkFacts) whyUnproven(seen *drift.Assessment, urns []string) string {
 }
 
 // aftermath says what a fix has left for a person to do.
-func (f *checkFacts) aftermath(fix *v1alpha1.Remediation, l look) string {
+func (f *checkFacts) aftermath(fix *v1alpha1.Remediation, l RunResult) string {
 	switch {
 	case f.stalledByFix() && !l.renewed:
 		return ". PKO gave up on a deployment while the fix ran: set the Stack's annotation pulumi.com/reconciliation-request to have it try again"

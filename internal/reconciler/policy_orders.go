@@ -57,7 +57,7 @@ func (s governedStack) order(policy *v1alpha1.DriftPolicy, due *slot, now time.T
 	case due != nil:
 		return s.orderFor(policy, *due)
 	case s.needsCheckNow(policy):
-		return &order{stack: s.Stack, suffix: s.occasion(policy), action: v1alpha1.ActionDetect, at: now}
+		return &order{stack: s.Stack, suffix: s.unscheduledSuffix(policy), action: v1alpha1.ActionDetect, at: now}
 	}
 	return nil
 }
@@ -107,8 +107,8 @@ func (s governedStack) needsCheckNow(policy *v1alpha1.DriftPolicy) bool {
 	return known.Deployment != s.Deployment() && (known.Drift != nil || known.Result == v1alpha1.ResultSkipped)
 }
 
-// occasion names a check that no slot asked for. It stays the same until such a check has ended.
-func (s governedStack) occasion(policy *v1alpha1.DriftPolicy) string {
+// unscheduledSuffix names a check that no slot asked for. It stays the same until such a check has ended.
+func (s governedStack) unscheduledSuffix(policy *v1alpha1.DriftPolicy) string {
 	parts := []string{string(policy.UID), s.Deployment(), strconv.FormatInt(standing.Sequence(s.view.Latest), 10)}
 	for i := range s.checks {
 		if check := &s.checks[i]; check.Ended() && check.Status.Standing == nil {

@@ -88,7 +88,7 @@ type Reconcilers struct {
 func New(mgr ctrl.Manager, options Options) *Reconcilers {
 	shared := &env{Options: options, cached: mgr.GetClient(), live: mgr.GetAPIReader(), recorder: mgr.GetEventRecorder("plumbline")}
 	checks := &checkReconciler{env: shared}
-	checks.pool = pool.New[pin, look](options.MaxConcurrentChecks, checks.wake)
+	checks.pool = pool.New[RunInputs, RunResult](options.MaxConcurrentChecks, checks.wake)
 	return &Reconcilers{mgr, shared, &policyReconciler{env: shared}, checks, &stackReconciler{env: shared}}
 }
 

@@ -27,20 +27,20 @@ type Permit struct {
 	Now      time.Time
 }
 
-// Refusal says why the check must only detect, or is nil.
-func (p Permit) Refusal() *v1alpha1.Hold {
-	refuse := func(reason, format string, args ...any) *v1alpha1.Hold {
+// Denial says why the check must only detect, or is nil.
+func (p Permit) Denial() *v1alpha1.Hold {
+	deny := func(reason, format string, args ...any) *v1alpha1.Hold {
 		return new(holdf(reason, "", format, args...))
 	}
 
 	if p.Stack.Spec.Preview {
-		return refuse(v1alpha1.HoldPreviewStack, "the Stack has preview: true, so nothing may be applied to it")
+		return deny(v1alpha1.HoldPreviewStack, "the Stack has preview: true, so nothing may be applied to it")
 	}
 	if freeze, frozen := policy.FreezeOn(p.Stack, p.Now); frozen {
-		return refuse(v1alpha1.HoldOnHold, "the Stack is %s", freeze)
+		return deny(v1alpha1.HoldOnHold, "the Stack is %s", freeze)
 	}
 	if freeze, frozen := policy.FreezeOn(p.Namespace, p.Now); frozen {
-		return refuse(v1alpha1.HoldOnHold, "the Namespace is %s", freeze)
+		return deny(v1alpha1.HoldOnHold, "the Namespace is %s", freeze)
 	}
 
 	slot := p.Check.Spec.Scheduled
@@ -48,17 +48,17 @@ func (p Permit) Refusal() *v1alpha1.Hold {
 	case slot == nil:
 		return nil
 	case p.BeyondLimit:
-		return refuse(v1alpha1.HoldLimitExceeded, "the Stack is beyond the Namespace's limit on auto-remediated Stacks, which is %s", p.Limit)
+		return deny(v1alpha1.HoldLimitExceeded, "the Stack is beyond the Namespace's limit on auto-remediated Stacks, which is %s", p.Limit)
 	case p.Approved:
 		return nil
 	case p.Governing == nil || p.Governing.Name != slot.PolicyName:
-		return refuse(v1alpha1.HoldPolicyChanged, "the policy %s no longer governs the Stack", slot.PolicyName)
+		return deny(v1alpha1.HoldPolicyChanged, "the policy %s no longer governs the Stack", slot.PolicyName)
 	case p.Governing.Spec.Suspend:
-		return refuse(v1alpha1.HoldPolicyChanged, "the policy %s is suspended", slot.PolicyName)
+		return deny(v1alpha1.HoldPolicyChanged, "the policy %s is suspended", slot.PolicyName)
 	case !p.Governing.Spec.AutoRemediates():
-		return refuse(v1alpha1.HoldPolicyChanged, "the policy %s no longer has autoRemediate", slot.PolicyName)
+		return deny(v1alpha1.HoldPolicyChanged, "the policy %s no longer has autoRemediate", slot.PolicyName)
 	case p.Now.Sub(slot.Time.Time) > Window:
-		return refuse(v1alpha1.HoldWindowClosed, "more than an hour has passed since the slot at %s", slot.Time.UTC().Format(time.RFC3339))
+		return deny(v1alpha1.HoldWindowClosed, "more than an hour has passed since the slot at %s", slot.Time.UTC().Format(time.RFC3339))
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 	"plumbline.dev/plumbline/internal/pko"
 )
 
-func TestRefusal(t *testing.T) {
+func TestDenial(t *testing.T) {
 	slot := time.Date(2030, 1, 1, 3, 0, 0, 0, time.UTC)
 	until := func(value string) map[string]string { return map[string]string{v1alpha1.AnnotationHoldUntil: value} }
 	for _, c := range []struct {
@@ -37,7 +37,7 @@ func TestRefusal(t *testing.T) {
 		c.change(&permit)
 		want := func(kind, reason string) {
 			got := ""
-			if hold := permit.Refusal(); hold != nil {
+			if hold := permit.Denial(); hold != nil {
 				got = hold.Reason
 			}
 			if got != reason {
