@@ -42,7 +42,7 @@ linters:
             - "**/internal/policy/*.go"
             - "**/internal/drift/*.go"
             - "**/internal/remedy/*.go"
-            - "**/internal/standing/*.go"
+            - "**/internal/stackdrift/*.go"
             - "!$test"
           deny:
             - {pkg: k8s.io/client-go, desc: pure packages have no client}

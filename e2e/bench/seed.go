@@ -18,7 +18,7 @@ import (
 	"plumbline.dev/plumbline/e2e/sandbox/controlplane"
 	"plumbline.dev/plumbline/internal/drift"
 	"plumbline.dev/plumbline/internal/pko"
-	"plumbline.dev/plumbline/internal/standing"
+	"plumbline.dev/plumbline/internal/stackdrift"
 	"plumbline.dev/plumbline/internal/text"
 )
 
@@ -109,7 +109,7 @@ func (s *seeder) addStack(name string, policy *v1alpha1.DriftPolicy) {
 
 // addHistory adds hourly checks that all saw what the canned node reports. The
 // first, where any drift began, is left out as if pruned.
-func (s *seeder) addHistory(stack *pko.Stack, policy *v1alpha1.DriftPolicy) (view standing.View) {
+func (s *seeder) addHistory(stack *pko.Stack, policy *v1alpha1.DriftPolicy) (view stackdrift.View) {
 	seen := drift.Assess(drift.Evidence{Refresh: cannedReport(stack.Name)}, drift.RulesFor(&policy.Spec, stack.Name))
 	for age := s.history; age >= 0; age-- {
 		at := metav1.NewTime(s.now.Add(-time.Duration(age) * time.Hour))
@@ -121,13 +121,13 @@ func (s *seeder) addHistory(stack *pko.Stack, policy *v1alpha1.DriftPolicy) (vie
 				Type: v1alpha1.ConditionComplete, Status: metav1.ConditionTrue, Reason: seen.Reason, Message: seen.Message,
 				ObservedGeneration: 1, LastTransitionTime: at,
 			}},
-			Standing: new(view.Next(standing.Observation{
+			Standing: new(view.Next(stackdrift.Observation{
 				Check: check.Name, Time: at.Time, Deployment: stack.Deployment(), Result: seen.Result, Reason: seen.Reason,
 				Tally: seen.Counts.Tally, Severity: seen.Severity, Fingerprint: seen.Fingerprint,
 			})),
 		}
 		seen.Record(&check.Status)
-		view = standing.View{Latest: check}
+		view = stackdrift.View{Latest: check}
 		if age < s.history {
 			s.add("drift.plumbline.dev/driftchecks", v1alpha1.GroupVersion.WithKind(v1alpha1.DriftCheckKind), check)
 		}

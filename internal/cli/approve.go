@@ -10,7 +10,7 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/pko"
-	"plumbline.dev/plumbline/internal/standing"
+	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
 func newApproveCommand(app *App) *cobra.Command {
@@ -75,7 +75,7 @@ func (f *fix) findWaiting(ctx context.Context, digest string) error {
 	if err := f.cluster.eachCheck(ctx, []pko.Stack{*f.stack}, func(check *v1alpha1.DriftCheck) { checks = append(checks, *check) }); err != nil {
 		return err
 	}
-	view := standing.OfStack(f.stack, checks)
+	view := stackdrift.OfStack(f.stack, checks)
 	f.check = view.Waiting
 	switch {
 	case f.check == nil && view.Drift() != nil:

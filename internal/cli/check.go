@@ -11,7 +11,7 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/render"
-	"plumbline.dev/plumbline/internal/standing"
+	"plumbline.dev/plumbline/internal/stackdrift"
 	"plumbline.dev/plumbline/internal/text"
 )
 
@@ -96,7 +96,7 @@ func printChecks(app *App, format string, checks []v1alpha1.DriftCheck, single b
 	summary := func(check *v1alpha1.DriftCheck) v1alpha1.StackSummary {
 		return v1alpha1.StackSummary{Name: stackOf(check), Result: check.Status.Result, Severity: check.Status.Severity}
 	}
-	slices.SortFunc(checks, func(a, b v1alpha1.DriftCheck) int { return standing.WorstFirst(summary(&a), summary(&b)) })
+	slices.SortFunc(checks, func(a, b v1alpha1.DriftCheck) int { return stackdrift.WorstFirst(summary(&a), summary(&b)) })
 	checked, results := make([]render.Checked, len(checks)), make([]v1alpha1.Result, len(checks))
 	for i := range checks {
 		checked[i], results[i] = render.Checked{Stack: stackOf(&checks[i]), Status: &checks[i].Status}, checks[i].Status.Result

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
-	"plumbline.dev/plumbline/internal/standing"
+	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
 // Detail is a Stack with its checks in full, newest first.
@@ -90,7 +90,7 @@ func TimeOf(check *v1alpha1.DriftCheck) time.Time {
 // NewestFirst sorts checks for a timeline.
 func NewestFirst(checks []v1alpha1.DriftCheck) {
 	slices.SortFunc(checks, func(a, b v1alpha1.DriftCheck) int {
-		return cmp.Or(TimeOf(&b).Compare(TimeOf(&a)), cmp.Compare(standing.Sequence(&b), standing.Sequence(&a)), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(TimeOf(&b).Compare(TimeOf(&a)), cmp.Compare(stackdrift.Sequence(&b), stackdrift.Sequence(&a)), cmp.Compare(a.Name, b.Name))
 	})
 }
 

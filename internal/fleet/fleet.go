@@ -14,7 +14,7 @@ import (
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/policy"
-	"plumbline.dev/plumbline/internal/standing"
+	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
 // A manager that runs has moved a policy's next slot on well within this.
@@ -146,7 +146,7 @@ func Build(objects Objects, now time.Time) []Stack {
 }
 
 func row(stack *pko.Stack, checks []v1alpha1.DriftCheck, governing *v1alpha1.DriftPolicy, now time.Time) Stack {
-	view := standing.OfStack(stack, checks)
+	view := stackdrift.OfStack(stack, checks)
 	known, summary := view.Standing(), view.Summary(stack.Name)
 	row := Stack{
 		Namespace: stack.Namespace, Name: stack.Name,

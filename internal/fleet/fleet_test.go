@@ -11,7 +11,7 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/pko"
-	"plumbline.dev/plumbline/internal/standing"
+	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
 var now = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
@@ -34,9 +34,9 @@ func newWorld() *world {
 func (w *world) stack(name string, seen ...string) *pko.Stack {
 	w.Stacks = append(w.Stacks, pko.Stack{ObjectMeta: metav1.ObjectMeta{Namespace: "prod", Name: name, UID: "now", Labels: map[string]string{"watched": "yes"}}})
 	stack := &w.Stacks[len(w.Stacks)-1]
-	var view standing.View
+	var view stackdrift.View
 	for i, result := range seen {
-		look := standing.Observation{Check: fmt.Sprint(name, "-", i), Time: now.Add(time.Duration(i-len(seen)) * time.Hour), Result: v1alpha1.Result(result)}
+		look := stackdrift.Observation{Check: fmt.Sprint(name, "-", i), Time: now.Add(time.Duration(i-len(seen)) * time.Hour), Result: v1alpha1.Result(result)}
 		if severity := v1alpha1.Severity(result); severity.Rank() > 0 {
 			look.Result, look.Severity, look.Tally = v1alpha1.ResultDrifted, severity, v1alpha1.Tally{Changed: 1}
 		}

@@ -9,7 +9,7 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/pko"
-	"plumbline.dev/plumbline/internal/standing"
+	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
 // Counters count what the reconcilers report.
@@ -55,7 +55,7 @@ func NewCounters(registry prometheus.Registerer, depth func() (queued, running i
 }
 
 // Announce counts drift that is new or different.
-func (c *Counters) Announce(stack *pko.Stack, _ *v1alpha1.DriftPolicy, news standing.News) {
+func (c *Counters) Announce(stack *pko.Stack, _ *v1alpha1.DriftPolicy, news stackdrift.News) {
 	if news.Event == v1alpha1.NotifyDrifted {
 		c.detected.WithLabelValues(stack.Namespace, stack.Name, string(news.Severity)).Inc()
 	}

@@ -16,7 +16,7 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/pko"
-	"plumbline.dev/plumbline/internal/standing"
+	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
 // at is so many seconds after the epoch, which keeps the expected values short.
@@ -48,8 +48,8 @@ func TestCounters(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 
 	for _, name := range []string{"network", "database"} {
-		counters.Announce(new(newStack(name)), nil, standing.News{Event: v1alpha1.NotifyDrifted, Severity: v1alpha1.SeverityHigh})
-		counters.Announce(new(newStack(name)), nil, standing.News{Reason: v1alpha1.EventHighSeverityDrift, Severity: v1alpha1.SeverityHigh})
+		counters.Announce(new(newStack(name)), nil, stackdrift.News{Event: v1alpha1.NotifyDrifted, Severity: v1alpha1.SeverityHigh})
+		counters.Announce(new(newStack(name)), nil, stackdrift.News{Reason: v1alpha1.EventHighSeverityDrift, Severity: v1alpha1.SeverityHigh})
 	}
 	for _, outcome := range []v1alpha1.Outcome{v1alpha1.OutcomeFailed, v1alpha1.OutcomeHealed} {
 		check := &v1alpha1.DriftCheck{ObjectMeta: metav1.ObjectMeta{Namespace: "prod"}}

@@ -13,7 +13,7 @@ import (
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/policy"
 	"plumbline.dev/plumbline/internal/schedule"
-	"plumbline.dev/plumbline/internal/standing"
+	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
 const collectTimeout = 5 * time.Second
@@ -91,14 +91,14 @@ func (s *Stacks) collect(ctx context.Context, out chan<- prometheus.Metric) erro
 		if err != nil {
 			return err
 		}
-		for _, metric := range gauges(stack, governing, standing.OfStack(stack, checks), slots) {
+		for _, metric := range gauges(stack, governing, stackdrift.OfStack(stack, checks), slots) {
 			out <- metric
 		}
 	}
 	return nil
 }
 
-func gauges(stack *pko.Stack, governing *v1alpha1.DriftPolicy, view standing.View, slots slotMemo) []prometheus.Metric {
+func gauges(stack *pko.Stack, governing *v1alpha1.DriftPolicy, view stackdrift.View, slots slotMemo) []prometheus.Metric {
 	var metrics []prometheus.Metric
 	add := func(desc *prometheus.Desc, value int64, labels ...string) {
 		labels = append([]string{stack.Namespace, stack.Name}, labels...)

@@ -21,7 +21,7 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/pko"
-	"plumbline.dev/plumbline/internal/standing"
+	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
 // token is the credential in every receiver's URL.
@@ -32,7 +32,7 @@ var (
 	stack = &pko.Stack{ObjectMeta: metav1.ObjectMeta{Namespace: "prod", Name: "network", UID: "stack-uid"}}
 )
 
-func drifted() standing.News {
+func drifted() stackdrift.News {
 	check := &v1alpha1.DriftCheck{ObjectMeta: metav1.ObjectMeta{Namespace: "prod", Name: "network-1", UID: "check-uid"}}
 	check.Spec.Action = v1alpha1.ActionDetect
 	check.Status = v1alpha1.DriftCheckStatus{
@@ -43,19 +43,19 @@ func drifted() standing.News {
 			Severity: v1alpha1.SeverityHigh, Change: v1alpha1.ChangeChanged, Expected: "sg-prod", Actual: "sg-dev",
 		}},
 	}
-	return standing.News{
+	return stackdrift.News{
 		Event: v1alpha1.NotifyDrifted, Reason: v1alpha1.EventStackDriftDetected, Severity: v1alpha1.SeverityHigh,
 		Message: "0 additions, 0 deletions, and 1 change", Check: check,
 	}
 }
 
-func newsOf(event v1alpha1.NotifyEvent, reason string, severity v1alpha1.Severity) standing.News {
+func newsOf(event v1alpha1.NotifyEvent, reason string, severity v1alpha1.Severity) stackdrift.News {
 	news := drifted()
 	news.Event, news.Reason, news.Severity = event, reason, severity
 	return news
 }
 
-func resolved() standing.News { return newsOf(v1alpha1.NotifyResolved, "", v1alpha1.SeverityHigh) }
+func resolved() stackdrift.News { return newsOf(v1alpha1.NotifyResolved, "", v1alpha1.SeverityHigh) }
 
 func policyFor(receivers ...string) *v1alpha1.DriftPolicy {
 	policy := &v1alpha1.DriftPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: "prod", Name: "production"}}
@@ -144,7 +144,7 @@ func (f *fixture) receiver(name string, kind Type, in inbox, more string) {
 }
 
 // bodyFor is what one receiver of a type is sent.
-func (f *fixture) bodyFor(kind Type, news standing.News) string {
+func (f *fixture) bodyFor(kind Type, news stackdrift.News) string {
 	in := f.listen(nil)
 	f.receiver("ops", kind, in, "")
 	f.Announce(stack, policyFor("ops"), news)

@@ -10,7 +10,7 @@ import (
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/render"
-	"plumbline.dev/plumbline/internal/standing"
+	"plumbline.dev/plumbline/internal/stackdrift"
 	"plumbline.dev/plumbline/internal/text"
 )
 
@@ -52,7 +52,7 @@ type Message struct {
 // reasonResolved stands in where drift ended with no Kubernetes event.
 const reasonResolved = "DriftResolved"
 
-func newMessage(cluster string, stack *pko.Stack, governing *v1alpha1.DriftPolicy, news standing.News, now time.Time) Message {
+func newMessage(cluster string, stack *pko.Stack, governing *v1alpha1.DriftPolicy, news stackdrift.News, now time.Time) Message {
 	status := news.Check.Status
 	m := Message{
 		Schema: messageSchema, Event: news.Event, Reason: news.Reason, Time: now.UTC().Truncate(time.Second),

@@ -13,7 +13,7 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/pko"
-	"plumbline.dev/plumbline/internal/standing"
+	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
 // EventReceiverUnusable is on a policy that names a receiver which it cannot use.
@@ -46,7 +46,7 @@ type Notifier struct {
 }
 
 // Announce queues the messages for one piece of news, and returns at once.
-func (n *Notifier) Announce(stack *pko.Stack, governing *v1alpha1.DriftPolicy, news standing.News) {
+func (n *Notifier) Announce(stack *pko.Stack, governing *v1alpha1.DriftPolicy, news stackdrift.News) {
 	if news.Recovered && governing != nil {
 		n.resolveFailure(stack, governing, news.Check)
 	}
@@ -78,7 +78,7 @@ func (n *Notifier) Announce(stack *pko.Stack, governing *v1alpha1.DriftPolicy, n
 
 // resolveFailure ends the alert that failing checks opened. Only PagerDuty has one to end.
 func (n *Notifier) resolveFailure(stack *pko.Stack, governing *v1alpha1.DriftPolicy, check *v1alpha1.DriftCheck) {
-	failure := standing.News{Event: v1alpha1.NotifyFailed, Reason: v1alpha1.EventDriftCheckFailed, Check: check}
+	failure := stackdrift.News{Event: v1alpha1.NotifyFailed, Reason: v1alpha1.EventDriftCheckFailed, Check: check}
 	message := newMessage(n.Cluster, stack, governing, failure, n.Clock.Now())
 	message.Event = v1alpha1.NotifyResolved
 	for _, name := range wanted(governing.Spec.Notify, failure) {
@@ -100,7 +100,7 @@ func (n *Notifier) refuse(policy *v1alpha1.DriftPolicy, name, lane string, messa
 }
 
 // wanted names each receiver that some rule sends the news to, once.
-func wanted(rules []v1alpha1.NotifyRule, news standing.News) []string {
+func wanted(rules []v1alpha1.NotifyRule, news stackdrift.News) []string {
 	var names []string
 	for _, rule := range rules {
 		subscribed := len(rule.Events) == 0 || slices.Contains(rule.Events, news.Event)

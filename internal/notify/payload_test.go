@@ -12,7 +12,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
-	"plumbline.dev/plumbline/internal/standing"
+	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
 func TestSlackPayload(t *testing.T) {
@@ -77,7 +77,7 @@ func TestRecoveryOnlyResolvesThePagersAlert(t *testing.T) {
 	policy := policyFor("chat", "theirs", "pager")
 	policy.Spec.Notify[2].Events = []v1alpha1.NotifyEvent{v1alpha1.NotifyFailed}
 
-	f.Announce(stack, policy, standing.News{Recovered: true, Check: drifted().Check})
+	f.Announce(stack, policy, stackdrift.News{Recovered: true, Check: drifted().Check})
 	f.Expect(f.only(in).body).To(MatchJSON(`{"routing_key": "key", "event_action": "resolve", "dedup_key": "plumbline/stack-uid/check"}`))
 }
 
@@ -102,7 +102,7 @@ func TestWebhookPayload(t *testing.T) {
 }
 
 func TestEachEventSaysWhatToType(t *testing.T) {
-	for want, news := range map[string]standing.News{
+	for want, news := range map[string]stackdrift.News{
 		"Stack prod/network is back in sync: plumbline history network -n prod":             resolved(),
 		"Stack prod/network could not be checked: plumbline check network -n prod":          newsOf(v1alpha1.NotifyFailed, v1alpha1.EventDriftCheckFailed, ""),
 		"Stack prod/network could not be fixed: plumbline diff network -n prod":             newsOf(v1alpha1.NotifyFailed, v1alpha1.EventRemediationFailed, ""),
@@ -144,7 +144,7 @@ func TestFluxEvents(t *testing.T) {
 }
 
 // newsMadeOf has the text in every place that users or the cloud can write.
-func newsMadeOf(text string, findings int) standing.News {
+func newsMadeOf(text string, findings int) stackdrift.News {
 	news := drifted()
 	news.Message = text
 	news.Check.Status.Findings = slices.Repeat([]v1alpha1.Finding{{Type: text, Name: text, Path: text, Expected: text, Actual: text}}, findings)

@@ -19,7 +19,7 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/pko"
-	"plumbline.dev/plumbline/internal/standing"
+	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
 func checkWithFindings(stack *pko.Stack, name string, ended bool) *v1alpha1.DriftCheck {
@@ -83,13 +83,13 @@ func TestDecisionsAreTheSameOnWhatIsKept(t *testing.T) {
 		}
 
 		ofStack := func(checks []v1alpha1.DriftCheck) (said []string) {
-			view := standing.OfStack(stack, checks)
+			view := stackdrift.OfStack(stack, checks)
 			news, marker := view.Announce(`{"drift":"earlier"}`)
 			for _, item := range news {
 				said = append(said, fmt.Sprint(item.Event, item.Reason, item.Severity, item.Message, item.Check.Name))
 			}
 			history := v1alpha1.History{Limit: new(int32(2))}
-			for _, check := range standing.Prunable(checks, history, at("04:00")) {
+			for _, check := range stackdrift.Prunable(checks, history, at("04:00")) {
 				said = append(said, check.Name)
 			}
 			return append(said, marker, fmt.Sprint(view.Condition()))
@@ -97,7 +97,7 @@ func TestDecisionsAreTheSameOnWhatIsKept(t *testing.T) {
 		g.Expect(ofStack(slimmed)).To(Equal(ofStack(whole)))
 
 		ofPolicy := func(checks []v1alpha1.DriftCheck) account {
-			return governedStack{Stack: stack, checks: checks, view: standing.OfStack(stack, checks)}.account(nightly(), due, at("03:20"))
+			return governedStack{Stack: stack, checks: checks, view: stackdrift.OfStack(stack, checks)}.account(nightly(), due, at("03:20"))
 		}
 		g.Expect(ofPolicy(slimmed)).To(Equal(ofPolicy(whole)))
 	}
@@ -118,7 +118,7 @@ func randomHistory(random *rand.Rand) (*pko.Stack, []v1alpha1.DriftCheck) {
 		if status := &check.Status; check.Ended() && random.IntN(6) > 0 {
 			status.Result = []v1alpha1.Result{v1alpha1.ResultInSync, v1alpha1.ResultDrifted, v1alpha1.ResultFailed}[random.IntN(3)]
 			status.StartTime, status.CompletionTime, status.PolicyName, status.Severity = new(now), new(now), "nightly", v1alpha1.SeverityHigh
-			status.Standing = new(standing.Of(checks).Next(standing.Observation{Check: check.Name, Time: now.Time, Result: status.Result, Fingerprint: "seen"}))
+			status.Standing = new(stackdrift.Of(checks).Next(stackdrift.Observation{Check: check.Name, Time: now.Time, Result: status.Result, Fingerprint: "seen"}))
 			if check.Spec.Action == v1alpha1.ActionRemediate {
 				status.Remediation = &v1alpha1.Remediation{Outcome: v1alpha1.OutcomeFailed, Message: "refused", Updates: []v1alpha1.UpdateRecord{{}}}
 			}

@@ -14,7 +14,7 @@ import (
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/policy"
 	"plumbline.dev/plumbline/internal/remedy"
-	"plumbline.dev/plumbline/internal/standing"
+	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
 // checkFacts are a check and what surrounds it. Their methods are pure.
@@ -27,7 +27,7 @@ type checkFacts struct {
 	policy *v1alpha1.DriftPolicy
 	// checks are all of the Stack's, this one included.
 	checks  []v1alpha1.DriftCheck
-	view    standing.View
+	view    stackdrift.View
 	updates []pko.Update
 	// pod is nil if there is none. Only then is hasWorkspace looked up.
 	pod          *corev1.Pod
@@ -69,7 +69,7 @@ func (r *checkReconciler) gather(ctx context.Context, check *v1alpha1.DriftCheck
 
 func (r *checkReconciler) gatherChecks(ctx context.Context, facts *checkFacts) (err error) {
 	facts.checks, err = r.checksOf(ctx, facts.stack)
-	facts.view = standing.Of(facts.checks)
+	facts.view = stackdrift.Of(facts.checks)
 	return err
 }
 
@@ -79,7 +79,7 @@ func (r *checkReconciler) checksAreCurrent(ctx context.Context, facts *checkFact
 	var list v1alpha1.DriftCheckList
 	err := r.live.List(ctx, &list, client.InNamespace(facts.stack.Namespace), client.MatchingLabels{v1alpha1.LabelStack: facts.stack.Name})
 	own := slices.DeleteFunc(list.Items, func(c v1alpha1.DriftCheck) bool { return !facts.stack.IsCheckedBy(&c) })
-	return standing.Of(own).Standing().Sequence <= facts.view.Standing().Sequence, err
+	return stackdrift.Of(own).Standing().Sequence <= facts.view.Standing().Sequence, err
 }
 
 // refresh reads the Stack and its pod again, from the API server.

@@ -10,7 +10,7 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/drift"
-	"plumbline.dev/plumbline/internal/standing"
+	"plumbline.dev/plumbline/internal/stackdrift"
 	"plumbline.dev/plumbline/internal/text"
 	"plumbline.dev/plumbline/internal/workspace"
 )
@@ -141,7 +141,7 @@ func (f *checkFacts) concluded(l RunResult) *v1alpha1.DriftCheckStatus {
 		status.Revision = text.Cut(f.stack.Revision(), 256)
 	}
 
-	observation := standing.Observation{
+	observation := stackdrift.Observation{
 		Check: f.check.Name, Time: f.now, Result: seen.Result, Reason: seen.Reason, Cause: text.Cut(seen.Cause, messageLimit),
 		Tally: seen.Counts.Tally, Severity: seen.Severity, Fingerprint: seen.Fingerprint, Healed: f.healedAll(seen),
 	}

@@ -15,7 +15,7 @@ import (
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/remedy"
 	"plumbline.dev/plumbline/internal/report"
-	"plumbline.dev/plumbline/internal/standing"
+	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
 // runnable are the facts of a check that nothing keeps from running.
@@ -33,7 +33,7 @@ func runnable(action v1alpha1.Action) *checkFacts {
 // after gives the Stack an earlier check.
 func (f *checkFacts) after(status v1alpha1.DriftCheckStatus) {
 	f.checks = append(f.checks, v1alpha1.DriftCheck{ObjectMeta: metav1.ObjectMeta{Name: "other"}, Status: status})
-	f.view = standing.Of(f.checks)
+	f.view = stackdrift.Of(f.checks)
 }
 
 func TestGate(t *testing.T) {
@@ -106,7 +106,7 @@ func TestACheckThatOnlyEverYieldsIsSkippedAndCarriesEverythingForward(t *testing
 	}
 	status := facts.check.Status
 	if status.Result != v1alpha1.ResultSkipped || !status.CompletionTime.Time.Equal(at("04:00")) || !status.DriftedSince.Equal(&since) ||
-		len(status.Standing.Attempts) != 1 || len(standing.Of([]v1alpha1.DriftCheck{*facts.check}).ToVerify()) != 2 {
+		len(status.Standing.Attempts) != 1 || len(stackdrift.Of([]v1alpha1.DriftCheck{*facts.check}).ToVerify()) != 2 {
 		t.Errorf("got %+v, standing %+v", status, status.Standing)
 	}
 }

@@ -19,7 +19,7 @@ import (
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/policy"
-	"plumbline.dev/plumbline/internal/standing"
+	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
 // What is known of PKO's CRDs.
@@ -147,7 +147,7 @@ func (r *policyReconciler) gather(ctx context.Context, current *v1alpha1.DriftPo
 		if err != nil {
 			return nil, err
 		}
-		governed := governedStack{stack, checks, standing.OfStack(stack, checks), beyond[stack.Name]}
+		governed := governedStack{stack, checks, stackdrift.OfStack(stack, checks), beyond[stack.Name]}
 		facts.governed = append(facts.governed, governed.account(current, due, now))
 	}
 	return facts, nil

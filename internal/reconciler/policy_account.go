@@ -5,14 +5,14 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/pko"
-	"plumbline.dev/plumbline/internal/standing"
+	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
 // governedStack is one of a policy's Stacks, with its checks.
 type governedStack struct {
 	*pko.Stack
 	checks      []v1alpha1.DriftCheck
-	view        standing.View
+	view        stackdrift.View
 	beyondLimit bool
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/pko"
-	"plumbline.dev/plumbline/internal/standing"
+	"plumbline.dev/plumbline/internal/stackdrift"
 	"plumbline.dev/plumbline/internal/text"
 )
 
@@ -109,7 +109,7 @@ func (s governedStack) needsCheckNow(policy *v1alpha1.DriftPolicy) bool {
 
 // unscheduledSuffix names a check that no slot asked for. It stays the same until such a check has ended.
 func (s governedStack) unscheduledSuffix(policy *v1alpha1.DriftPolicy) string {
-	parts := []string{string(policy.UID), s.Deployment(), strconv.FormatInt(standing.Sequence(s.view.Latest), 10)}
+	parts := []string{string(policy.UID), s.Deployment(), strconv.FormatInt(stackdrift.Sequence(s.view.Latest), 10)}
 	for i := range s.checks {
 		if check := &s.checks[i]; check.Ended() && check.Status.Standing == nil {
 			parts = append(parts, check.Name)

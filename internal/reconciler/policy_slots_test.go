@@ -10,7 +10,7 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/pko"
-	"plumbline.dev/plumbline/internal/standing"
+	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
 // at is a time of day on one fixed date.
@@ -120,7 +120,7 @@ func TestOrders(t *testing.T) {
 		{"ready after being skipped", nil, ended(func(s *status) { s.Standing.Deployment, s.Standing.Result = "", v1alpha1.ResultSkipped }), "Detect replacing 0"},
 		{"skipped as it is now", nil, ended(func(s *status) { s.Standing.Result = v1alpha1.ResultSkipped }), ""},
 	} {
-		stack, got := governedStack{Stack: readyStack(), checks: c.checks, view: standing.Of(c.checks)}, ""
+		stack, got := governedStack{Stack: readyStack(), checks: c.checks, view: stackdrift.Of(c.checks)}, ""
 		if order := stack.order(nightly(), c.due, at("03:00")); order != nil {
 			check := order.check(nightly())
 			got = fmt.Sprintf("%s replacing %d", check.Spec.Action, len(order.replaces))

@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
-	"plumbline.dev/plumbline/internal/standing"
+	"plumbline.dev/plumbline/internal/stackdrift"
 	"plumbline.dev/plumbline/internal/text"
 )
 
@@ -65,7 +65,7 @@ func recordStacks(facts *policyFacts) {
 			summary.Unknown++
 		}
 	}
-	slices.SortFunc(lines, standing.WorstFirst)
+	slices.SortFunc(lines, stackdrift.WorstFirst)
 	policy.Status.Summary, policy.Status.Stacks = summary, lines[:min(len(lines), mostStacksListed)]
 
 	const detected = v1alpha1.ConditionDriftDetected

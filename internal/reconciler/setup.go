@@ -23,7 +23,7 @@ import (
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/pool"
-	"plumbline.dev/plumbline/internal/standing"
+	"plumbline.dev/plumbline/internal/stackdrift"
 	"plumbline.dev/plumbline/internal/workspace"
 )
 
@@ -51,7 +51,7 @@ const (
 // Observer hears what the reconcilers do. Every method must return at once.
 type Observer interface {
 	// Announce is called once for each piece of news. governing may be nil.
-	Announce(stack *pko.Stack, governing *v1alpha1.DriftPolicy, news standing.News)
+	Announce(stack *pko.Stack, governing *v1alpha1.DriftPolicy, news stackdrift.News)
 	CheckStarted(*v1alpha1.DriftCheck)
 	CheckEnded(*v1alpha1.DriftCheck)
 	StackGone(types.NamespacedName)

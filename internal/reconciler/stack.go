@@ -17,7 +17,7 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/pko"
-	"plumbline.dev/plumbline/internal/standing"
+	"plumbline.dev/plumbline/internal/stackdrift"
 	"plumbline.dev/plumbline/internal/text"
 )
 
@@ -49,14 +49,14 @@ func (r *stackReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl
 		return ctrl.Result{}, err
 	}
 
-	view := standing.OfStack(stack, checks)
+	view := stackdrift.OfStack(stack, checks)
 	if byHand := view.Latest != nil && view.Latest.Spec.Scheduled == nil; policy == nil && !byHand {
 		err = r.clear(ctx, stack)
 	} else {
 		err = r.publish(ctx, stack, policy, view)
 	}
 	if err == nil {
-		err = r.prune(ctx, req.NamespacedName, standing.Prunable(checks, policy.EffectiveSpec().History, r.Clock.Now()))
+		err = r.prune(ctx, req.NamespacedName, stackdrift.Prunable(checks, policy.EffectiveSpec().History, r.Clock.Now()))
 	}
 	if apierrors.IsConflict(err) {
 		return ctrl.Result{}, nil // the change that caused it wakes us again
@@ -78,7 +78,7 @@ func (r *stackReconciler) clear(ctx context.Context, stack *pko.Stack) error {
 	return pko.SetAnnotations(ctx, r.cached, stack, nil)
 }
 
-func (r *stackReconciler) publish(ctx context.Context, stack *pko.Stack, policy *v1alpha1.DriftPolicy, view standing.View) error {
+func (r *stackReconciler) publish(ctx context.Context, stack *pko.Stack, policy *v1alpha1.DriftPolicy, view stackdrift.View) error {
 	if view.Lost() {
 		return r.assert(ctx, stack, view)
 	}
@@ -107,7 +107,7 @@ func (r *stackReconciler) publish(ctx context.Context, stack *pko.Stack, policy 
 }
 
 // fillIn gives news its whole check, since the cache drops the findings of one that has ended.
-func (r *stackReconciler) fillIn(ctx context.Context, news []standing.News) error {
+func (r *stackReconciler) fillIn(ctx context.Context, news []stackdrift.News) error {
 	for i := range news {
 		slimmed := news[i].Check
 		if isOpen(slimmed) {
@@ -125,7 +125,7 @@ func (r *stackReconciler) fillIn(ctx context.Context, news []standing.News) erro
 }
 
 // assert writes the condition if the Stack has another, or none.
-func (r *stackReconciler) assert(ctx context.Context, stack *pko.Stack, view standing.View) error {
+func (r *stackReconciler) assert(ctx context.Context, stack *pko.Stack, view stackdrift.View) error {
 	want := view.Condition()
 	have := meta.FindStatusCondition(stack.Status.Conditions, want.Type)
 	switch drift := view.Drift(); {
@@ -141,7 +141,7 @@ func (r *stackReconciler) assert(ctx context.Context, stack *pko.Stack, view sta
 	return pko.SetCondition(ctx, r.cached, stack, want)
 }
 
-func (r *stackReconciler) tell(stack *pko.Stack, policy *v1alpha1.DriftPolicy, news standing.News) {
+func (r *stackReconciler) tell(stack *pko.Stack, policy *v1alpha1.DriftPolicy, news stackdrift.News) {
 	if news.Reason != "" {
 		kind := corev1.EventTypeNormal
 		if news.Warning() {

@@ -1,6 +1,6 @@
-// Package standing works out what is known of a Stack from its checks: its
+// Package stackdrift works out what is known of a Stack from its checks: its
 // condition, what is news, and which checks can go. It is pure.
-package standing
+package stackdrift
 
 import (
 	"cmp"
