@@ -3,6 +3,7 @@ package v1alpha1
 import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // DriftCheck is one check of one Stack, with its findings and any fix.
@@ -142,6 +143,16 @@ type DriftCheckStatus struct {
 	// The policy whose rules the check followed. Absent if it followed the defaults.
 	// +kubebuilder:validation:MaxLength=253
 	PolicyName string `json:"policyName,omitempty"`
+	// That policy's UID. A fix ends if its policy is deleted, or another takes its place.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=64
+	PolicyUID types.UID `json:"policyUID,omitempty"`
+	// A policy that the check followed hides values, so it hides them to its end.
+	ValuesHidden bool `json:"valuesHidden,omitempty"`
+	// The Stack that the check ran on.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=64
+	StackUID types.UID `json:"stackUID,omitempty"`
 	// The revision of the program that PKO had deployed.
 	// +kubebuilder:validation:MaxLength=256
 	Revision string `json:"revision,omitempty"`
@@ -163,7 +174,7 @@ type DriftCheckStatus struct {
 	Standing *Standing `json:"standing,omitempty"`
 }
 
-// Finding is one path of one resource that differs from what is expected, or a resource that is gone.
+// Finding is one path of one resource that differs from what is expected, or a whole resource that does.
 type Finding struct {
 	// The resource's Pulumi URN.
 	// +kubebuilder:validation:MaxLength=2048

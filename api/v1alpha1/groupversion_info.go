@@ -1,5 +1,5 @@
-// Package v1alpha1 holds Plumbline's kinds, DriftPolicy and DriftCheck, with
-// their reasons, labels and annotations.
+// Package v1alpha1 holds Plumbline's kinds, DriftPolicy, DriftCheck and
+// StackDrift, with their reasons, labels and annotations.
 //
 // +kubebuilder:object:generate=true
 // +groupName=drift.plumbline.dev
@@ -15,6 +15,7 @@ import (
 const (
 	DriftPolicyKind = "DriftPolicy"
 	DriftCheckKind  = "DriftCheck"
+	StackDriftKind  = "StackDrift"
 )
 
 var (
@@ -29,7 +30,8 @@ var (
 )
 
 func addKinds(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &DriftPolicy{}, &DriftPolicyList{}, &DriftCheck{}, &DriftCheckList{})
+	scheme.AddKnownTypes(GroupVersion,
+		&DriftPolicy{}, &DriftPolicyList{}, &DriftCheck{}, &DriftCheckList{}, &StackDrift{}, &StackDriftList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -33,9 +33,9 @@ const (
 	AnnotationAnnounced = "drift.plumbline.dev/announced"
 )
 
-// FinalizerUnverified keeps a check that applied a fix until the fix is
-// verified. The fix rewrote the state, so that check may be the only record
-// that the drift was ever there.
+// FinalizerUnverified keeps a check that applied a fix until its own targets are
+// verified, and an adoption until it ends. Either rewrote the state, so that
+// check may have the only values of the drift.
 const FinalizerUnverified = "drift.plumbline.dev/unverified"
 
 // VerbRemediate on driftchecks lets someone fix drift without being able to update Stacks.
@@ -78,6 +78,8 @@ const (
 	ReasonPKONotFound   = "PKONotFound"
 	ReasonLimitExceeded = "LimitExceeded"
 	ReasonChecksQueued  = "ChecksQueued"
+	// ReasonChecksRefused is also the reason of an event on the policy.
+	ReasonChecksRefused = "ChecksRefused"
 )
 
 // Reasons why a check waits or is skipped.

@@ -1,5 +1,7 @@
 package v1alpha1
 
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 // Remediation is a check's fix or adoption.
 type Remediation struct {
 	// How it ended. Absent while it goes on, and when nothing was tried: holds says why.
@@ -176,7 +178,9 @@ type UpdateRecord struct {
 	Rules string `json:"rules,omitempty"`
 	// What is known of it.
 	State UpdateState `json:"state"`
-	// Why it did not succeed.
+	// When it was first seen to have started.
+	StartTime *metav1.Time `json:"startTime,omitempty"`
+	// Why it did not succeed, or is being withdrawn.
 	// +kubebuilder:validation:MaxLength=1024
 	Message string `json:"message,omitempty"`
 }

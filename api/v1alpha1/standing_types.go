@@ -2,22 +2,22 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// Standing is what is known of a Stack. Each check carries it forward from the
-// one before, so pruning old checks loses none of it.
+// Standing sums up what is known of a Stack. Its StackDrift has the current
+// one, and each check keeps a copy from when it reported.
 type Standing struct {
 	// Orders the checks of one Stack: the highest has the current standing.
 	Sequence int64 `json:"sequence"`
 	// When this was recorded.
 	Time metav1.Time `json:"time"`
-	// What the latest look at the Stack saw. After a fix, that is the verification.
+	// What the latest run saw. After a fix, that is the verification.
 	Result Result `json:"result"`
 	// The reason of that result.
 	// +kubebuilder:validation:MaxLength=64
 	Reason string `json:"reason,omitempty"`
-	// Why that look failed, was partial or was skipped.
+	// Why that run failed, was partial or was skipped.
 	// +kubebuilder:validation:MaxLength=4096
 	Cause string `json:"cause,omitempty"`
-	// The drift that is known. It stays until a check reads everything and finds none.
+	// The drift that is known. Each resource's stays until a check reads that resource and finds none.
 	Drift *KnownDrift `json:"drift,omitempty"`
 	// The known drift began, changed or ended with this check.
 	Changed bool `json:"changed,omitempty"`
@@ -25,7 +25,7 @@ type Standing struct {
 	CleanSince *metav1.Time `json:"cleanSince,omitempty"`
 	// When a check last read the whole Stack.
 	LastReadTime *metav1.Time `json:"lastReadTime,omitempty"`
-	// Identifies the generation and revision of the Stack that were looked at.
+	// Identifies the generation and revision of the Stack that were checked.
 	// +kubebuilder:validation:MaxLength=64
 	Deployment string `json:"deployment,omitempty"`
 	// Resources that a fix has touched and that are not drifted, but whose state is
@@ -49,7 +49,7 @@ type KnownDrift struct {
 	Fingerprint string `json:"fingerprint"`
 	// When this spell of drift was first seen.
 	Since metav1.Time `json:"since"`
-	// The DriftCheck that lists the findings.
+	// The last DriftCheck that listed findings.
 	// +kubebuilder:validation:MaxLength=253
 	CheckName string `json:"checkName"`
 }

@@ -9,6 +9,7 @@ commonAnnotations:
 resources:
 - bases/drift.plumbline.dev_driftpolicies.yaml
 - bases/drift.plumbline.dev_driftchecks.yaml
+- bases/drift.plumbline.dev_stackdrifts.yaml
 # +kubebuilder:scaffold:crdkustomizeresource
 
 patches:

@@ -63,6 +63,7 @@ rules:
   - drift.plumbline.dev
   resources:
   - driftchecks/status
+  - stackdrifts/status
   verbs:
   - update
 - apiGroups:
@@ -79,6 +80,16 @@ rules:
   - driftpolicies/status
   verbs:
   - patch
+- apiGroups:
+  - drift.plumbline.dev
+  resources:
+  - stackdrifts
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - watch
 - apiGroups:
   - events.k8s.io
   resources:

@@ -31,6 +31,8 @@ import (
 // +kubebuilder:rbac:groups=drift.plumbline.dev,resources=driftpolicies/status,verbs=patch
 // +kubebuilder:rbac:groups=drift.plumbline.dev,resources=driftchecks,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=drift.plumbline.dev,resources=driftchecks/status,verbs=update
+// +kubebuilder:rbac:groups=drift.plumbline.dev,resources=stackdrifts,verbs=get;list;watch;create;delete
+// +kubebuilder:rbac:groups=drift.plumbline.dev,resources=stackdrifts/status,verbs=update
 // +kubebuilder:rbac:groups=pulumi.com,resources=stacks,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=pulumi.com,resources=stacks/status,verbs=patch
 // +kubebuilder:rbac:groups=auto.pulumi.com,resources=workspaces,verbs=get

@@ -288,7 +288,7 @@ spec:
                   has the true numbers.
                 items:
                   description: Finding is one path of one resource that differs from
-                    what is expected, or a resource that is gone.
+                    what is expected, or a whole resource that does.
                   properties:
                     actual:
                       description: The live value, in the same form.
@@ -426,6 +426,11 @@ spec:
                 description: The policy whose rules the check followed. Absent if
                   it followed the defaults.
                 maxLength: 253
+                type: string
+              policyUID:
+                description: That policy's UID. A fix ends if its policy is deleted,
+                  or another takes its place.
+                maxLength: 64
                 type: string
               reason:
                 description: Why the check has this result, or what it waits for,
@@ -650,7 +655,7 @@ spec:
                           description: It applies steps that a person approved.
                           type: boolean
                         message:
-                          description: Why it did not succeed.
+                          description: Why it did not succeed, or is being withdrawn.
                           maxLength: 1024
                           type: string
                         name:
@@ -671,6 +676,10 @@ spec:
                           description: The UID and generation of the policy whose
                             rules it was planned under.
                           maxLength: 64
+                          type: string
+                        startTime:
+                          description: When it was first seen to have started.
+                          format: date-time
                           type: string
                         state:
                           description: What is known of it.
@@ -722,6 +731,10 @@ spec:
                 - Medium
                 - High
                 type: string
+              stackUID:
+                description: The Stack that the check ran on.
+                maxLength: 64
+                type: string
               standing:
                 description: What is known of the Stack with this check and its fix
                   taken into account.
@@ -748,7 +761,7 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   cause:
-                    description: Why that look failed, was partial or was skipped.
+                    description: Why that run failed, was partial or was skipped.
                     maxLength: 4096
                     type: string
                   changed:
@@ -761,12 +774,12 @@ spec:
                     type: string
                   deployment:
                     description: Identifies the generation and revision of the Stack
-                      that were looked at.
+                      that were checked.
                     maxLength: 64
                     type: string
                   drift:
-                    description: The drift that is known. It stays until a check reads
-                      everything and finds none.
+                    description: The drift that is known. Each resource's stays until
+                      a check reads that resource and finds none.
                     properties:
                       added:
                         description: Fields and list items that were added.
@@ -777,7 +790,7 @@ spec:
                         format: int32
                         type: integer
                       checkName:
-                        description: The DriftCheck that lists the findings.
+                        description: The last DriftCheck that listed findings.
                         maxLength: 253
                         type: string
                       fingerprint:
@@ -829,8 +842,8 @@ spec:
                     maxLength: 64
                     type: string
                   result:
-                    description: What the latest look at the Stack saw. After a fix,
-                      that is the verification.
+                    description: What the latest run saw. After a fix, that is the
+                      verification.
                     enum:
                     - InSync
                     - Drifted
@@ -886,6 +899,10 @@ spec:
               truncated:
                 description: There were more differences than a report can carry,
                   so counts are lower bounds and nothing is fixed.
+                type: boolean
+              valuesHidden:
+                description: A policy that the check followed hides values, so it
+                  hides them to its end.
                 type: boolean
               waitingSince:
                 description: Since when the check has been waiting for the Stack or

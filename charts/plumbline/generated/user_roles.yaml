@@ -7,7 +7,7 @@ metadata:
   name: viewer
 rules:
 - apiGroups: [drift.plumbline.dev]
-  resources: [driftpolicies, driftchecks]
+  resources: [driftpolicies, driftchecks, stackdrifts]
   verbs: [get, list, watch]
 - apiGroups: [pulumi.com]
   resources: [stacks]
@@ -28,6 +28,9 @@ rules:
 - apiGroups: [drift.plumbline.dev]
   resources: [driftchecks]
   verbs: [get, list, watch, create]
+- apiGroups: [drift.plumbline.dev]
+  resources: [stackdrifts]
+  verbs: [get, list, watch]
 - apiGroups: [pulumi.com]
   resources: [stacks]
   verbs: [get, list, watch]
@@ -46,6 +49,9 @@ rules:
 - apiGroups: [drift.plumbline.dev]
   resources: [driftchecks]
   verbs: [remediate]
+- apiGroups: [drift.plumbline.dev]
+  resources: [stackdrifts]
+  verbs: [get, list, watch]
 - apiGroups: [pulumi.com]
   resources: [stacks]
   verbs: [get, list, watch]

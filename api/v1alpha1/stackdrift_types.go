@@ -1,0 +1,197 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// StackDrift holds what is known of one Stack now. It has its Stack's name and
+// is owned by it. Only the manager writes it.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=sdrift,categories=plumbline
+// +kubebuilder:printcolumn:name="State",type=string,JSONPath=`.status.state`
+// +kubebuilder:printcolumn:name="Severity",type=string,JSONPath=`.status.standing.drift.severity`
+// +kubebuilder:printcolumn:name="Since",type=date,JSONPath=`.status.since`
+// +kubebuilder:printcolumn:name="Policy",type=string,JSONPath=`.status.policyName`
+// +kubebuilder:printcolumn:name="Last check",type=date,JSONPath=`.status.standing.time`
+// +kubebuilder:printcolumn:name="Reason",type=string,priority=1,JSONPath=`.status.standing.reason`
+// +kubebuilder:printcolumn:name="Check",type=string,priority=1,JSONPath=`.status.lastCheck.name`
+// +kubebuilder:printcolumn:name="Awaiting approval",type=string,priority=1,JSONPath=`.status.waitingPlan.checkName`
+type StackDrift struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// What is known of the Stack.
+	// +optional
+	Status StackDriftStatus `json:"status,omitzero"`
+}
+
+// StackDriftList is a list of StackDrifts.
+//
+// +kubebuilder:object:root=true
+type StackDriftList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []StackDrift `json:"items"`
+}
+
+// StackState is a Stack in one word.
+//
+// +kubebuilder:validation:Enum=Drifted;Failed;Incomplete;Skipped;NotChecked;Unwatched;InSync
+type StackState string
+
+// The states, worst first. All but StateNotChecked and StateUnwatched are also a check's Result.
+const (
+	StateDrifted    StackState = "Drifted"
+	StateFailed     StackState = "Failed"
+	StateIncomplete StackState = "Incomplete"
+	StateSkipped    StackState = "Skipped"
+	StateNotChecked StackState = "NotChecked"
+	StateUnwatched  StackState = "Unwatched"
+	StateInSync     StackState = "InSync"
+)
+
+// StackDriftStatus is what is known of a Stack.
+type StackDriftStatus struct {
+	// The Stack that this is about. One that is made again under the same name starts afresh.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=64
+	StackUID types.UID `json:"stackUID,omitempty"`
+	// Drifted while drift is known. Otherwise Unwatched if no policy selects the
+	// Stack, NotChecked while a check is due, or else the last check's result.
+	State StackState `json:"state,omitempty"`
+	// Since when the Stack has been Drifted, or InSync.
+	Since *metav1.Time `json:"since,omitempty"`
+	// The policy that governs the Stack.
+	// +kubebuilder:validation:MaxLength=253
+	PolicyName string `json:"policyName,omitempty"`
+	// No check has reported since that policy took the Stack on, so an earlier result is not current.
+	CheckDue bool `json:"checkDue,omitempty"`
+	// The phase of the check that is at work on the Stack.
+	Activity Phase `json:"activity,omitempty"`
+
+	// The last result, and the drift that is known. Absent until a check has reported.
+	// +optional
+	Standing Standing `json:"standing,omitzero"`
+	// The open findings, worst first. One ends only when its resource has been read. The list is capped.
+	// +kubebuilder:validation:MaxItems=100
+	// +listType=atomic
+	Findings []OpenFinding `json:"findings,omitempty"`
+	// The findings that the cap left out. Only a check that reads everything lowers it.
+	// +optional
+	OmittedFindings Tally `json:"omittedFindings,omitzero"`
+	// Resources whose state a fix has rewritten, and that have not been seen to match the program since.
+	// +kubebuilder:validation:MaxItems=500
+	// +listType=atomic
+	Unverified []UnverifiedResource `json:"unverified,omitempty"`
+
+	// The check that reported last.
+	// +optional
+	LastCheck LastCheck `json:"lastCheck,omitzero"`
+	// The last fix or adoption that applied something.
+	LastFix *LastFix `json:"lastFix,omitempty"`
+	// The plan that waits for approval.
+	WaitingPlan *WaitingPlan `json:"waitingPlan,omitempty"`
+
+	// Every slot up to this time has had its check.
+	CheckedSlot *metav1.Time `json:"checkedSlot,omitempty"`
+	// Every autoRemediate slot up to this time has had its fix.
+	FixedSlot *metav1.Time `json:"fixedSlot,omitempty"`
+	// The keys in standing.attempts that the Update in hand counts against, once it starts.
+	// +kubebuilder:validation:MaxItems=1000
+	// +kubebuilder:validation:items:MaxLength=32
+	// +listType=atomic
+	PendingAttempt []string `json:"pendingAttempt,omitempty"`
+}
+
+// OpenFinding is a finding that has not ended. Its values are on the check that it names.
+type OpenFinding struct {
+	// The resource's Pulumi URN.
+	// +kubebuilder:validation:MaxLength=2048
+	URN string `json:"urn"`
+	// The property. Absent when the finding is about the whole resource.
+	// +kubebuilder:validation:MaxLength=1024
+	Path string `json:"path,omitempty"`
+	// What happened to the live resource.
+	Change Change `json:"change"`
+	// How much the finding matters.
+	Severity Severity `json:"severity"`
+	// When a check first saw it.
+	FirstSeen metav1.Time `json:"firstSeen"`
+	// The DriftCheck that lists its values. Absent if only a fix's verification has seen them.
+	// +kubebuilder:validation:MaxLength=253
+	CheckName string `json:"checkName,omitempty"`
+	// A digest of the value that should be there. Absent for a secret, and where the policy hides values.
+	// +kubebuilder:validation:MaxLength=128
+	ExpectedDigest string `json:"expectedDigest,omitempty"`
+	// A digest of the live value, likewise.
+	// +kubebuilder:validation:MaxLength=128
+	ActualDigest string `json:"actualDigest,omitempty"`
+	// The last check could not read the resource, so this is what an earlier one saw.
+	Unread bool `json:"unread,omitempty"`
+}
+
+// LastCheck is the check that reported last on a Stack.
+type LastCheck struct {
+	// The DriftCheck's name.
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+	// A person asked for it, and not a policy.
+	ByHand bool `json:"byHand,omitempty"`
+	// The run in Pulumi Cloud, if the Stack uses it.
+	// +kubebuilder:validation:MaxLength=1024
+	Permalink string `json:"permalink,omitempty"`
+	// Why it applied nothing, if it was a fix that found drift.
+	NotApplied *NotApplied `json:"notApplied,omitempty"`
+}
+
+// NotApplied says why a fix that found drift applied nothing.
+type NotApplied struct {
+	// The fix's outcome, if it has one.
+	Outcome Outcome `json:"outcome,omitempty"`
+	// The reason of each of its holds.
+	// +kubebuilder:validation:MaxItems=100
+	// +kubebuilder:validation:items:MaxLength=64
+	// +listType=atomic
+	Reasons []string `json:"reasons"`
+	// The fix's message.
+	// +kubebuilder:validation:MaxLength=4096
+	Message string `json:"message,omitempty"`
+}
+
+// LastFix is a fix or an adoption that applied something, and has ended.
+type LastFix struct {
+	// The DriftCheck's name.
+	// +kubebuilder:validation:MaxLength=253
+	CheckName string `json:"checkName"`
+	// The sequence of that check's standing.
+	Sequence int64 `json:"sequence"`
+	// When it ended.
+	Time metav1.Time `json:"time"`
+	// How it ended.
+	Outcome Outcome `json:"outcome"`
+	// The severity of the drift that it found.
+	Severity Severity `json:"severity,omitempty"`
+	// What was done, and what to do next.
+	// +kubebuilder:validation:MaxLength=4096
+	Message string `json:"message,omitempty"`
+}
+
+// WaitingPlan is a plan that waits for approval.
+type WaitingPlan struct {
+	// The DriftCheck that has the plan.
+	// +kubebuilder:validation:MaxLength=253
+	CheckName string `json:"checkName"`
+	// That check's status.remediation.planDigest.
+	// +kubebuilder:validation:MaxLength=128
+	PlanDigest string `json:"planDigest"`
+	// The severity of the drift that it found.
+	Severity Severity `json:"severity,omitempty"`
+	// Why it waits.
+	// +kubebuilder:validation:MaxLength=4096
+	Message string `json:"message,omitempty"`
+	// The check's own spec asked for approval, so whoever made it is not notified.
+	Requested bool `json:"requested,omitempty"`
+}

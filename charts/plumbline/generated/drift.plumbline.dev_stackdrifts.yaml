@@ -1,0 +1,534 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: stackdrifts.drift.plumbline.dev
+spec:
+  group: drift.plumbline.dev
+  names:
+    categories:
+    - plumbline
+    kind: StackDrift
+    listKind: StackDriftList
+    plural: stackdrifts
+    shortNames:
+    - sdrift
+    singular: stackdrift
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.state
+      name: State
+      type: string
+    - jsonPath: .status.standing.drift.severity
+      name: Severity
+      type: string
+    - jsonPath: .status.since
+      name: Since
+      type: date
+    - jsonPath: .status.policyName
+      name: Policy
+      type: string
+    - jsonPath: .status.standing.time
+      name: Last check
+      type: date
+    - jsonPath: .status.standing.reason
+      name: Reason
+      priority: 1
+      type: string
+    - jsonPath: .status.lastCheck.name
+      name: Check
+      priority: 1
+      type: string
+    - jsonPath: .status.waitingPlan.checkName
+      name: Awaiting approval
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          StackDrift holds what is known of one Stack now. It has its Stack's name and
+          is owned by it. Only the manager writes it.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          status:
+            description: What is known of the Stack.
+            properties:
+              activity:
+                description: The phase of the check that is at work on the Stack.
+                enum:
+                - Pending
+                - Running
+                - AwaitingApproval
+                - Remediating
+                - Verifying
+                - Complete
+                type: string
+              checkDue:
+                description: No check has reported since that policy took the Stack
+                  on, so an earlier result is not current.
+                type: boolean
+              checkedSlot:
+                description: Every slot up to this time has had its check.
+                format: date-time
+                type: string
+              findings:
+                description: The open findings, worst first. One ends only when its
+                  resource has been read. The list is capped.
+                items:
+                  description: OpenFinding is a finding that has not ended. Its values
+                    are on the check that it names.
+                  properties:
+                    actualDigest:
+                      description: A digest of the live value, likewise.
+                      maxLength: 128
+                      type: string
+                    change:
+                      description: What happened to the live resource.
+                      enum:
+                      - Added
+                      - Removed
+                      - Changed
+                      type: string
+                    checkName:
+                      description: The DriftCheck that lists its values. Absent if
+                        only a fix's verification has seen them.
+                      maxLength: 253
+                      type: string
+                    expectedDigest:
+                      description: A digest of the value that should be there. Absent
+                        for a secret, and where the policy hides values.
+                      maxLength: 128
+                      type: string
+                    firstSeen:
+                      description: When a check first saw it.
+                      format: date-time
+                      type: string
+                    path:
+                      description: The property. Absent when the finding is about
+                        the whole resource.
+                      maxLength: 1024
+                      type: string
+                    severity:
+                      description: How much the finding matters.
+                      enum:
+                      - Low
+                      - Medium
+                      - High
+                      type: string
+                    unread:
+                      description: The last check could not read the resource, so
+                        this is what an earlier one saw.
+                      type: boolean
+                    urn:
+                      description: The resource's Pulumi URN.
+                      maxLength: 2048
+                      type: string
+                  required:
+                  - change
+                  - firstSeen
+                  - severity
+                  - urn
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
+              fixedSlot:
+                description: Every autoRemediate slot up to this time has had its
+                  fix.
+                format: date-time
+                type: string
+              lastCheck:
+                description: The check that reported last.
+                properties:
+                  byHand:
+                    description: A person asked for it, and not a policy.
+                    type: boolean
+                  name:
+                    description: The DriftCheck's name.
+                    maxLength: 253
+                    type: string
+                  notApplied:
+                    description: Why it applied nothing, if it was a fix that found
+                      drift.
+                    properties:
+                      message:
+                        description: The fix's message.
+                        maxLength: 4096
+                        type: string
+                      outcome:
+                        description: The fix's outcome, if it has one.
+                        enum:
+                        - Healed
+                        - PartlyHealed
+                        - NotFixable
+                        - Adopted
+                        - Superseded
+                        - Failed
+                        type: string
+                      reasons:
+                        description: The reason of each of its holds.
+                        items:
+                          maxLength: 64
+                          type: string
+                        maxItems: 100
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    required:
+                    - reasons
+                    type: object
+                  permalink:
+                    description: The run in Pulumi Cloud, if the Stack uses it.
+                    maxLength: 1024
+                    type: string
+                required:
+                - name
+                type: object
+              lastFix:
+                description: The last fix or adoption that applied something.
+                properties:
+                  checkName:
+                    description: The DriftCheck's name.
+                    maxLength: 253
+                    type: string
+                  message:
+                    description: What was done, and what to do next.
+                    maxLength: 4096
+                    type: string
+                  outcome:
+                    description: How it ended.
+                    enum:
+                    - Healed
+                    - PartlyHealed
+                    - NotFixable
+                    - Adopted
+                    - Superseded
+                    - Failed
+                    type: string
+                  sequence:
+                    description: The sequence of that check's standing.
+                    format: int64
+                    type: integer
+                  severity:
+                    description: The severity of the drift that it found.
+                    enum:
+                    - Low
+                    - Medium
+                    - High
+                    type: string
+                  time:
+                    description: When it ended.
+                    format: date-time
+                    type: string
+                required:
+                - checkName
+                - outcome
+                - sequence
+                - time
+                type: object
+              omittedFindings:
+                description: The findings that the cap left out. Only a check that
+                  reads everything lowers it.
+                properties:
+                  added:
+                    description: Fields and list items that were added.
+                    format: int32
+                    type: integer
+                  changed:
+                    description: Fields that were changed.
+                    format: int32
+                    type: integer
+                  high:
+                    description: Findings of High severity.
+                    format: int32
+                    type: integer
+                  low:
+                    description: Findings of Low severity.
+                    format: int32
+                    type: integer
+                  medium:
+                    description: Findings of Medium severity.
+                    format: int32
+                    type: integer
+                  removed:
+                    description: Fields and resources that were removed.
+                    format: int32
+                    type: integer
+                required:
+                - added
+                - changed
+                - removed
+                type: object
+              pendingAttempt:
+                description: The keys in standing.attempts that the Update in hand
+                  counts against, once it starts.
+                items:
+                  maxLength: 32
+                  type: string
+                maxItems: 1000
+                type: array
+                x-kubernetes-list-type: atomic
+              policyName:
+                description: The policy that governs the Stack.
+                maxLength: 253
+                type: string
+              since:
+                description: Since when the Stack has been Drifted, or InSync.
+                format: date-time
+                type: string
+              stackUID:
+                description: The Stack that this is about. One that is made again
+                  under the same name starts afresh.
+                maxLength: 64
+                type: string
+              standing:
+                description: The last result, and the drift that is known. Absent
+                  until a check has reported.
+                properties:
+                  attempts:
+                    description: Automatic fixes that count towards maxAttempts.
+                    items:
+                      description: Attempt counts the automatic fixes of one drift.
+                      properties:
+                        count:
+                          description: How often it was fixed.
+                          format: int32
+                          type: integer
+                        key:
+                          description: A digest of the resource's URN and the drifted
+                            path.
+                          maxLength: 32
+                          type: string
+                      required:
+                      - count
+                      - key
+                      type: object
+                    maxItems: 1000
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  cause:
+                    description: Why that run failed, was partial or was skipped.
+                    maxLength: 4096
+                    type: string
+                  changed:
+                    description: The known drift began, changed or ended with this
+                      check.
+                    type: boolean
+                  cleanSince:
+                    description: Since when no drift has been seen.
+                    format: date-time
+                    type: string
+                  deployment:
+                    description: Identifies the generation and revision of the Stack
+                      that were checked.
+                    maxLength: 64
+                    type: string
+                  drift:
+                    description: The drift that is known. Each resource's stays until
+                      a check reads that resource and finds none.
+                    properties:
+                      added:
+                        description: Fields and list items that were added.
+                        format: int32
+                        type: integer
+                      changed:
+                        description: Fields that were changed.
+                        format: int32
+                        type: integer
+                      checkName:
+                        description: The last DriftCheck that listed findings.
+                        maxLength: 253
+                        type: string
+                      fingerprint:
+                        description: The same for the same drift.
+                        maxLength: 128
+                        type: string
+                      high:
+                        description: Findings of High severity.
+                        format: int32
+                        type: integer
+                      low:
+                        description: Findings of Low severity.
+                        format: int32
+                        type: integer
+                      medium:
+                        description: Findings of Medium severity.
+                        format: int32
+                        type: integer
+                      removed:
+                        description: Fields and resources that were removed.
+                        format: int32
+                        type: integer
+                      severity:
+                        description: The severity of the worst finding.
+                        enum:
+                        - Low
+                        - Medium
+                        - High
+                        type: string
+                      since:
+                        description: When this spell of drift was first seen.
+                        format: date-time
+                        type: string
+                    required:
+                    - added
+                    - changed
+                    - checkName
+                    - fingerprint
+                    - removed
+                    - severity
+                    - since
+                    type: object
+                  lastReadTime:
+                    description: When a check last read the whole Stack.
+                    format: date-time
+                    type: string
+                  reason:
+                    description: The reason of that result.
+                    maxLength: 64
+                    type: string
+                  result:
+                    description: What the latest run saw. After a fix, that is the
+                      verification.
+                    enum:
+                    - InSync
+                    - Drifted
+                    - Incomplete
+                    - Failed
+                    - Skipped
+                    type: string
+                  sequence:
+                    description: 'Orders the checks of one Stack: the highest has
+                      the current standing.'
+                    format: int64
+                    type: integer
+                  time:
+                    description: When this was recorded.
+                    format: date-time
+                    type: string
+                  watched:
+                    description: |-
+                      Resources that a fix has touched and that are not drifted, but whose state is
+                      out of date. Checks go on comparing them with the program.
+                    items:
+                      description: UnverifiedResource is a resource that a fix has
+                        touched, with the drift that it should have undone.
+                      properties:
+                        paths:
+                          description: The properties that had drifted. Absent when
+                            any difference from the program counts.
+                          items:
+                            maxLength: 1024
+                            type: string
+                          maxItems: 20
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        urn:
+                          description: The resource's Pulumi URN.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - urn
+                      type: object
+                    maxItems: 500
+                    type: array
+                    x-kubernetes-list-type: atomic
+                required:
+                - result
+                - sequence
+                - time
+                type: object
+              state:
+                description: |-
+                  Drifted while drift is known. Otherwise Unwatched if no policy selects the
+                  Stack, NotChecked while a check is due, or else the last check's result.
+                enum:
+                - Drifted
+                - Failed
+                - Incomplete
+                - Skipped
+                - NotChecked
+                - Unwatched
+                - InSync
+                type: string
+              unverified:
+                description: Resources whose state a fix has rewritten, and that have
+                  not been seen to match the program since.
+                items:
+                  description: UnverifiedResource is a resource that a fix has touched,
+                    with the drift that it should have undone.
+                  properties:
+                    paths:
+                      description: The properties that had drifted. Absent when any
+                        difference from the program counts.
+                      items:
+                        maxLength: 1024
+                        type: string
+                      maxItems: 20
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    urn:
+                      description: The resource's Pulumi URN.
+                      maxLength: 2048
+                      type: string
+                  required:
+                  - urn
+                  type: object
+                maxItems: 500
+                type: array
+                x-kubernetes-list-type: atomic
+              waitingPlan:
+                description: The plan that waits for approval.
+                properties:
+                  checkName:
+                    description: The DriftCheck that has the plan.
+                    maxLength: 253
+                    type: string
+                  message:
+                    description: Why it waits.
+                    maxLength: 4096
+                    type: string
+                  planDigest:
+                    description: That check's status.remediation.planDigest.
+                    maxLength: 128
+                    type: string
+                  requested:
+                    description: The check's own spec asked for approval, so whoever
+                      made it is not notified.
+                    type: boolean
+                  severity:
+                    description: The severity of the drift that it found.
+                    enum:
+                    - Low
+                    - Medium
+                    - High
+                    type: string
+                required:
+                - checkName
+                - planDigest
+                type: object
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
