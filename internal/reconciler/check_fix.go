@@ -40,7 +40,7 @@ func (f *checkFacts) proposed(status *v1alpha1.DriftCheckStatus, l RunResult) *v
 
 	switch {
 	case plan.Has(v1alpha1.HoldPlanFailed):
-		return f.endFix(status, v1alpha1.OutcomeFailed, sentence(plan.Holds[0].Message))
+		return f.endFix(status, v1alpha1.OutcomeFailed, sentence(plan.Holds()[0].Message))
 	case f.check.Spec.DryRun && (!plan.Apply.Empty() || !plan.Held.Empty()):
 		return f.endFix(status, "", "Nothing was applied: this is a dry run")
 	case !plan.Apply.Empty():
@@ -54,9 +54,9 @@ func (f *checkFacts) proposed(status *v1alpha1.DriftCheckStatus, l RunResult) *v
 	case waited:
 		return f.endFix(status, v1alpha1.OutcomeSuperseded, "The approved plan was not applied: what it would have fixed no longer needs it")
 	case plan.Has(v1alpha1.HoldNotFixable), plan.Has(v1alpha1.HoldProgramDiffers):
-		return f.endFix(status, v1alpha1.OutcomeNotFixable, "Nothing was applied: "+because(plan.Holds))
+		return f.endFix(status, v1alpha1.OutcomeNotFixable, "Nothing was applied: "+because(plan.Holds()))
 	default:
-		return f.endFix(status, "", "Nothing was applied: "+because(plan.Holds))
+		return f.endFix(status, "", "Nothing was applied: "+because(plan.Holds()))
 	}
 }
 
@@ -66,7 +66,7 @@ func (f *checkFacts) show(fix *v1alpha1.Remediation, plan *remedy.Proposal) {
 	settled := slices.DeleteFunc(fix.Holds, func(h v1alpha1.Hold) bool {
 		return h.URN == "" && h.Reason != v1alpha1.HoldDeferred || slices.Contains(replanned, h.URN)
 	})
-	holds := slices.Concat(plan.Holds, settled)
+	holds := slices.Concat(plan.Holds(), settled)
 	fix.Holds = holds[:min(len(holds), mostHolds)]
 	fix.Plan = slices.Concat(where(fix.Plan, v1alpha1.DecisionVerified), plan.Apply.Shown(v1alpha1.DecisionApply), plan.Held.Shown(v1alpha1.DecisionHold))
 	fix.ProgramEdits = slices.Clone(plan.Edits[:min(len(plan.Edits), mostHolds)])
@@ -107,7 +107,7 @@ func (f *checkFacts) holding(status *v1alpha1.DriftCheckStatus, l RunResult) *v1
 	fix.PlanDigest = digest
 	fix.HeldFingerprint = drift.Fingerprint(remedy.On(l.seen.Findings, urnsOf(fix.Plan, v1alpha1.DecisionHold)...))
 	fix.Message = fmt.Sprintf("Waiting for approval: %s. To see the plan and approve it: plumbline approve %s -n %s",
-		because(l.proposal.Holds), f.stack.Name, f.stack.Namespace)
+		because(l.proposal.Holds()), f.stack.Name, f.stack.Namespace)
 	status.LostRuns = 0
 	return f.enter(status, v1alpha1.PhaseAwaitingApproval, "", fix.Message)
 }

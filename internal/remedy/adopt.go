@@ -9,10 +9,10 @@ import (
 // state only if up would then leave it alone.
 func (c *Case) Adopt(preview Previewer) (*Proposal, error) {
 	return c.propose(func(p *Proposal) error {
-		chosen, left := c.choose(c.untargetable)
-		p.Holds = left
+		chosen, skipped := c.choose(c.skipUntargetable)
+		p.SkipReasons = skipped
 		if hold, gone := c.mostlyGone(); gone {
-			p.Holds = append([]v1alpha1.Hold{hold}, p.Holds...)
+			p.SkipReasons = append([]v1alpha1.Hold{hold}, p.SkipReasons...)
 			return nil
 		}
 		if len(chosen) == 0 {
@@ -29,7 +29,7 @@ func (c *Case) Adopt(preview Previewer) (*Proposal, error) {
 				continue
 			}
 			p.Edits = append(p.Edits, edits(step)...)
-			p.Holds = append(p.Holds, holdf(v1alpha1.HoldProgramDiffers, urn,
+			p.SkipReasons = append(p.SkipReasons, holdf(v1alpha1.HoldProgramDiffers, urn,
 				"the program would put %s back on its next deployment: change it as programEdits lists", report.URNName(urn)))
 		}
 		return nil

@@ -44,13 +44,13 @@ func (c *Case) resources() []resource {
 }
 
 // choose picks the resources to plan, worst first, and says why it leaves the others.
-func (c *Case) choose(objections ...func(resource) *v1alpha1.Hold) (chosen []string, left []v1alpha1.Hold) {
+func (c *Case) choose(skipRules ...func(resource) *v1alpha1.Hold) (chosen []string, skipped []v1alpha1.Hold) {
 	bytes, deferred := 0, 0
 next:
 	for _, r := range c.resources() {
-		for _, objection := range objections {
-			if hold := objection(r); hold != nil {
-				left = append(left, *hold)
+		for _, rule := range skipRules {
+			if hold := rule(r); hold != nil {
+				skipped = append(skipped, *hold)
 				continue next
 			}
 		}
@@ -61,9 +61,9 @@ next:
 		chosen, bytes = append(chosen, r.urn), bytes+len(r.urn)
 	}
 	if deferred > 0 {
-		left = append(left, holdf(v1alpha1.HoldDeferred, "", "%d more resources are left for later checks: one takes %d at most", deferred, mostRoots))
+		skipped = append(skipped, holdf(v1alpha1.HoldDeferred, "", "%d more resources are left for later checks: one takes %d at most", deferred, mostRoots))
 	}
-	return chosen, left
+	return chosen, skipped
 }
 
 func (c *Case) tooManyUnverified(urn string) bool {
@@ -77,8 +77,8 @@ func (c *Case) tooManyUnverified(urn string) bool {
 	return len(unverified) >= mostUnverified || bytes >= mostStepBytes
 }
 
-// untargetable objects to what no Update may name.
-func (c *Case) untargetable(r resource) *v1alpha1.Hold {
+// skipUntargetable skips what no Update may name.
+func (c *Case) skipUntargetable(r resource) *v1alpha1.Hold {
 	name := report.URNName(r.urn)
 	switch {
 	case !c.inScope(r.urn):
@@ -91,8 +91,8 @@ func (c *Case) untargetable(r resource) *v1alpha1.Hold {
 	return nil
 }
 
-// ruledOut objects to what the policy does not let a fix touch.
-func (c *Case) ruledOut(r resource) *v1alpha1.Hold {
+// skipByPolicy skips what the policy does not let a fix touch.
+func (c *Case) skipByPolicy(r resource) *v1alpha1.Hold {
 	name, worst := report.URNName(r.urn), r.findings[0]
 	switch {
 	case worst.External:

@@ -86,7 +86,7 @@ func (c *Case) comesAlong(step report.Step, roots []string, plan []report.Step) 
 	switch {
 	case slices.Contains(roots, step.URN), report.IsProvider(step.URN):
 		return true
-	case !slices.ContainsFunc(plan, makesNew), step.Op == report.OpCreate, c.untargetable(resource{urn: step.URN}) != nil:
+	case !slices.ContainsFunc(plan, makesNew), step.Op == report.OpCreate, c.skipUntargetable(resource{urn: step.URN}) != nil:
 		return false
 	case step.Op == report.OpDelete:
 		return true

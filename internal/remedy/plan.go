@@ -13,8 +13,8 @@ import (
 // with exactly those targets, and found only to undo drift.
 func (c *Case) Fix(preview Previewer) (*Proposal, error) {
 	return c.propose(func(p *Proposal) error {
-		eligible, left := c.choose(c.untargetable, c.ruledOut)
-		p.Holds = left
+		eligible, skipped := c.choose(c.skipUntargetable, c.skipByPolicy)
+		p.SkipReasons = skipped
 		if len(eligible) == 0 {
 			return nil
 		}
@@ -29,7 +29,7 @@ func (c *Case) Fix(preview Previewer) (*Proposal, error) {
 // propose turns a plan that failed into a proposal that applies nothing.
 func (c *Case) propose(decide func(*Proposal) error) (*Proposal, error) {
 	if c.Drift.Truncated {
-		return &Proposal{Holds: []v1alpha1.Hold{holdf(v1alpha1.HoldTruncated, "", "there is more drift than a report can carry, so what a fix would touch is not known")}}, nil
+		return &Proposal{SkipReasons: []v1alpha1.Hold{holdf(v1alpha1.HoldTruncated, "", "there is more drift than a report can carry, so what a fix would touch is not known")}}, nil
 	}
 	proposal := &Proposal{}
 	err := decide(proposal)
@@ -38,7 +38,7 @@ func (c *Case) propose(decide func(*Proposal) error) (*Proposal, error) {
 		if hold, gone := c.mostlyGone(); gone {
 			holds = append(holds, hold)
 		}
-		return &Proposal{Holds: append(holds, proposal.Holds...)}, nil
+		return &Proposal{SkipReasons: append(holds, proposal.SkipReasons...)}, nil
 	}
 	return proposal, err
 }
@@ -59,7 +59,7 @@ func (c *Case) fixable(preview Previewer, eligible []string, p *Proposal) (Part,
 			roots = append(roots, urn)
 			continue
 		}
-		p.Holds = append(p.Holds, holdf(v1alpha1.HoldNotFixable, urn,
+		p.SkipReasons = append(p.SkipReasons, holdf(v1alpha1.HoldNotFixable, urn,
 			"up would not undo the drift of %s at %s: undo it by hand, or keep it with plumbline adopt %s", report.URNName(urn), fields(findings), c.Stack.Name))
 	}
 	switch len(roots) {
@@ -74,31 +74,31 @@ func (c *Case) fixable(preview Previewer, eligible []string, p *Proposal) (Part,
 
 // divide splits the plan into what can go and what must wait.
 func (c *Case) divide(preview Previewer, whole Part, eligible []string, p *Proposal) error {
-	risks := c.risks(whole, eligible)
-	undeployed, err := c.undeployed(preview, whole, risks)
+	reasons := c.approvalReasons(whole, eligible)
+	undeployed, err := c.undeployed(preview, whole, reasons)
 	if err != nil {
 		return err
 	}
-	risks, blanket := append(risks, undeployed...), true
+	reasons, holdAll := append(reasons, undeployed...), true
 	switch hold, gone := c.mostlyGone(); {
 	case gone:
-		risks = append([]v1alpha1.Hold{hold}, risks...)
-	case c.Rules.RequireApproval == v1alpha1.ApprovalAlways, len(c.Waiting) > 0 && len(risks) == 0:
-		risks = append(risks, holdf(v1alpha1.HoldApprovalRequired, "", "this fix needs approval"))
-	case len(risks) == 0:
+		reasons = append([]v1alpha1.Hold{hold}, reasons...)
+	case c.Rules.RequireApproval == v1alpha1.ApprovalAlways, len(c.Waiting) > 0 && len(reasons) == 0:
+		reasons = append(reasons, holdf(v1alpha1.HoldApprovalRequired, "", "this fix needs approval"))
+	case len(reasons) == 0:
 		p.Apply = whole
 		return nil
 	default:
-		blanket = len(c.Waiting) > 0
+		holdAll = len(c.Waiting) > 0
 	}
-	p.Holds = append(risks, p.Holds...)
+	p.ApprovalReasons = reasons
 	p.Held = whole
-	if blanket {
+	if holdAll {
 		return nil
 	}
 
 	safe := where(whole.Roots, func(urn string) bool {
-		return !slices.ContainsFunc(risks, func(h v1alpha1.Hold) bool { return h.URN == urn })
+		return !slices.ContainsFunc(reasons, func(h v1alpha1.Hold) bool { return h.URN == urn })
 	})
 	// A safe creation can still drag in a risky dependent, so updates get a try alone.
 	updates := where(safe, func(urn string) bool { step, _ := stepOf(whole.Steps, urn); return !makesNew(step) })
@@ -124,5 +124,5 @@ func (c *Case) divide(preview Previewer, whole Part, eligible []string, p *Propo
 
 func (c *Case) onlyUndoes(part Part, eligible []string) bool {
 	stepless := func(urn string) bool { _, found := stepOf(part.Steps, urn); return !found }
-	return len(c.risks(part, eligible)) == 0 && !slices.ContainsFunc(part.Roots, stepless)
+	return len(c.approvalReasons(part, eligible)) == 0 && !slices.ContainsFunc(part.Roots, stepless)
 }

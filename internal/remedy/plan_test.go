@@ -173,7 +173,7 @@ func TestOneFixTakesFiftyResources(t *testing.T) {
 		w.drifted(fmt.Sprint(i), report.OpUpdate)
 	}
 	if p := w.fix(t); len(p.Apply.Targets()) != 50 || !p.Has(v1alpha1.HoldDeferred) {
-		t.Errorf("%d targets, holds %v", len(p.Apply.Targets()), p.Holds)
+		t.Errorf("%d targets, holds %v", len(p.Apply.Targets()), p.Holds())
 	}
 }
 

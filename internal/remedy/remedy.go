@@ -62,15 +62,20 @@ func (p Part) Targets() []string {
 type Proposal struct {
 	// Apply can go now. Held waits for approval.
 	Apply, Held Part
-	// Holds says why steps are held, and why resources are left alone.
-	Holds []v1alpha1.Hold
+	// ApprovalReasons say why the Held part needs approval.
+	ApprovalReasons []v1alpha1.Hold
+	// SkipReasons say why resources are left alone, approved or not.
+	SkipReasons []v1alpha1.Hold
 	// Edits are what an adoption needs in the program.
 	Edits []v1alpha1.ProgramEdit
 }
 
+// Holds lists the reasons as a check's status does, approval reasons first.
+func (p *Proposal) Holds() []v1alpha1.Hold { return slices.Concat(p.ApprovalReasons, p.SkipReasons) }
+
 // Has reports whether any hold has the reason.
 func (p *Proposal) Has(reason string) bool {
-	return slices.ContainsFunc(p.Holds, func(h v1alpha1.Hold) bool { return h.Reason == reason })
+	return slices.ContainsFunc(p.Holds(), func(h v1alpha1.Hold) bool { return h.Reason == reason })
 }
 
 const holdMessageLimit = 600

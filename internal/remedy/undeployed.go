@@ -9,9 +9,9 @@ import (
 
 // undeployed holds a resource whose program is no longer what the state has. A plan does not show
 // every such change: no report has a secret's value or the order of a list. So Pulumi is asked.
-func (c *Case) undeployed(preview Previewer, part Part, risks []v1alpha1.Hold) ([]v1alpha1.Hold, error) {
+func (c *Case) undeployed(preview Previewer, part Part, reasons []v1alpha1.Hold) ([]v1alpha1.Hold, error) {
 	alreadySaid := func(urn string) bool {
-		return slices.ContainsFunc(risks, func(h v1alpha1.Hold) bool {
+		return slices.ContainsFunc(reasons, func(h v1alpha1.Hold) bool {
 			return h.URN == urn && (h.Reason == v1alpha1.HoldUndeployedChange || h.Reason == v1alpha1.HoldChangesProvider)
 		})
 	}

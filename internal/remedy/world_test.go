@@ -114,7 +114,7 @@ func brief(p *Proposal) string {
 		return strings.Join(names, ",")
 	}
 	var reasons []string
-	for _, hold := range p.Holds {
+	for _, hold := range p.Holds() {
 		reasons = append(reasons, hold.Reason)
 	}
 	return fmt.Sprintf("%s|%s|%s", names(p.Apply), names(p.Held), strings.Join(reasons, ","))

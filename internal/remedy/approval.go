@@ -10,8 +10,8 @@ import (
 	"plumbline.dev/plumbline/internal/text"
 )
 
-// risks lists every reason why the part needs approval.
-func (c *Case) risks(part Part, eligible []string) []v1alpha1.Hold {
+// approvalReasons lists every reason why the part needs approval.
+func (c *Case) approvalReasons(part Part, eligible []string) []v1alpha1.Hold {
 	var holds []v1alpha1.Hold
 	renews := slices.ContainsFunc(part.Steps, makesNew)
 	for _, step := range part.Steps {
