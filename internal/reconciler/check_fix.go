@@ -45,7 +45,7 @@ func (f *checkFacts) proposed(status *v1alpha1.DriftCheckStatus, l RunResult) *v
 		return f.endFix(status, "", "Nothing was applied: this is a dry run")
 	case !plan.Apply.Empty():
 		return f.applying(status, l, plan.Apply, false)
-	case !plan.Held.Empty() && f.check.Spec.ApprovedPlan == plan.Held.Digest(f.stack.Deployment()):
+	case !plan.Held.Empty() && f.check.Spec.ApprovedPlan == plan.Digest(f.stack.Deployment()):
 		fix.Plan = append(where(fix.Plan, v1alpha1.DecisionVerified), plan.Held.Shown(v1alpha1.DecisionApply)...)
 		fix.ApprovedBy = text.Cut(f.check.Annotations[v1alpha1.AnnotationApprovedBy], 1024)
 		return f.applying(status, l, plan.Held, true)
@@ -97,8 +97,8 @@ func (f *checkFacts) applying(status *v1alpha1.DriftCheckStatus, l RunResult, pa
 
 // holding waits for approval, unless another check already waits for the same thing.
 func (f *checkFacts) holding(status *v1alpha1.DriftCheckStatus, l RunResult) *v1alpha1.DriftCheckStatus {
-	fix, held := status.Remediation, l.proposal.Held
-	digest := held.Digest(f.stack.Deployment())
+	fix := status.Remediation
+	digest := l.proposal.Digest(f.stack.Deployment())
 	if rival := f.rival(); rival != nil && f.check.Spec.Scheduled != nil && rival.Status.Remediation.PlanDigest == digest {
 		hold := v1alpha1.Hold{Reason: v1alpha1.HoldAlreadyAwaiting, Message: "the check " + rival.Name + " already waits for approval of the same plan"}
 		fix.Holds = append([]v1alpha1.Hold{hold}, fix.Holds...)

@@ -122,8 +122,8 @@ func TestAnAutoNameIsNeitherAProgramChangeNorPartOfTheDigest(t *testing.T) {
 		r.Steps[0].Digest, r.Steps[0].Differences[0].NewDigest = fmt.Sprint(w.previews), fmt.Sprint(w.previews)
 	}
 	first, second := w.fix(t), w.fix(t)
-	if brief(first) != "|a|Replaces" || first.Held.Digest("d") != second.Held.Digest("d") {
-		t.Errorf("got %s, with digests %s and %s", brief(first), first.Held.Digest("d"), second.Held.Digest("d"))
+	if brief(first) != "|a|Replaces" || first.Digest("d") != second.Digest("d") {
+		t.Errorf("got %s, with digests %s and %s", brief(first), first.Digest("d"), second.Digest("d"))
 	}
 }
 
@@ -131,7 +131,7 @@ func TestDigestCoversTheDeploymentAndTheValues(t *testing.T) {
 	digest := func(deployment string, change func(*report.Step)) string {
 		step := report.Step{URN: urn("a"), Op: report.OpReplace, Differences: []report.Difference{undo("size")}}
 		change(&step)
-		return Part{Steps: []report.Step{step}}.Digest(deployment)
+		return (&Proposal{Held: Part{Steps: []report.Step{step}}}).Digest(deployment)
 	}
 	all := []string{
 		digest("1", func(*report.Step) {}),

@@ -21,10 +21,10 @@ const (
 	UnknownValue = "[known after the fix]"
 )
 
-// Digest names the part for approval. deployment covers the Stack's UID, generation and revision.
-func (p Part) Digest(deployment string) string {
+// Digest names the Held part for approval. deployment covers the Stack's UID, generation and revision.
+func (p *Proposal) Digest(deployment string) string {
 	parts := []string{deployment}
-	for _, step := range slices.SortedFunc(slices.Values(p.Steps), func(a, b report.Step) int { return cmp.Compare(a.URN, b.URN) }) {
+	for _, step := range slices.SortedFunc(slices.Values(p.Held.Steps), func(a, b report.Step) int { return cmp.Compare(a.URN, b.URN) }) {
 		parts = append(parts, step.URN, string(step.Op), strconv.FormatBool(step.NewProvider), step.Digest, strconv.Itoa(len(step.Differences)))
 		for _, d := range slices.SortedFunc(slices.Values(step.Differences), func(a, b report.Difference) int { return cmp.Compare(a.Path, b.Path) }) {
 			parts = append(parts, d.Path, string(d.Change), d.OldDigest, d.NewDigest)
