@@ -48,6 +48,20 @@ type Assessment struct {
 	ComparedWith   v1alpha1.Baseline
 	ComparisonNote string
 	Permalink      string
+
+	// failedPartway is set when a preview that every resource depends on did not run to its end.
+	// Incomplete then lists only the resources that Pulumi had begun.
+	failedPartway bool
+}
+
+// Read reports whether this run fully read and judged the resource, so that
+// having no finding for it proves that it has no drift. A resource that has left
+// the state, or the Stack's targets, has no drift either.
+func (a *Assessment) Read(urn string) bool {
+	judged := a.Result == v1alpha1.ResultInSync || a.Result == v1alpha1.ResultDrifted || a.Result == v1alpha1.ResultIncomplete
+	// An entry without a URN stands for the whole run.
+	unread := slices.ContainsFunc(a.Incomplete, func(i v1alpha1.IncompleteResource) bool { return i.URN == urn || i.URN == "" })
+	return judged && !unread && !a.Truncated && !a.failedPartway
 }
 
 // Assess applies the rules to the evidence.
@@ -191,6 +205,7 @@ func (a *Assessment) verify(unverified []v1alpha1.UnverifiedResource, program pr
 func (a *Assessment) conclude(evidence Evidence, rules Rules, program preview) {
 	gaps := findGaps(evidence, rules, program)
 	a.Incomplete, a.Cause, a.Truncated = gaps.incomplete, gaps.cause(), gaps.truncated
+	a.failedPartway = gaps.refreshFailure != nil || rules.againstProgram && evidence.Undeployed == "" && !program.whole
 	a.Fingerprint = Fingerprint(a.Findings)
 	a.Counts = v1alpha1.Counts{
 		Tally:            Tally(a.Findings),
