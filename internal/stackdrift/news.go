@@ -15,10 +15,10 @@ type News struct {
 	Event v1alpha1.NotifyEvent
 	// Reason is the Kubernetes event's. It is empty when drift simply ended.
 	Reason string
-	// Severity is the drift's. When drift ends, it is the worst of that spell.
-	Severity v1alpha1.Severity
-	Message  string
-	Check    *v1alpha1.DriftCheck
+	// Severity is the drift's. When drift ends, it is the worst that it has been.
+	Severity  v1alpha1.Severity
+	Message   string
+	CheckName string
 	// Recovered says that checks which had been failing read everything again. Event and Reason are then empty.
 	Recovered bool
 }
@@ -28,7 +28,7 @@ func (n News) Warning() bool {
 	return n.Reason != v1alpha1.EventStackDriftDetected && n.Reason != v1alpha1.EventDriftHealed
 }
 
-// announced is what has been said of a Stack.
+// announced is what has been said of a Stack. It is stored in an annotation, so its JSON must not change.
 type announced struct {
 	Drift   string            `json:"drift,omitempty"`
 	Worst   v1alpha1.Severity `json:"worst,omitempty"`
@@ -39,124 +39,139 @@ type announced struct {
 	Fix int64 `json:"fix,omitempty"`
 }
 
-// Announce compares the view with the marker of what was said before. It
+// Announce compares the record with the marker of what was said before. It
 // returns the news, and the marker to store in its place.
-func (v View) Announce(marker string) ([]News, string) {
-	if v.Latest == nil || v.lost {
+func Announce(record *Record, marker string) ([]News, string) {
+	sequence := record.Standing.Sequence
+	if sequence == 0 || record.CheckDue {
 		return nil, marker
 	}
 	var said announced
 	if json.Unmarshal([]byte(marker), &said) != nil {
-		// With no record, fixes before the latest check are history and not news.
-		said = announced{Fix: Sequence(v.Latest) - 1}
+		// With no marker, fixes before the latest check are history and not news.
+		said = announced{Fix: sequence - 1}
 	}
-	if said.Fix > Sequence(v.Latest) {
-		// The checks were deleted, and their numbers began again.
+	if said.Fix > sequence {
+		// The record and the checks were deleted, and their numbers began again.
 		said.Fix = 0
 	}
-	news := slices.Concat(v.driftNews(&said), v.fixNews(&said), v.endNews(&said), v.failureNews(&said), v.holdNews(&said))
+	news := slices.Concat(
+		said.drift(record), said.fix(record), said.resolved(record),
+		said.failure(record), said.waitingPlan(record), said.notApplied(record))
 	stored, _ := json.Marshal(said) // strings and a number cannot fail
 	return news, string(stored)
 }
 
-func (v View) driftNews(said *announced) []News {
-	drift := v.Drift()
-	if drift == nil || drift.Fingerprint == said.Drift {
+func (said *announced) drift(record *Record) []News {
+	known := record.Standing.Drift
+	if known == nil || known.Fingerprint == said.Drift {
 		return nil
 	}
-	said.Drift = drift.Fingerprint
-	if drift.Severity.Rank() > said.Worst.Rank() {
-		said.Worst = drift.Severity
+	said.Drift = known.Fingerprint
+	if known.Severity.Rank() > said.Worst.Rank() {
+		said.Worst = known.Severity
 	}
-	news := []News{{Event: v1alpha1.NotifyDrifted, Reason: v1alpha1.EventStackDriftDetected, Severity: drift.Severity, Message: drift.Sentence(), Check: v.Latest}}
-	if drift.Severity == v1alpha1.SeverityHigh {
-		message := fmt.Sprintf("High-severity findings: %d of %d. See the DriftCheck %s", drift.High, drift.Total(), drift.CheckName)
-		news = append(news, News{Reason: v1alpha1.EventHighSeverityDrift, Severity: drift.Severity, Message: message, Check: v.Latest})
+	news := []News{{
+		Event: v1alpha1.NotifyDrifted, Reason: v1alpha1.EventStackDriftDetected,
+		Severity: known.Severity, Message: known.Sentence(), CheckName: record.LastCheck.Name,
+	}}
+	if known.Severity == v1alpha1.SeverityHigh {
+		news = append(news, News{
+			Reason: v1alpha1.EventHighSeverityDrift, Severity: known.Severity, CheckName: record.LastCheck.Name,
+			Message: fmt.Sprintf("High-severity findings: %d of %d. See the DriftCheck %s", known.High, known.Total(), firstListing(record)),
+		})
 	}
 	return news
 }
 
-func (v View) fixNews(said *announced) []News {
-	if Sequence(v.lastFix) <= said.Fix {
+// firstListing names the check that has the values of the worst finding.
+func firstListing(record *Record) string {
+	if len(record.Findings) > 0 && record.Findings[0].CheckName != "" {
+		return record.Findings[0].CheckName
+	}
+	return record.Standing.Drift.CheckName
+}
+
+func (said *announced) fix(record *Record) []News {
+	fix := record.LastFix
+	if fix == nil || fix.Sequence <= said.Fix {
 		return nil
 	}
-	said.Fix = Sequence(v.lastFix)
-	fix := v.lastFix.Status.Remediation
+	said.Fix = fix.Sequence
+	item := News{Severity: fix.Severity, Message: fix.Message, CheckName: fix.CheckName}
 	switch fix.Outcome {
 	case v1alpha1.OutcomeFailed:
-		return []News{{Event: v1alpha1.NotifyFailed, Reason: v1alpha1.EventRemediationFailed, Severity: v.lastFix.Status.Severity, Message: fix.Message, Check: v.lastFix}}
+		item.Event, item.Reason = v1alpha1.NotifyFailed, v1alpha1.EventRemediationFailed
 	case v1alpha1.OutcomeHealed, v1alpha1.OutcomePartlyHealed:
-		return []News{{Reason: v1alpha1.EventDriftHealed, Severity: v.lastFix.Status.Severity, Message: fix.Message, Check: v.lastFix}}
+		item.Reason = v1alpha1.EventDriftHealed
+	default:
+		return nil
 	}
-	return nil
+	return []News{item}
 }
 
-func (v View) endNews(said *announced) []News {
-	if v.Drift() != nil || said.Drift == "" {
+func (said *announced) resolved(record *Record) []News {
+	if record.Standing.Drift != nil || said.Drift == "" {
 		return nil
 	}
-	message := v1alpha1.NoChangesMessage
-	switch {
-	case v.lastFix == v.Latest:
-		message = v.Latest.Status.Remediation.Message
-	case v.Standing().Result != v1alpha1.ResultInSync:
-		return nil
+	item := News{Event: v1alpha1.NotifyResolved, Severity: said.Worst, CheckName: record.LastCheck.Name}
+	switch fix := record.LastFix; {
+	case fix != nil && fix.CheckName == record.LastCheck.Name:
+		item.Message = fix.Message
+	case record.Standing.Result == v1alpha1.ResultInSync:
+		item.Message = v1alpha1.NoChangesMessage
+	default:
+		return nil // without a fix to vouch for it, only a check that read everything says so
 	}
-	worst := said.Worst
 	said.Drift, said.Worst, said.Holds = "", "", ""
-	return []News{{Event: v1alpha1.NotifyResolved, Severity: worst, Message: message, Check: v.Latest}}
+	return []News{item}
 }
 
-// failureNews goes by the reason alone, since messages carry request ids.
-func (v View) failureNews(said *announced) []News {
-	now := v.Standing()
+// failure goes by the reason alone, since messages carry request ids.
+func (said *announced) failure(record *Record) []News {
+	standing, check := &record.Standing, record.LastCheck.Name
 	switch {
-	case now.Cause == "":
-		if said.Failure != "" {
-			said.Failure = ""
-			return []News{{Recovered: true, Check: v.Latest}}
-		}
-	case now.Result != v1alpha1.ResultSkipped && said.Failure != now.Reason:
-		said.Failure = now.Reason
-		return []News{{Event: v1alpha1.NotifyFailed, Reason: v1alpha1.EventDriftCheckFailed, Message: now.Cause, Check: v.Latest}}
+	case standing.Cause == "" && said.Failure != "":
+		said.Failure = ""
+		return []News{{Recovered: true, CheckName: check}}
+	case standing.Cause != "" && standing.Result != v1alpha1.ResultSkipped && said.Failure != standing.Reason:
+		said.Failure = standing.Reason
+		return []News{{Event: v1alpha1.NotifyFailed, Reason: v1alpha1.EventDriftCheckFailed, Message: standing.Cause, CheckName: check}}
 	}
 	return nil
 }
 
-func (v View) holdNews(said *announced) []News {
-	var news []News
-	// Whoever asks for requireApproval is at a prompt, and needs no telling.
-	if check := v.Waiting; check != nil && !check.Spec.RequireApproval && check.Status.Remediation.PlanDigest != said.Plan {
-		said.Plan = check.Status.Remediation.PlanDigest
-		news = append(news, News{Event: v1alpha1.NotifyApprovalNeeded, Reason: v1alpha1.EventRemediationHeld, Severity: check.Status.Severity, Message: check.Status.Remediation.Message, Check: check})
-	}
-	if v.Drift() == nil {
+func (said *announced) waitingPlan(record *Record) []News {
+	plan := record.WaitingPlan
+	switch {
+	case record.Standing.Drift == nil:
 		said.Plan = ""
-		return news
+	case plan != nil && !plan.Requested && plan.PlanDigest != said.Plan:
+		said.Plan = plan.PlanDigest
+		return []News{{
+			Event: v1alpha1.NotifyApprovalNeeded, Reason: v1alpha1.EventRemediationHeld,
+			Severity: plan.Severity, Message: plan.Message, CheckName: plan.CheckName,
+		}}
 	}
+	return nil
+}
 
-	check, fix := v.Latest, v.Latest.Status.Remediation
-	if !check.Ended() || check.Spec.Action != v1alpha1.ActionRemediate || check.Spec.DryRun || fix == nil || len(fix.Updates) > 0 {
-		return news
+func (said *announced) notApplied(record *Record) []News {
+	known, fix := record.Standing.Drift, record.LastCheck.NotApplied
+	if known == nil || fix == nil {
+		return nil
 	}
-	reasons := []string{v.Drift().Fingerprint}
-	for _, hold := range fix.Holds {
-		if hold.Reason == v1alpha1.HoldAlreadyAwaiting {
-			return news
-		}
-		reasons = append(reasons, hold.Reason)
-	}
-	key := text.Digest(12, reasons...)
-	if len(fix.Holds) == 0 || fix.Outcome == v1alpha1.OutcomeSuperseded || key == said.Holds {
-		return news
+	key := text.Digest(12, append([]string{known.Fingerprint}, fix.Reasons...)...)
+	if key == said.Holds {
+		return nil
 	}
 	said.Holds = key
-	item := News{Reason: v1alpha1.EventRemediationHeld, Severity: check.Status.Severity, Message: fix.Message, Check: check}
+	item := News{Reason: v1alpha1.EventRemediationHeld, Severity: known.Severity, Message: fix.Message, CheckName: record.LastCheck.Name}
 	if fix.Outcome == v1alpha1.OutcomeFailed {
 		item.Reason = v1alpha1.EventRemediationFailed
 	}
-	if fix.Outcome == v1alpha1.OutcomeFailed || slices.Contains(reasons, v1alpha1.HoldMaxAttempts) {
+	if fix.Outcome == v1alpha1.OutcomeFailed || slices.Contains(fix.Reasons, v1alpha1.HoldMaxAttempts) {
 		item.Event = v1alpha1.NotifyFailed
 	}
-	return append(news, item)
+	return []News{item}
 }

@@ -8,21 +8,16 @@ import (
 	"plumbline.dev/plumbline/api/v1alpha1"
 )
 
-const mostKept = 100
+const (
+	mostKept = 100
+	// keepUnrunFor is how long a check that found no Stack is kept, for whoever made it to read why.
+	keepUnrunFor = time.Hour
+)
 
 // Prunable picks the checks of one Stack that its history no longer needs. history has its defaults filled in.
-func Prunable(checks []v1alpha1.DriftCheck, history v1alpha1.History, now time.Time) []*v1alpha1.DriftCheck {
-	var ended []*v1alpha1.DriftCheck
-	for i := range checks {
-		if check := &checks[i]; check.Ended() && check.DeletionTimestamp.IsZero() {
-			ended = append(ended, check)
-		}
-	}
-	slices.SortFunc(ended, func(a, b *v1alpha1.DriftCheck) int {
-		return cmp.Or(endTime(b).Compare(endTime(a)), cmp.Compare(Sequence(b), Sequence(a)), cmp.Compare(b.Name, a.Name))
-	})
-
-	needed := neededOf(checks, ended)
+func Prunable(record *Record, checks []*v1alpha1.DriftCheck, history v1alpha1.History, now time.Time) []*v1alpha1.DriftCheck {
+	ended := endedNewestFirst(checks)
+	needed := neededOf(record, ended)
 	oldest := now.Add(-history.KeepChangesFor.Or(v1alpha1.DefaultKeepChangesFor))
 	room := mostKept - len(needed)
 	var prunable []*v1alpha1.DriftCheck
@@ -38,15 +33,50 @@ func Prunable(checks []v1alpha1.DriftCheck, history v1alpha1.History, now time.T
 	return prunable
 }
 
-// neededOf names the ended checks that hold something no other does.
-func neededOf(checks []v1alpha1.DriftCheck, newestFirst []*v1alpha1.DriftCheck) map[string]bool {
-	view := Of(checks)
+// PrunableOrphans picks among checks whose Stack does not exist, and says how long until another is due, or 0.
+func PrunableOrphans(checks []*v1alpha1.DriftCheck, now time.Time) (prunable []*v1alpha1.DriftCheck, next time.Duration) {
+	unrun := int32(0)
+	for _, check := range endedNewestFirst(checks) {
+		// One that reported was orphaned on purpose, and is kept as history.
+		keepFor := v1alpha1.DefaultKeepChangesFor.Or("")
+		if !reported(check) {
+			keepFor, unrun = keepUnrunFor, unrun+1
+		}
+		left := endTime(check).Add(keepFor).Sub(now)
+		if left <= 0 || !reported(check) && unrun > v1alpha1.DefaultHistoryLimit {
+			prunable = append(prunable, check)
+			continue
+		}
+		next = min(cmp.Or(next, left), left)
+	}
+	return prunable, next
+}
+
+func endedNewestFirst(checks []*v1alpha1.DriftCheck) []*v1alpha1.DriftCheck {
+	ended := slices.DeleteFunc(slices.Clone(checks), func(c *v1alpha1.DriftCheck) bool {
+		return !c.Ended() || !c.DeletionTimestamp.IsZero()
+	})
+	slices.SortFunc(ended, func(a, b *v1alpha1.DriftCheck) int {
+		return cmp.Or(endTime(b).Compare(endTime(a)), cmp.Compare(Sequence(b), Sequence(a)), cmp.Compare(b.Name, a.Name))
+	})
+	return ended
+}
+
+// neededOf names the ended checks that hold something no other does, or that are newer than the record.
+func neededOf(record *Record, newestFirst []*v1alpha1.DriftCheck) map[string]bool {
+	named := map[string]bool{record.LastCheck.Name: true}
+	if known := record.Standing.Drift; known != nil {
+		named[known.CheckName] = true
+	}
+	for _, open := range record.Findings {
+		named[open.CheckName] = true
+	}
 	needed := map[string]bool{}
 	verdictSeen := false
 	for _, check := range newestFirst {
 		verdict := check.Status.Result == v1alpha1.ResultInSync || check.Status.Result == v1alpha1.ResultDrifted
-		listsDrift := view.Drift() != nil && view.Drift().CheckName == check.Name
-		if check == view.Latest || listsDrift || verdict && !verdictSeen || slices.Contains(check.Finalizers, v1alpha1.FinalizerUnverified) {
+		if named[check.Name] || verdict && !verdictSeen || Sequence(check) > record.Standing.Sequence ||
+			slices.Contains(check.Finalizers, v1alpha1.FinalizerUnverified) {
 			needed[check.Name] = true
 		}
 		verdictSeen = verdictSeen || verdict
@@ -60,8 +90,5 @@ func marksChange(check *v1alpha1.DriftCheck) bool {
 }
 
 func endTime(check *v1alpha1.DriftCheck) time.Time {
-	if check.Status.CompletionTime == nil {
-		return check.CreationTimestamp.Time
-	}
-	return check.Status.CompletionTime.Time
+	return cmp.Or(check.Status.CompletionTime, &check.CreationTimestamp).Time
 }

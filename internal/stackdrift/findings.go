@@ -1,0 +1,144 @@
+package stackdrift
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/text"
+)
+
+// The cap on a record's findings. The bytes are those of URNs and paths.
+const (
+	mostFindings     = 100
+	mostFindingBytes = 24 << 10
+)
+
+// location identifies a finding.
+type location struct{ urn, path string }
+
+// mergeFindings updates the record's open findings, and sums them up. It returns nil if none is left.
+func mergeFindings(record *Record, seen Observation, now metav1.Time) *v1alpha1.KnownDrift {
+	earlier := map[location]v1alpha1.OpenFinding{}
+	for _, open := range record.Findings {
+		earlier[location{open.URN, open.Path}] = open
+	}
+	var all []v1alpha1.OpenFinding
+	for _, found := range seen.Findings {
+		at := location{found.URN, found.Path}
+		all = append(all, seen.open(found, earlier[at], now))
+		delete(earlier, at)
+	}
+	for _, open := range earlier {
+		if !seen.Read(open.URN) {
+			open.Unread = true
+			all = append(all, open)
+		}
+	}
+	listed, overflow := capped(all)
+	omitted := overflow
+	if !seen.readEverything() {
+		// What was left out before has no name, so nothing shows that it was read.
+		omitted = combine(overflow, record.OmittedFindings, func(a, b int32) int32 { return max(a, b) })
+	}
+	unchanged := omitted == record.OmittedFindings && slices.EqualFunc(record.Findings, listed, sameDrift)
+	record.Findings, record.OmittedFindings = listed, omitted
+
+	tally := combine(tallyOf(listed), omitted, func(a, b int32) int32 { return a + b })
+	if tally.Total() == 0 {
+		return nil
+	}
+	known := *cmp.Or(record.Standing.Drift, &v1alpha1.KnownDrift{Since: now})
+	known.Tally, known.Severity = tally, worstOf(tally)
+	if len(seen.Findings) > 0 {
+		known.CheckName = seen.Check.Name
+	}
+	switch {
+	case len(all) == len(seen.Findings) && omitted == overflow:
+		known.Fingerprint = drift.Fingerprint(seen.Findings)
+	case !unchanged:
+		known.Fingerprint = fingerprintOf(listed, omitted)
+	}
+	return &known
+}
+
+// open turns a finding into an open one. earlier is the zero value if the finding is new.
+func (o Observation) open(found drift.Finding, earlier v1alpha1.OpenFinding, now metav1.Time) v1alpha1.OpenFinding {
+	open := v1alpha1.OpenFinding{
+		URN: found.URN, Path: found.Path, Change: found.Change, Severity: found.Severity,
+		FirstSeen: cmp.Or(earlier.FirstSeen, now),
+	}
+	// A short value can be guessed from its digest.
+	if !o.Check.Status.ValuesHidden && !found.Secret {
+		open.ExpectedDigest, open.ActualDigest = found.ExpectedDigest, found.ActualDigest
+	}
+	switch {
+	case o.Listed:
+		open.CheckName = o.Check.Name
+	case sameDrift(earlier, open):
+		open.CheckName = earlier.CheckName
+	}
+	return open
+}
+
+// sameDrift passes over the digests that an earlier finding lacks, as one that was seeded from a check does.
+func sameDrift(earlier, later v1alpha1.OpenFinding) bool {
+	return earlier.URN == later.URN && earlier.Path == later.Path && earlier.Change == later.Change &&
+		cmp.Or(earlier.ExpectedDigest, later.ExpectedDigest) == later.ExpectedDigest &&
+		cmp.Or(earlier.ActualDigest, later.ActualDigest) == later.ActualDigest
+}
+
+// capped sorts findings worst first, lists those that fit, and counts the rest.
+func capped(all []v1alpha1.OpenFinding) (listed []v1alpha1.OpenFinding, omitted v1alpha1.Tally) {
+	slices.SortFunc(all, func(a, b v1alpha1.OpenFinding) int {
+		return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), cmp.Compare(a.URN, b.URN), cmp.Compare(a.Path, b.Path))
+	})
+	bytes := 0
+	for _, open := range all[:min(len(all), mostFindings)] {
+		if bytes += len(open.URN) + len(open.Path); bytes > mostFindingBytes {
+			break
+		}
+		listed = append(listed, open)
+	}
+	return listed, tallyOf(all[len(listed):])
+}
+
+func asFindings(open []v1alpha1.OpenFinding) []drift.Finding {
+	findings := make([]drift.Finding, len(open))
+	for i, o := range open {
+		findings[i].Finding = v1alpha1.Finding{URN: o.URN, Path: o.Path, Change: o.Change, Severity: o.Severity}
+		findings[i].ExpectedDigest, findings[i].ActualDigest = o.ExpectedDigest, o.ActualDigest
+	}
+	return findings
+}
+
+func tallyOf(open []v1alpha1.OpenFinding) v1alpha1.Tally { return drift.Tally(asFindings(open)) }
+
+// fingerprintOf equals that of a check that sees the same findings, unless some are omitted or hidden.
+func fingerprintOf(listed []v1alpha1.OpenFinding, omitted v1alpha1.Tally) string {
+	if omitted.Total() == 0 {
+		return drift.Fingerprint(asFindings(listed))
+	}
+	return text.Digest(32, drift.Fingerprint(asFindings(listed)), fmt.Sprint(omitted))
+}
+
+func combine(a, b v1alpha1.Tally, each func(a, b int32) int32) v1alpha1.Tally {
+	return v1alpha1.Tally{
+		Added: each(a.Added, b.Added), Removed: each(a.Removed, b.Removed), Changed: each(a.Changed, b.Changed),
+		High: each(a.High, b.High), Medium: each(a.Medium, b.Medium), Low: each(a.Low, b.Low),
+	}
+}
+
+func worstOf(tally v1alpha1.Tally) v1alpha1.Severity {
+	switch {
+	case tally.High > 0:
+		return v1alpha1.SeverityHigh
+	case tally.Medium > 0:
+		return v1alpha1.SeverityMedium
+	}
+	return v1alpha1.SeverityLow
+}
