@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,8 +13,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
-	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/inspect"
 	"plumbline.dev/plumbline/internal/manifest"
+	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/render"
 	"plumbline.dev/plumbline/internal/report"
 	"plumbline.dev/plumbline/internal/runner"
@@ -50,10 +50,11 @@ func (d *dirCheck) run(ctx context.Context, app *App, output string) error {
 	}
 
 	status := v1alpha1.DriftCheckStatus{Phase: v1alpha1.PhaseComplete, StartTime: new(metav1.NewTime(app.Clock.Now()))}
-	d.assess(ctx, app, dir, policy.EffectiveSpec()).Record(&status)
-	if ctx.Err() != nil {
+	result, err := d.inspect(ctx, app, dir, policy.EffectiveSpec())
+	if err != nil {
 		return errors.New("interrupted; nothing was changed")
 	}
+	result.Record(&status)
 	status.CompletionTime = new(metav1.NewTime(app.Clock.Now()))
 	if policy != nil {
 		status.PolicyName = policy.Name
@@ -80,29 +81,30 @@ func (d *dirCheck) validate() (string, error) {
 	return filepath.Abs(d.dir)
 }
 
-func (d *dirCheck) assess(ctx context.Context, app *App, dir string, spec *v1alpha1.DriftPolicySpec) drift.Assessment {
+// inspect fails only if it is interrupted.
+func (d *dirCheck) inspect(ctx context.Context, app *App, dir string, spec *v1alpha1.DriftPolicySpec) (inspect.RunResult, error) {
 	progress := app.progress()
 	defer progress.Stop()
 
-	// With no Stack object, a rule's stack is matched against the last part of Pulumi's name.
-	rules := drift.RulesFor(spec, d.stack[strings.LastIndexByte(d.stack, '/')+1:])
-	request := drift.Request(spec, d.stack)
 	if d.timeout > 0 {
-		request.TimeoutSeconds = int(math.Ceil(d.timeout.Seconds()))
+		spec.Timeout = v1alpha1.Duration(d.timeout.String())
 	}
-	progress.Update("Reading the resources of " + d.stack)
-	evidence := drift.Evidence{Refresh: runner.Run(ctx, dir, request)}
-
-	if evidence.NeedsProgram(rules) {
-		progress.Update("Comparing " + d.stack + " with its program")
-		request.Mode, request.Refresh = report.ModePlan, true
-		evidence.Program = runner.Run(ctx, dir, request)
+	// With no Stack object, a rule's stack is matched against the last part of Pulumi's name.
+	name := d.stack[strings.LastIndexByte(d.stack, '/')+1:]
+	inspection := inspect.Inspection{StackName: name, Stack: pko.StackSpec{Stack: d.stack}, Policy: spec}
+	result, err := inspection.Run(ctx, func(ctx context.Context, request report.Request) (*report.Report, error) {
+		if request.Mode == report.ModePlan {
+			progress.Update("Comparing " + d.stack + " with its program")
+		} else {
+			progress.Update("Reading the resources of " + d.stack)
+		}
+		ran := runner.Run(ctx, dir, request)
+		return ran, ctx.Err()
+	})
+	if result.ComparedWith == v1alpha1.CompareWithProgram {
+		result.ComparisonNote = "The program in this folder was taken to be the one that is deployed"
 	}
-	assessment := drift.Assess(evidence, rules)
-	if assessment.ComparedWith == v1alpha1.CompareWithProgram {
-		assessment.ComparisonNote = "The program in this folder was taken to be the one that is deployed"
-	}
-	return assessment
+	return result, err
 }
 
 // printDirCheck prints the check of a local project, and ends with its exit code.

@@ -18,6 +18,7 @@ import (
 	webhookserver "sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/cache"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/reconciler"
 	"plumbline.dev/plumbline/internal/webhook"
@@ -71,7 +72,7 @@ func newManager(o *Options) (ctrl.Manager, error) {
 	certificate := o.Certs.source(o.Namespace)
 	mgr, err := ctrl.NewManager(config, ctrl.Options{
 		Scheme:                        scheme,
-		Cache:                         reconciler.CacheOptions(o.WatchNamespaces),
+		Cache:                         cache.Options(o.WatchNamespaces),
 		NewCache:                      newCache,
 		PprofBindAddress:              o.PprofAddress,
 		Metrics:                       metricsserver.Options{BindAddress: o.MetricsAddress},
@@ -117,7 +118,7 @@ func addReconcilers(ctx context.Context, mgr ctrl.Manager, o *Options) error {
 	}
 	reconcilers := reconciler.New(mgr, reconciler.Options{
 		Clock:               o.Clock,
-		Workspaces:          &workspace.Client{Exec: exec, Runners: runners},
+		Workspaces:          &workspace.Source{Live: mgr.GetAPIReader(), Client: &workspace.Client{Exec: exec, Runners: runners}},
 		MaxConcurrentChecks: o.MaxConcurrentChecks,
 		DefaultLimit:        o.DefaultLimit,
 	})

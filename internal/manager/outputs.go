@@ -45,7 +45,7 @@ func (o *OutputOptions) observers(ctx context.Context, mgr ctrl.Manager, namespa
 	if err != nil {
 		return nil, err
 	}
-	stacks := &metrics.Stacks{Cache: mgr.GetCache(), ChecksOf: source.ChecksOf, Elected: mgr.Elected(), Log: mgr.GetLogger()}
+	stacks := &metrics.Stacks{Cache: mgr.GetCache(), Elected: mgr.Elected(), Log: mgr.GetLogger()}
 	return []reconciler.Observer{counters, &audit.Log{Out: os.Stdout, Errors: mgr.GetLogger()}, notifier}, ctrlmetrics.Registry.Register(stacks)
 }
 

@@ -147,8 +147,17 @@ func (s *Stack) OwnerReference() metav1.OwnerReference {
 
 // IsCheckedBy reports whether a check is of this Stack, and not of an earlier one with its name.
 func (s *Stack) IsCheckedBy(check *v1alpha1.DriftCheck) bool {
-	return check.Namespace == s.Namespace && check.Spec.StackRef.Name == s.Name &&
-		!slices.ContainsFunc(check.OwnerReferences, func(owner metav1.OwnerReference) bool {
-			return owner.Kind == StackKind.Kind && owner.Name == s.Name && owner.UID != s.UID
-		})
+	owner := slices.IndexFunc(check.OwnerReferences, func(owner metav1.OwnerReference) bool {
+		return owner.Kind == StackKind.Kind && owner.Name == s.Name
+	})
+	switch {
+	case check.Namespace != s.Namespace, check.Spec.StackRef.Name != s.Name:
+		return false
+	case check.Status.StackUID != "":
+		return check.Status.StackUID == s.UID
+	case owner >= 0:
+		return check.OwnerReferences[owner].UID == s.UID
+	}
+	// An orphan that an earlier release stored has only its age to go by.
+	return check.Status.Standing == nil || !check.CreationTimestamp.Before(&s.CreationTimestamp)
 }

@@ -81,15 +81,6 @@ func SetAnnotations(ctx context.Context, c client.Client, stack *Stack, want map
 	if len(changes) == 0 {
 		return nil
 	}
-	return patchAnnotations(ctx, c, stack, changes)
-}
-
-// RequestReconciliation asks PKO for a whole-Stack up, unless the Stack has changed since it was read.
-func RequestReconciliation(ctx context.Context, c client.Client, stack *Stack, token string) error {
-	return patchAnnotations(ctx, c, stack, map[string]*string{AnnotationReconcileRequest: &token})
-}
-
-func patchAnnotations(ctx context.Context, c client.Client, stack *Stack, changes map[string]*string) error {
 	var patch struct {
 		Metadata struct {
 			ResourceVersion string             `json:"resourceVersion"`

@@ -1,8 +1,8 @@
-// Package pool decides which checks may run, and runs them outside Reconcile.
+// Package pool decides which Stacks may have a run, and runs them outside Reconcile.
 //
-// A check asks for a place with Request, and is woken when it has one. It then
-// calls Start, is woken again when the run ends, and keeps its place, and so
-// its Stack, until it calls Release.
+// A Stack asks for a place with Request, and is woken when it has one. It then
+// calls Start, and is woken again when the run ends. The place is free from
+// then on, and the result is kept until Release.
 package pool
 
 import (
@@ -15,15 +15,12 @@ import (
 
 // Ticket asks for a place.
 type Ticket struct {
-	Check types.NamespacedName
-	Stack string
-	// Policy's checks share PolicyLimit places.
+	Stack types.NamespacedName
+	// Policy's Stacks share PolicyLimit places.
 	Policy      string
 	PolicyLimit int
-	// Urgent tickets go before all others.
+	// Urgent tickets go before the others of their namespace.
 	Urgent bool
-	// Light tickets run nothing. They need only their Stack, and no cap applies.
-	Light bool
 	// Since orders a namespace's tickets, earliest first.
 	Since time.Time
 }
@@ -35,102 +32,98 @@ type Run[L, R any] struct {
 	Result R
 }
 
-// place is a granted ticket.
-type place[L, R any] struct {
+// grant is a ticket that got a place, and its run once that has started.
+type grant[L, R any] struct {
 	Ticket
-	run      *Run[L, R]
-	cancel   context.CancelFunc
-	released bool
+	run       *Run[L, R]
+	cancel    context.CancelFunc
+	cancelled bool
 }
 
-// Pool holds the caps: one place per Stack, a limit per policy, and one in all.
+// Pool holds the caps: one run per Stack, a limit per policy, and one in all.
 type Pool[L, R any] struct {
-	size int
 	wake func(types.NamespacedName)
 
 	mu     sync.Mutex
 	queue  queue
-	places map[types.NamespacedName]*place[L, R]
+	grants map[types.NamespacedName]*grant[L, R]
 	usage  usage
 	runs   sync.WaitGroup
 }
 
 // New makes a pool with size places. wake must not block or call the pool.
 func New[L, R any](size int, wake func(types.NamespacedName)) *Pool[L, R] {
-	return &Pool[L, R]{size: size, wake: wake, queue: newQueue(), usage: newUsage(), places: map[types.NamespacedName]*place[L, R]{}}
+	return &Pool[L, R]{wake: wake, queue: newQueue(), usage: newUsage(size), grants: map[types.NamespacedName]*grant[L, R]{}}
 }
 
-// Request queues the ticket, in place of any earlier one of its check, and reports whether it has a place to use.
+// Request queues the ticket, in place of any earlier one of its Stack, and reports whether it has a place to use.
+// A Stack that still has a run gets none. If that run was cancelled, it is woken to ask again.
 func (p *Pool[L, R]) Request(ticket Ticket) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 
-	if held := p.places[ticket.Check]; held != nil && held.run == nil {
-		if ticket.Light || !held.Light {
-			return true
-		}
-		p.vacate(held)
+	if p.grants[ticket.Stack] == nil {
+		p.queue.put(ticket)
+		p.grantPlaces(ticket.Stack)
 	}
-	p.queue.put(ticket)
-	p.grant(ticket.Check)
-	held := p.places[ticket.Check]
-	return held != nil && held.run == nil
+	granted := p.grants[ticket.Stack]
+	return granted != nil && granted.run == nil
 }
 
-// Start runs work in the place that Request gave. Releasing the place, or the end of ctx, cancels it.
-func (p *Pool[L, R]) Start(ctx context.Context, check types.NamespacedName, label L, work func(context.Context) R) {
+// Start runs work in the place that Request gave. Release, or the end of ctx, cancels it.
+func (p *Pool[L, R]) Start(ctx context.Context, stack types.NamespacedName, label L, work func(context.Context) R) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 
-	held := p.places[check]
-	if held == nil || held.run != nil {
+	granted := p.grants[stack]
+	if granted == nil || granted.run != nil {
 		return
 	}
-	ctx, held.cancel = context.WithCancel(ctx)
-	held.run = &Run[L, R]{Label: label}
+	ctx, granted.cancel = context.WithCancel(ctx)
+	granted.run = &Run[L, R]{Label: label}
 	p.runs.Go(func() {
 		result := work(ctx)
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		held.cancel()
-		held.run.Done, held.run.Result = true, result
-		if held.released {
-			p.vacate(held)
-			p.grant(types.NamespacedName{})
-			return
+		granted.cancel()
+		granted.run.Done, granted.run.Result = true, result
+		if granted.cancelled {
+			delete(p.grants, stack)
 		}
-		p.wake(check)
+		p.wake(stack)
+		p.freePlace(granted.Ticket)
 	})
 }
 
-// Peek returns the check's run, if it has started one and not released it.
-func (p *Pool[L, R]) Peek(check types.NamespacedName) (Run[L, R], bool) {
+// Peek returns the Stack's run, if it has started one and not released it.
+func (p *Pool[L, R]) Peek(stack types.NamespacedName) (Run[L, R], bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 
-	held := p.places[check]
-	if held == nil || held.run == nil || held.released {
+	granted := p.grants[stack]
+	if granted == nil || granted.run == nil || granted.cancelled {
 		return Run[L, R]{}, false
 	}
-	return *held.run, true
+	return *granted.run, true
 }
 
-// Release gives up the check's ticket or place. A run that is still going is
-// cancelled, and its place is free once it has stopped.
-func (p *Pool[L, R]) Release(check types.NamespacedName) {
+// Release gives up the Stack's ticket, place or result. A run that is still
+// going is cancelled, and its place is free once it has stopped.
+func (p *Pool[L, R]) Release(stack types.NamespacedName) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 
-	p.queue.remove(check)
-	held := p.places[check]
-	switch {
-	case held == nil:
-	case held.run != nil && !held.run.Done:
-		held.released = true
-		held.cancel()
+	p.queue.remove(stack)
+	switch granted := p.grants[stack]; {
+	case granted == nil:
+	case granted.run == nil:
+		delete(p.grants, stack)
+		p.freePlace(granted.Ticket)
+	case granted.run.Done:
+		delete(p.grants, stack)
 	default:
-		p.vacate(held)
-		p.grant(types.NamespacedName{})
+		granted.cancelled = true
+		granted.cancel()
 	}
 }
 
@@ -144,23 +137,23 @@ func (p *Pool[L, R]) Depth() (queued, running int) {
 // Wait returns once every run has stopped.
 func (p *Pool[L, R]) Wait() { p.runs.Wait() }
 
-func (p *Pool[L, R]) vacate(held *place[L, R]) {
-	delete(p.places, held.Check)
-	p.usage.add(held.Ticket, -1)
+func (p *Pool[L, R]) freePlace(ticket Ticket) {
+	p.usage.add(ticket, -1)
+	p.grantPlaces(types.NamespacedName{})
 }
 
-// grant hands out every place that can be, and wakes their checks, but for the one that is asking.
-func (p *Pool[L, R]) grant(asking types.NamespacedName) {
+// grantPlaces hands out every place that it can, and wakes their Stacks, except the one that is asking.
+func (p *Pool[L, R]) grantPlaces(asking types.NamespacedName) {
 	for {
-		ticket, found := p.queue.next(&p.usage, p.size)
+		ticket, found := p.queue.next(&p.usage)
 		if !found {
 			return
 		}
-		p.queue.remove(ticket.Check)
-		p.places[ticket.Check] = &place[L, R]{Ticket: ticket}
+		p.queue.remove(ticket.Stack)
+		p.grants[ticket.Stack] = &grant[L, R]{Ticket: ticket}
 		p.usage.add(ticket, 1)
-		if ticket.Check != asking {
-			p.wake(ticket.Check)
+		if ticket.Stack != asking {
+			p.wake(ticket.Stack)
 		}
 	}
 }

@@ -7,47 +7,32 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// scoped is the name of a Stack or a policy.
-type scoped struct{ namespace, name string }
+func policyOf(t *Ticket) types.NamespacedName {
+	return types.NamespacedName{Namespace: t.Stack.Namespace, Name: t.Policy}
+}
 
 // usage counts the places that are taken.
 type usage struct {
-	total       int
+	size, total int
 	byNamespace map[string]int
-	byPolicy    map[scoped]int
-	byStack     map[scoped]int
-	byCheck     map[types.NamespacedName]int
-	// lastServed is the value that grants had when a namespace last got a place.
+	byPolicy    map[types.NamespacedName]int
+	// lastServed is the value that served had when a namespace last got a place.
 	lastServed map[string]int
-	grants     int
+	served     int
 }
 
-func newUsage() usage {
-	return usage{
-		byNamespace: map[string]int{}, byPolicy: map[scoped]int{}, byStack: map[scoped]int{},
-		byCheck: map[types.NamespacedName]int{}, lastServed: map[string]int{},
-	}
+func newUsage(size int) usage {
+	return usage{size: size, byNamespace: map[string]int{}, byPolicy: map[types.NamespacedName]int{}, lastServed: map[string]int{}}
 }
 
 func (u *usage) add(t Ticket, delta int) {
-	namespace := t.Check.Namespace
-	count(u.byStack, scoped{namespace, t.Stack}, delta)
-	count(u.byCheck, t.Check, delta)
-	if t.Light {
-		return
-	}
 	u.total += delta
-	count(u.byNamespace, namespace, delta)
-	count(u.byPolicy, scoped{namespace, t.Policy}, delta)
+	count(u.byNamespace, t.Stack.Namespace, delta)
+	count(u.byPolicy, policyOf(&t), delta)
 	if delta > 0 {
-		u.grants++
-		u.lastServed[namespace] = u.grants
+		u.served++
+		u.lastServed[t.Stack.Namespace] = u.served
 	}
-}
-
-// isFree reports whether nothing holds the ticket's Stack, nor a place in its check's name.
-func (u *usage) isFree(t *Ticket) bool {
-	return u.byStack[scoped{t.Check.Namespace, t.Stack}] == 0 && u.byCheck[t.Check] == 0
 }
 
 func count[K comparable](counts map[K]int, key K, delta int) {
@@ -56,55 +41,49 @@ func count[K comparable](counts map[K]int, key K, delta int) {
 	}
 }
 
-// lane holds tickets that the same caps apply to, so that a full cap rules them all out at once.
-type lane struct {
-	policy scoped
-	light  bool
+// allows keeps the last place for a namespace that has none, so that runs that hang in one cannot stop the others.
+func (u *usage) allows(t *Ticket) bool {
+	free := u.size - u.total
+	return u.byPolicy[policyOf(t)] < t.PolicyLimit && (free > 1 || free == 1 && u.byNamespace[t.Stack.Namespace] == 0)
 }
 
-func laneOf(t Ticket) lane { return lane{scoped{t.Check.Namespace, t.Policy}, t.Light} }
-
-// queue holds the tickets that wait, each lane in order.
+// queue holds the tickets that wait. They are sorted for each policy, since the same caps apply to all of those.
 type queue struct {
-	tickets map[types.NamespacedName]*Ticket
-	lanes   map[lane][]*Ticket
+	tickets  map[types.NamespacedName]*Ticket
+	byPolicy map[types.NamespacedName][]*Ticket
 }
 
 func newQueue() queue {
-	return queue{tickets: map[types.NamespacedName]*Ticket{}, lanes: map[lane][]*Ticket{}}
+	return queue{tickets: map[types.NamespacedName]*Ticket{}, byPolicy: map[types.NamespacedName][]*Ticket{}}
 }
 
 func (q *queue) put(t Ticket) {
-	q.remove(t.Check)
-	key := laneOf(t)
-	at, _ := slices.BinarySearchFunc(q.lanes[key], &t, inLane)
-	q.lanes[key] = slices.Insert(q.lanes[key], at, &t)
-	q.tickets[t.Check] = &t
+	q.remove(t.Stack)
+	key := policyOf(&t)
+	at, _ := slices.BinarySearchFunc(q.byPolicy[key], &t, withinNamespace)
+	q.byPolicy[key] = slices.Insert(q.byPolicy[key], at, &t)
+	q.tickets[t.Stack] = &t
 }
 
-func (q *queue) remove(check types.NamespacedName) {
-	t := q.tickets[check]
+func (q *queue) remove(stack types.NamespacedName) {
+	t := q.tickets[stack]
 	if t == nil {
 		return
 	}
-	delete(q.tickets, check)
-	key := laneOf(*t)
-	at, _ := slices.BinarySearchFunc(q.lanes[key], t, inLane)
-	if q.lanes[key] = slices.Delete(q.lanes[key], at, at+1); len(q.lanes[key]) == 0 {
-		delete(q.lanes, key)
+	delete(q.tickets, stack)
+	key := policyOf(t)
+	at, _ := slices.BinarySearchFunc(q.byPolicy[key], t, withinNamespace)
+	if q.byPolicy[key] = slices.Delete(q.byPolicy[key], at, at+1); len(q.byPolicy[key]) == 0 {
+		delete(q.byPolicy, key)
 	}
 }
 
 // next picks the ticket to serve, of those that no cap rules out.
-func (q *queue) next(used *usage, size int) (Ticket, bool) {
+func (q *queue) next(used *usage) (Ticket, bool) {
 	var best *Ticket
-	for key, tickets := range q.lanes {
-		if !key.light && (used.total >= size || used.byPolicy[key.policy] >= tickets[0].PolicyLimit) {
-			continue
-		}
-		free := slices.IndexFunc(tickets, used.isFree)
-		if free >= 0 && (best == nil || fairly(tickets[free], best, used) < 0) {
-			best = tickets[free]
+	for _, tickets := range q.byPolicy {
+		if first := tickets[0]; used.allows(first) && (best == nil || acrossNamespaces(first, best, used) < 0) {
+			best = first
 		}
 	}
 	if best == nil {
@@ -113,24 +92,20 @@ func (q *queue) next(used *usage, size int) (Ticket, bool) {
 	return *best, true
 }
 
-// fairly puts urgent tickets first, then the namespace with the fewest places, then the one served longest ago.
-func fairly(a, b *Ticket, used *usage) int {
-	x, y := a.Check.Namespace, b.Check.Namespace
-	return cmp.Or(byUrgency(a, b), cmp.Compare(used.byNamespace[x], used.byNamespace[y]),
-		cmp.Compare(used.lastServed[x], used.lastServed[y]), cmp.Compare(x, y), inLane(a, b))
+// acrossNamespaces puts first the namespace with the fewest places, then the one served longest ago.
+func acrossNamespaces(a, b *Ticket, used *usage) int {
+	x, y := a.Stack.Namespace, b.Stack.Namespace
+	return cmp.Or(
+		cmp.Compare(used.byNamespace[x], used.byNamespace[y]), cmp.Compare(used.lastServed[x], used.lastServed[y]),
+		cmp.Compare(x, y), withinNamespace(a, b))
 }
 
-func inLane(a, b *Ticket) int {
-	return cmp.Or(byUrgency(a, b), a.Since.Compare(b.Since), cmp.Compare(a.Stack, b.Stack), cmp.Compare(a.Check.Name, b.Check.Name))
-}
-
-func byUrgency(a, b *Ticket) int {
+func withinNamespace(a, b *Ticket) int {
 	switch {
 	case a.Urgent == b.Urgent:
-		return 0
+		return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.Stack.Name, b.Stack.Name))
 	case a.Urgent:
 		return -1
-	default:
-		return 1
 	}
+	return 1
 }

@@ -2,246 +2,176 @@ package reconciler
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
+	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
+	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
-	"plumbline.dev/plumbline/internal/pko"
+	"plumbline.dev/plumbline/internal/check"
 	"plumbline.dev/plumbline/internal/pool"
+	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
-// checkReconciler writes a check's status, and makes PKO's Updates.
-//
-// A Stack's standing is written only by the check that has that Stack's place
-// in the pool. The place is given up once the write shows in the cache, so the
-// next check always builds on it.
+// checkReconciler writes a Stack's StackDrift and the statuses of its checks, and makes PKO's Updates.
+// It is keyed by Stack, so the work queue keeps the checks of one Stack from racing.
 type checkReconciler struct {
 	*env
-	pool     *pool.Pool[RunInputs, RunResult]
+	log      logr.Logger
+	pool     *pool.Pool[runLabel, check.RunEnded]
 	queue    queue
 	lifetime context.Context
+	// written has, by Stack, the lastWrites that the cache has not shown yet.
+	written sync.Map
 }
 
-func (r *checkReconciler) wake(check types.NamespacedName) {
-	r.queue.Add(reconcile.Request{NamespacedName: check})
+// runLabel says what a run was started for.
+type runLabel struct {
+	checks []types.UID
+	inputs check.RunInputs
 }
+
+// errCacheBehind means that the cache has yet to show a write of ours.
+var errCacheBehind = errors.New("the cache is behind")
 
 func (r *checkReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
-	wakeIn, err := r.reconcile(ctx, req.NamespacedName)
+	p := &pass{checkReconciler: r, key: req.NamespacedName}
+	err := p.reconcile(ctx)
 	switch {
-	case apierrors.IsConflict(err), apierrors.IsNotFound(err):
-		// The cache is behind. The change is on its way, unless it is of a kind that wakes no check.
-		return ctrl.Result{RequeueAfter: time.Second}, nil
-	case err != nil:
-		if _, started := r.pool.Peek(req.NamespacedName); !started {
-			r.pool.Release(req.NamespacedName)
-		}
-		return ctrl.Result{}, err
+	case err == nil:
+		return ctrl.Result{RequeueAfter: p.after}, nil
+	case errors.Is(err, errCacheBehind):
+		return ctrl.Result{RequeueAfter: 50 * time.Millisecond}, nil
 	}
-	return ctrl.Result{RequeueAfter: wakeIn}, nil
+	// A Stack that cannot start must not keep a place.
+	if _, started := r.pool.Peek(p.key); !started {
+		r.pool.Release(p.key)
+	}
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) || apierrors.IsAlreadyExists(err) {
+		return ctrl.Result{RequeueAfter: time.Second}, nil // someone else's write is on its way to the cache
+	}
+	return ctrl.Result{}, err
 }
 
-func (r *checkReconciler) reconcile(ctx context.Context, key types.NamespacedName) (time.Duration, error) {
-	check, err := find[v1alpha1.DriftCheck](ctx, r.cached, key.Namespace, key.Name)
-	if err != nil {
-		return 0, err
-	}
-	if check == nil || check.Ended() && !hasFinalizer(check) {
-		r.pool.Release(key)
-		return 0, nil
-	}
-
-	run, running := r.pool.Peek(key)
-	if running && run.Label.check == check.UID && isOlder(check.ResourceVersion, run.Label.version) {
-		return 0, nil // the cache has yet to show that it started
-	}
-	if running && (run.Label.check != check.UID || run.Label.phase != check.Status.Phase) {
-		r.pool.Release(key)
-		running = false
-	}
-
-	facts, err := r.gather(ctx, check)
-	if err != nil {
-		return 0, fmt.Errorf("gathering facts: %w", err)
-	}
-	switch phase := check.Status.Phase; {
-	case check.Ended():
-		r.pool.Release(key)
-		return 0, r.releaseFinalizer(ctx, facts)
-	case facts.stack == nil:
-		return 0, r.write(ctx, facts, facts.abandoned(v1alpha1.ReasonStackNotFound, fmt.Sprintf("There is no Stack %s in this namespace", check.Spec.StackRef.Name)))
-	case phase == v1alpha1.PhaseRemediating:
-		r.pool.Release(key)
-		return r.follow(ctx, facts)
-	case !check.DeletionTimestamp.IsZero() && phase != v1alpha1.PhaseVerifying:
-		return 0, r.write(ctx, facts, facts.abandoned(v1alpha1.ReasonSkipped, "The check was deleted"))
-	case check.AwaitsApproval():
-		r.pool.Release(key)
-		return 0, r.write(ctx, facts, facts.draft())
-	case running:
-		return 0, r.supervise(ctx, facts, run)
-	case facts.saysRunning():
-		return 0, r.write(ctx, facts, facts.lost("the manager restarted"))
-	default:
-		return r.start(ctx, facts)
-	}
+func (r *checkReconciler) forget(stack types.NamespacedName) {
+	r.pool.Release(stack)
+	r.written.Delete(stack)
 }
 
-func isOlder(version, than string) bool {
-	order, err := resourceversion.CompareResourceVersion(version, than)
-	return err == nil && order < 0
+// pass is one reconcile of one Stack.
+type pass struct {
+	*checkReconciler
+	key types.NamespacedName
+	// facts has all that the checks share.
+	facts check.Facts
+	// stored is nil if the Stack is gone.
+	stored *v1alpha1.StackDrift
+	// open is in the order that they are stepped in.
+	open []*v1alpha1.DriftCheck
+
+	// These collect the effects that concern the pool.
+	waiting  []*v1alpha1.DriftCheck
+	starting *check.StartRun
+	started  []types.UID
+
+	wroteCheck bool
+	after      time.Duration
 }
 
-// start waits for the Stack and for a place, then runs the check or skips it.
-func (r *checkReconciler) start(ctx context.Context, facts *checkFacts) (time.Duration, error) {
-	key := client.ObjectKeyFromObject(facts.check)
-	if reason, message := facts.unwanted(); reason != "" {
-		return 0, r.write(ctx, facts, facts.abandoned(reason, message))
+func (p *pass) reconcile(ctx context.Context) error {
+	if err := p.gather(ctx); err != nil {
+		return fmt.Errorf("gathering facts: %w", err)
 	}
-	closed := facts.gate()
-	if left := facts.maxWait(closed); left > 0 {
-		r.pool.Release(key)
-		return left, r.write(ctx, facts, facts.waiting(*closed))
+	run, hasRun := p.pool.Peek(p.key)
+	served := func(c *v1alpha1.DriftCheck) bool {
+		return check.IsRunning(c) && slices.Contains(run.Label.checks, c.UID)
 	}
-	if !r.pool.Request(facts.ticket(closed != nil)) {
-		return 0, nil
-	}
-
-	// The check before this one may have reported between the facts and the place.
-	if err := r.gatherChecks(ctx, facts); err != nil {
-		return 0, err
-	}
-	if closed != nil {
-		if current, err := r.checksAreCurrent(ctx, facts); err != nil || !current {
-			return time.Second, err
-		}
-		return 0, r.write(ctx, facts, facts.concluded(facts.unseen(closed.result, closed.endReason, closed.message)))
-	}
-	if facts.gate() != nil {
-		r.pool.Release(key)
-		r.wake(key)
-		return 0, nil
-	}
-
-	inspection, err := r.newInspection(ctx, facts)
-	if err != nil {
-		return 0, err
-	}
-	first := facts.check.Status.StartTime == nil
-	if err := r.write(ctx, facts, facts.started()); err != nil {
-		return 0, err
-	}
-	r.pool.Start(r.lifetime, key, facts.runInputs(), inspection.run)
-	if first {
-		for _, observer := range r.observers {
-			observer.CheckStarted(facts.check)
-		}
-	}
-	return 0, nil
-}
-
-// supervise yields if the Stack or its pod has moved under the run, and otherwise records what the run saw.
-func (r *checkReconciler) supervise(ctx context.Context, facts *checkFacts, run pool.Run[RunInputs, RunResult]) error {
-	if run.Done {
-		// What was read counts only if nothing moved, and the cache may not know yet.
-		if err := r.refresh(ctx, facts); err != nil {
+	if run.Done && slices.ContainsFunc(p.open, served) {
+		// What the run read counts only if nothing changed, and the cache may not know yet.
+		if err := p.gatherLive(ctx); err != nil {
 			return err
 		}
 	}
-	var next *v1alpha1.DriftCheckStatus
-	switch moved := facts.movedSince(run.Label); {
-	case facts.ranOutOfMemory(run.Label):
-		next = facts.failed(errOutOfMemory)
-	case moved != nil:
-		next = facts.yielded(*moved)
-	case !run.Done:
-		return nil
-	case run.Result.err != nil:
-		next = facts.failed(run.Result.err)
-	case run.Result.seen.Reason == v1alpha1.ReasonLocked && facts.check.Status.LostRuns < mostLostRuns:
-		next = facts.lost("the stack was locked by another run")
-	default:
-		return r.record(ctx, facts, run.Result)
-	}
-	if err := r.write(ctx, facts, next); err != nil {
-		return err
-	}
-	if !facts.check.Ended() {
-		key := client.ObjectKeyFromObject(facts.check)
-		r.pool.Release(key)
-		r.wake(key)
-	}
-	return nil
-}
-
-// record writes what a run saw, and what follows from it.
-func (r *checkReconciler) record(ctx context.Context, facts *checkFacts, seen RunResult) error {
-	if seen.proposal != nil && seen.denial == nil {
+	for _, c := range p.open {
+		var event check.Event = check.Resync{}
 		var err error
-		if seen.denial, err = r.denial(ctx, r.live, facts); err != nil {
-			return err
+		switch {
+		case served(c) && run.Done:
+			ended := run.Result
+			ended.Limits, err = p.limits(ctx, p.live, c)
+			event = ended
+		case served(c):
+			event = check.RunGoing{Inputs: run.Label.inputs}
+		case c.Status.Phase == v1alpha1.PhaseRemediating:
+			event, err = p.readUpdate(ctx, c)
 		}
-	}
-	if seen.settled {
-		var err error
-		if seen.renewed, err = r.renewOutputs(ctx, facts); err != nil {
-			return err
+		if err == nil {
+			err = p.step(ctx, c, event)
+		}
+		if err != nil {
+			return fmt.Errorf("the check %s: %w", c.Name, err)
 		}
 	}
 
-	next := facts.concluded(seen)
-	if rival := facts.superseded(seen, next); rival != nil {
-		if err := r.write(ctx, rival, rival.endedAs(v1alpha1.OutcomeSuperseded, "The drift has changed, or been planned again: see "+facts.check.Name)); err != nil {
+	switch {
+	case slices.ContainsFunc(p.open, served):
+	case hasRun && len(p.waiting) > 0:
+		p.pool.Release(p.key)
+		p.wake(p.key)
+	case len(p.waiting) == 0:
+		p.pool.Release(p.key)
+	case !p.wroteCheck: // otherwise that write wakes us, and its check may be the one to go first
+		if err := p.startRun(ctx); err != nil {
 			return err
 		}
 	}
-	if next.Phase == v1alpha1.PhaseRemediating && facts.check.Spec.Action == v1alpha1.ActionRemediate {
-		if err := r.setFinalizer(ctx, facts.check, controllerutil.AddFinalizer); err != nil {
-			return err
-		}
-	}
-	return r.write(ctx, facts, next)
-}
-
-// write stores the status in one request, which fails if the check has changed.
-func (r *checkReconciler) write(ctx context.Context, facts *checkFacts, status *v1alpha1.DriftCheckStatus) error {
-	check := facts.check
-	fit(status)
-	if equality.Semantic.DeepEqual(&check.Status, status) {
+	if p.stored == nil {
 		return nil
 	}
-	check.Status = *status
-	if err := r.cached.Status().Update(ctx, check, pko.FieldOwner); err != nil {
+	stackdrift.TrackOpen(p.facts.Record, p.ownChecks())
+	return p.writeRecord(ctx, p.facts.Record)
+}
+
+// step takes one check through one transition, and through those that its effects lead to.
+func (p *pass) step(ctx context.Context, c *v1alpha1.DriftCheck, event check.Event) error {
+	facts := check.Facts{Now: p.Clock.Now(), Check: c}
+	if p.owns(c) {
+		facts = p.facts
+		facts.Now, facts.Check = p.Clock.Now(), c
+		facts.Others = slices.DeleteFunc(p.ownChecks(), func(other *v1alpha1.DriftCheck) bool { return other == c })
+	}
+	next := check.Step(facts, event)
+
+	if next.Stack != nil {
+		if err := p.writeRecord(ctx, next.Stack); err != nil {
+			return err
+		}
+	}
+	if err := p.writeCheck(ctx, c, next.Check); err != nil {
 		return err
 	}
-	if check.Ended() {
-		for _, observer := range r.observers {
-			observer.CheckEnded(check)
+	if next.After > 0 && (p.after == 0 || next.After < p.after) {
+		p.after = next.After
+	}
+	for _, effect := range next.Effects {
+		if err := p.carryOut(ctx, c, effect); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (r *checkReconciler) releaseFinalizer(ctx context.Context, facts *checkFacts) error {
-	if facts.stack != nil && facts.stack.DeletionTimestamp.IsZero() && len(facts.view.Unverified()) > 0 {
-		return nil
-	}
-	return client.IgnoreNotFound(r.setFinalizer(ctx, facts.check, controllerutil.RemoveFinalizer))
+// owns is false of a check whose Stack is gone, even if another has its name now.
+func (p *pass) owns(c *v1alpha1.DriftCheck) bool {
+	return p.facts.Stack != nil && p.facts.Stack.IsCheckedBy(c)
 }
 
-func (r *checkReconciler) setFinalizer(ctx context.Context, check *v1alpha1.DriftCheck, change func(client.Object, string) bool) error {
-	before := check.DeepCopy()
-	if !change(check, v1alpha1.FinalizerUnverified) {
-		return nil
-	}
-	return r.cached.Patch(ctx, check, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}), pko.FieldOwner)
+func (p *pass) ownChecks() []*v1alpha1.DriftCheck {
+	return slices.DeleteFunc(slices.Clone(p.open), func(c *v1alpha1.DriftCheck) bool { return !p.owns(c) })
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/policy"
+	"plumbline.dev/plumbline/internal/slots"
 	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
@@ -32,7 +34,8 @@ const (
 const creationsAtOnce = 8
 
 var policyConditions = []string{
-	v1alpha1.ConditionReady, v1alpha1.ConditionStalled, v1alpha1.ConditionDriftDetected, v1alpha1.ConditionRemediationLimited, v1alpha1.ConditionBehind,
+	v1alpha1.ConditionReady, v1alpha1.ConditionStalled, v1alpha1.ConditionDriftDetected,
+	v1alpha1.ConditionRemediationLimited, v1alpha1.ConditionBehind,
 }
 
 // policyReconciler writes a policy's status and creates its checks.
@@ -41,10 +44,9 @@ type policyReconciler struct {
 	pko atomic.Int32
 }
 
-// policyFacts are a policy and the Stacks around it.
+// policyFacts are the Stacks that a policy selects.
 type policyFacts struct {
-	policy     *v1alpha1.DriftPolicy
-	governed   []account
+	governed   []slots.Stack
 	overridden int
 	limit      policy.Limit
 }
@@ -53,21 +55,21 @@ func (r *policyReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctr
 	if r.pko.Load() == pkoUnknown {
 		return ctrl.Result{RequeueAfter: statusBatch}, nil
 	}
-	if known, err := find[v1alpha1.DriftPolicy](ctx, r.cached, req.Namespace, req.Name); known == nil {
+	if known, err := find[v1alpha1.DriftPolicy](ctx, r.cached, req.NamespacedName); known == nil {
 		return ctrl.Result{}, err
 	}
-	// Read live: a stale status would repeat an event, or look at a slot twice.
-	current, err := find[v1alpha1.DriftPolicy](ctx, r.live, req.Namespace, req.Name)
+	// Read live: a stale status would repeat an event, or serve a slot twice.
+	current, err := find[v1alpha1.DriftPolicy](ctx, r.live, req.NamespacedName)
 	if current == nil || !current.DeletionTimestamp.IsZero() {
 		return ctrl.Result{}, err
 	}
 
 	patcher := patch.NewSerialPatcher(current, r.cached)
-	said := driftMessage(current)
+	before := current.DeepCopy()
 	err = r.reconcile(ctx, current)
 	saved := patcher.Patch(ctx, current, patch.WithOwnedConditions{Conditions: policyConditions}, patch.WithFieldOwner(string(pko.FieldOwner)))
-	if message := driftMessage(current); saved == nil && message != "" && message != said {
-		r.recorder.Eventf(current, nil, corev1.EventTypeWarning, v1alpha1.EventDriftDetected, "Check", "%s", message)
+	if saved == nil {
+		r.announce(before, current)
 	}
 	if err = errors.Join(err, kerrors.FilterOut(saved, apierrors.IsNotFound)); err != nil {
 		return ctrl.Result{}, err
@@ -78,38 +80,59 @@ func (r *policyReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctr
 	return ctrl.Result{}, nil
 }
 
+// announce sends an event for drift, and for a refusal, that the status did not show before.
+func (r *policyReconciler) announce(before, current *v1alpha1.DriftPolicy) {
+	if message := slots.DriftMessage(current); message != "" && message != slots.DriftMessage(before) {
+		r.recorder.Eventf(current, nil, corev1.EventTypeWarning, v1alpha1.EventDriftDetected, "Check", "%s", message)
+	}
+	const ready, refused = v1alpha1.ConditionReady, v1alpha1.ReasonChecksRefused
+	if conditions.GetReason(current, ready) == refused && conditions.GetReason(before, ready) != refused {
+		r.recorder.Eventf(current, nil, corev1.EventTypeWarning, refused, "Check", "%s", conditions.GetMessage(current, ready))
+	}
+}
+
 // reconcile creates the checks that are due, and leaves the new status in current.
 func (r *policyReconciler) reconcile(ctx context.Context, current *v1alpha1.DriftPolicy) error {
 	if r.pko.Load() == pkoMissing {
-		recordUnusable(current, v1alpha1.ReasonPKONotFound,
+		slots.RecordUnusable(current, v1alpha1.ReasonPKONotFound,
 			"The Pulumi Kubernetes Operator's CRDs are not installed. Checks start by themselves once they are")
 		return nil
 	}
 	// The webhook may have been away, or of an older release, when this was admitted.
 	if mistakes := policy.Validate(current); len(mistakes) > 0 {
-		recordUnusable(current, v1alpha1.ReasonInvalidSpec, mistakes.ToAggregate().Error())
+		slots.RecordUnusable(current, v1alpha1.ReasonInvalidSpec, mistakes.ToAggregate().Error())
 		return nil
 	}
 	now := r.Clock.Now()
-	due, next, err := slots(current, now)
+	due, next, err := slots.Due(current, now)
 	if err != nil {
 		return fmt.Errorf("working out slots: %w", err)
 	}
-	facts, err := r.gather(ctx, current, due, now)
+	facts, err := r.gather(ctx, current)
 	if err != nil {
 		return fmt.Errorf("gathering facts: %w", err)
 	}
-	if err := r.act(ctx, current, facts.orders()); err != nil {
-		// The slot stays due, and is tried again.
-		recordStacks(facts)
+
+	var group errgroup.Group
+	group.SetLimit(creationsAtOnce)
+	for _, order := range slots.Orders(current, facts.governed, due, now) {
+		group.Go(func() error { return r.create(ctx, order) })
+	}
+	// After an error the slot stays due, and is tried again.
+	if err = group.Wait(); err == nil || due == nil {
+		slots.RecordSchedule(current, due, next)
+	}
+	if isRefusal(err) {
+		slots.RecordRefusal(current, err)
+	}
+	slots.RecordStacks(current, facts.governed, facts.overridden, facts.limit)
+	if err != nil {
 		return fmt.Errorf("creating checks: %w", err)
 	}
-	recordSchedule(current, due, next)
-	recordStacks(facts)
 	return nil
 }
 
-func (r *policyReconciler) gather(ctx context.Context, current *v1alpha1.DriftPolicy, due *slot, now time.Time) (*policyFacts, error) {
+func (r *policyReconciler) gather(ctx context.Context, current *v1alpha1.DriftPolicy) (*policyFacts, error) {
 	namespace, err := namespaceOf(ctx, r.cached, current)
 	if err != nil {
 		return nil, err
@@ -118,8 +141,8 @@ func (r *policyReconciler) gather(ctx context.Context, current *v1alpha1.DriftPo
 	if err != nil {
 		return nil, err
 	}
-	var stacks pko.StackList
-	if err := r.cached.List(ctx, &stacks, client.InNamespace(current.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+	stacks, err := stacksIn(ctx, r.cached, current.Namespace)
+	if err != nil {
 		return nil, err
 	}
 	for i := range policies {
@@ -129,45 +152,69 @@ func (r *policyReconciler) gather(ctx context.Context, current *v1alpha1.DriftPo
 	}
 
 	set := policy.NewSet(policies)
-	facts := &policyFacts{policy: current, limit: policy.LimitOf(namespace, r.DefaultLimit)}
+	facts := &policyFacts{limit: policy.LimitOf(namespace, r.DefaultLimit)}
 	var beyond map[string]bool
 	if current.Spec.AutoRemediates() {
-		beyond = set.BeyondLimit(asObjects(stacks.Items), facts.limit)
+		beyond = set.BeyondLimit(asObjects(stacks), facts.limit)
 	}
-	for i := range stacks.Items {
-		stack := &stacks.Items[i]
-		if !set.Selects(current.Name, stack) {
-			continue
-		}
-		if set.Governing(stack).Name != current.Name {
+	for i := range stacks {
+		stack := slots.Stack{Stack: &stacks[i], BeyondLimit: beyond[stacks[i].Name]}
+		switch {
+		case !set.Selects(current.Name, stack):
+		case set.Governing(stack).Name != current.Name:
 			facts.overridden++
-			continue
+		default:
+			if err := r.gatherStack(ctx, &stack, current); err != nil {
+				return nil, err
+			}
+			facts.governed = append(facts.governed, stack)
 		}
-		checks, err := r.checksOf(ctx, stack)
-		if err != nil {
-			return nil, err
-		}
-		governed := governedStack{stack, checks, stackdrift.OfStack(stack, checks), beyond[stack.Name]}
-		facts.governed = append(facts.governed, governed.account(current, due, now))
 	}
 	return facts, nil
 }
 
-// act is safe to repeat: each check's name comes from its Stack and its cause.
-func (r *policyReconciler) act(ctx context.Context, current *v1alpha1.DriftPolicy, orders []*order) error {
-	var group errgroup.Group
-	group.SetLimit(creationsAtOnce)
-	for _, order := range orders {
-		group.Go(func() error {
-			for _, old := range order.replaces {
-				// A conflict means that it has moved on since it was seen Pending: look again.
-				err := r.cached.Delete(ctx, &old, client.Preconditions{ResourceVersion: &old.ResourceVersion})
-				if client.IgnoreNotFound(err) != nil {
-					return err
-				}
-			}
-			return client.IgnoreAlreadyExists(r.cached.Create(ctx, order.check(current), pko.FieldOwner))
-		})
+// gatherStack reads a Stack's open checks and then its record, since a check's result is written to the record first.
+func (r *policyReconciler) gatherStack(ctx context.Context, stack *slots.Stack, current *v1alpha1.DriftPolicy) error {
+	key := client.ObjectKeyFromObject(stack)
+	open, err := r.checksNamed(ctx, byOpenStack, key)
+	if err != nil {
+		return err
 	}
-	return group.Wait()
+	stack.Open = slices.DeleteFunc(ownedBy(stack.Stack, open), (*v1alpha1.DriftCheck).Ended)
+	stored := &v1alpha1.StackDrift{}
+	if err := r.cached.Get(ctx, key, stored, client.UnsafeDisableDeepCopy); client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	if stackdrift.Belongs(stored, stack.Stack) {
+		stack.Record = stackdrift.Of(stack.Stack, stored, current)
+		return nil
+	}
+	// Until the check reconciler has seeded it, the status must not forget what the checks say.
+	checks, err := r.checksNamed(ctx, byStack, key)
+	if err == nil {
+		stack.Record, err = r.seed(ctx, stack.Stack, ownedBy(stack.Stack, checks), current)
+	}
+	return err
+}
+
+// create is safe to repeat: a check's name comes from its Stack and its cause.
+func (r *policyReconciler) create(ctx context.Context, order *slots.Order) error {
+	for _, old := range order.Replaces {
+		// A conflict means that it is no longer Pending.
+		err := r.cached.Delete(ctx, old.DeepCopy(), client.Preconditions{ResourceVersion: &old.ResourceVersion})
+		if client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	for order != nil {
+		wanted, existing := order.Check(), &v1alpha1.DriftCheck{}
+		if err := r.cached.Create(ctx, wanted, pko.FieldOwner); !apierrors.IsAlreadyExists(err) {
+			return err
+		}
+		if err := r.live.Get(ctx, client.ObjectKeyFromObject(wanted), existing); err != nil {
+			return err
+		}
+		order = order.Beside(existing)
+	}
+	return nil
 }

@@ -6,13 +6,16 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/check"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/policy"
+	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
 // Indexes of the cache.
@@ -24,58 +27,98 @@ const (
 	anyStack = "*"
 )
 
-func indexChecks(ctx context.Context, indexer client.FieldIndexer) error {
+func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	err := indexer.IndexField(ctx, &v1alpha1.DriftCheck{}, byStack, func(obj client.Object) []string {
-		return []string{obj.(*v1alpha1.DriftCheck).Spec.StackRef.Name}
+		return []string{stackOfCheck(obj)}
 	})
 	if err != nil {
 		return err
 	}
-	return indexer.IndexField(ctx, &v1alpha1.DriftCheck{}, byOpenStack, func(obj client.Object) []string {
-		if check := obj.(*v1alpha1.DriftCheck); isOpen(check) {
-			return []string{check.Spec.StackRef.Name, anyStack}
+	err = indexer.IndexField(ctx, &v1alpha1.DriftCheck{}, byOpenStack, func(obj client.Object) []string {
+		if check.IsOpen(obj.(*v1alpha1.DriftCheck)) {
+			return []string{stackOfCheck(obj), anyStack}
 		}
 		return nil
 	})
-}
-
-func indexUpdates(ctx context.Context, indexer client.FieldIndexer) error {
+	if err != nil {
+		return err
+	}
 	return indexer.IndexField(ctx, &pko.Update{}, byWorkspace, func(obj client.Object) []string {
-		return []string{obj.(*pko.Update).Spec.WorkspaceName}
+		return []string{stackOfUpdate(obj)}
 	})
 }
 
-// isOpen is true of a check that the check reconciler still has work to do on.
-func isOpen(check *v1alpha1.DriftCheck) bool { return !check.Ended() || hasFinalizer(check) }
-
-func hasFinalizer(check *v1alpha1.DriftCheck) bool {
-	return slices.Contains(check.Finalizers, v1alpha1.FinalizerUnverified)
-}
+func stackOfCheck(obj client.Object) string  { return obj.(*v1alpha1.DriftCheck).Spec.StackRef.Name }
+func stackOfUpdate(obj client.Object) string { return obj.(*pko.Update).Spec.WorkspaceName }
 
 // find reads one object, and gives nil if there is none.
 func find[T any, P interface {
 	*T
 	client.Object
-}](ctx context.Context, reader client.Reader, namespace, name string) (P, error) {
+}](ctx context.Context, reader client.Reader, key types.NamespacedName) (P, error) {
 	obj := P(new(T))
-	if err := reader.Get(ctx, types.NamespacedName{Namespace: namespace, Name: name}, obj); err != nil {
+	if err := reader.Get(ctx, key, obj); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
 	return obj, nil
 }
 
-// checksOf lists the Stack's checks, but not those of an earlier Stack of the
-// same name. They share memory with the cache, and must not be changed.
-// Those that have ended hold only what a packedCheck keeps.
-func (e *env) checksOf(ctx context.Context, stack *pko.Stack) ([]v1alpha1.DriftCheck, error) {
+// isRefusal is true when a quota, an admission policy or RBAC will not let an object be created.
+func isRefusal(err error) bool {
+	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
+}
+
+// checksNamed lists the checks that name a Stack, from one of the indexes. They share memory
+// with the cache and must not be changed. Those that have ended hold only what the cache keeps.
+func (e *env) checksNamed(ctx context.Context, index string, stack types.NamespacedName) ([]*v1alpha1.DriftCheck, error) {
 	var list v1alpha1.DriftCheckList
-	err := e.cached.List(ctx, &list, client.InNamespace(stack.Namespace), client.MatchingFields{byStack: stack.Name}, client.UnsafeDisableDeepCopy)
-	return slices.DeleteFunc(list.Items, func(check v1alpha1.DriftCheck) bool { return !stack.IsCheckedBy(&check) }), err
+	err := e.cached.List(ctx, &list, client.InNamespace(stack.Namespace), client.MatchingFields{index: stack.Name}, client.UnsafeDisableDeepCopy)
+	checks := make([]*v1alpha1.DriftCheck, len(list.Items))
+	for i := range list.Items {
+		checks[i] = &list.Items[i]
+	}
+	return checks, err
+}
+
+// ownedBy leaves out the checks of an earlier Stack of the same name.
+func ownedBy(stack *pko.Stack, checks []*v1alpha1.DriftCheck) []*v1alpha1.DriftCheck {
+	return slices.DeleteFunc(slices.Clone(checks), func(c *v1alpha1.DriftCheck) bool { return !stack.IsCheckedBy(c) })
+}
+
+// seed makes a Stack's record from its cached checks. It reads whole those that it needs more of.
+func (e *env) seed(
+	ctx context.Context, stack *pko.Stack, checks []*v1alpha1.DriftCheck, governing *v1alpha1.DriftPolicy,
+) (*stackdrift.Record, error) {
+	checks = slices.Clone(checks)
+	read := map[string]bool{}
+	for {
+		sources := stackdrift.SeedSources(checks)
+		i := slices.IndexFunc(checks, func(c *v1alpha1.DriftCheck) bool { return slices.Contains(sources, c.Name) && !read[c.Name] })
+		if i < 0 {
+			return stackdrift.Seed(stack, checks, governing), nil
+		}
+		whole, err := find[v1alpha1.DriftCheck](ctx, e.live, client.ObjectKeyFromObject(checks[i]))
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("seeding the StackDrift: %w", err)
+		case whole == nil || whole.UID != checks[i].UID:
+			checks = slices.Delete(checks, i, i+1)
+		default:
+			checks[i], read[whole.Name] = whole, true
+		}
+	}
 }
 
 // policiesIn lists a namespace's policies. They must not be changed.
 func policiesIn(ctx context.Context, reader client.Reader, namespace string) ([]v1alpha1.DriftPolicy, error) {
 	var list v1alpha1.DriftPolicyList
+	err := reader.List(ctx, &list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
+	return list.Items, err
+}
+
+// stacksIn lists a namespace's Stacks. They must not be changed.
+func stacksIn(ctx context.Context, reader client.Reader, namespace string) ([]pko.Stack, error) {
+	var list pko.StackList
 	err := reader.List(ctx, &list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
 	return list.Items, err
 }
@@ -93,13 +136,10 @@ func namespaceOf(ctx context.Context, reader client.Reader, obj client.Object) (
 	return namespace, nil
 }
 
-func asObjects[T any, P interface {
-	*T
-	metav1.Object
-}](items []T) []metav1.Object {
-	objects := make([]metav1.Object, len(items))
-	for i := range items {
-		objects[i] = P(&items[i])
+func asObjects(stacks []pko.Stack) []metav1.Object {
+	objects := make([]metav1.Object, len(stacks))
+	for i := range stacks {
+		objects[i] = &stacks[i]
 	}
 	return objects
 }

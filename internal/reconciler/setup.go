@@ -1,5 +1,5 @@
-// Package reconciler holds the policy, check and stack reconcilers. Each piece
-// of state has one of them as its only writer.
+// Package reconciler reads and writes the API for the policy, check and stack controllers.
+// Their decisions are made in pure packages. Each piece of state has one of them as its only writer.
 package reconciler
 
 import (
@@ -21,9 +21,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/check"
+	"plumbline.dev/plumbline/internal/fleet"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/pool"
-	"plumbline.dev/plumbline/internal/stackdrift"
 	"plumbline.dev/plumbline/internal/workspace"
 )
 
@@ -53,7 +54,7 @@ const (
 // Observer hears what the reconcilers do. Every method must return at once.
 type Observer interface {
 	// Announce is called once for each piece of news. governing may be nil.
-	Announce(stack *pko.Stack, governing *v1alpha1.DriftPolicy, news stackdrift.News)
+	Announce(stack *pko.Stack, governing *v1alpha1.DriftPolicy, news fleet.Announcement)
 	CheckStarted(*v1alpha1.DriftCheck)
 	CheckEnded(*v1alpha1.DriftCheck)
 	StackGone(types.NamespacedName)
@@ -62,7 +63,7 @@ type Observer interface {
 // Options are what the reconcilers need besides the manager.
 type Options struct {
 	Clock               clock.WithTicker
-	Workspaces          *workspace.Client
+	Workspaces          *workspace.Source
 	MaxConcurrentChecks int
 	DefaultLimit        int
 }
@@ -89,23 +90,22 @@ type Reconcilers struct {
 // New makes the reconcilers. They do nothing until Register.
 func New(mgr ctrl.Manager, options Options) *Reconcilers {
 	shared := &env{Options: options, cached: mgr.GetClient(), live: mgr.GetAPIReader(), recorder: mgr.GetEventRecorder("plumbline")}
-	checks := &checkReconciler{env: shared}
-	checks.pool = pool.New[RunInputs, RunResult](options.MaxConcurrentChecks, checks.wake)
+	checks := &checkReconciler{env: shared, log: mgr.GetLogger().WithName("check")}
+	checks.pool = pool.New[runLabel, check.RunEnded](options.MaxConcurrentChecks, checks.wake)
 	return &Reconcilers{mgr, shared, &policyReconciler{env: shared}, checks, &stackReconciler{env: shared}}
 }
 
-// Depth counts the checks that wait for a place in the pool, and those that have one.
+// Depth counts the Stacks that wait for a place in the pool, and those that have one.
 func (r *Reconcilers) Depth() (queued, running int) { return r.checks.pool.Depth() }
-
-// ChecksOf lists a Stack's cached checks. They must not be changed.
-func (r *Reconcilers) ChecksOf(ctx context.Context, stack *pko.Stack) ([]v1alpha1.DriftCheck, error) {
-	return r.env.checksOf(ctx, stack)
-}
 
 // Register adds the reconcilers to the manager. They start once it leads and,
 // but for telling policies that PKO is missing, once PKO's CRDs are there.
 func (r *Reconcilers) Register(observers ...Observer) error {
 	r.env.observers = observers
+	kind := v1alpha1.GroupVersion.WithKind("StackDrift")
+	if _, err := r.manager.GetRESTMapper().RESTMapping(kind.GroupKind(), kind.Version); err != nil {
+		return fmt.Errorf("looking for the StackDrift CRD (apply this release's CRDs before its manager): %w", err)
+	}
 	policies, err := r.policies.register(r.manager)
 	if err != nil {
 		return err
@@ -125,10 +125,7 @@ func (r *Reconcilers) Register(observers ...Observer) error {
 
 // start fills the cache only now, so that no replica's webhook waits for a fleet's history to load.
 func (r *Reconcilers) start(ctx context.Context, policies controller.Controller) error {
-	if err := indexChecks(ctx, r.manager.GetFieldIndexer()); err != nil {
-		return err
-	}
-	if err := indexUpdates(ctx, r.manager.GetFieldIndexer()); err != nil {
+	if err := addIndexes(ctx, r.manager.GetFieldIndexer()); err != nil {
 		return err
 	}
 	if err := r.checks.register(ctx, r.manager); err != nil {

@@ -1,6 +1,7 @@
 package reconciler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -16,15 +17,20 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/fleet"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/stackdrift"
 	"plumbline.dev/plumbline/internal/text"
 )
 
-const eventLimit = 1024
+const (
+	eventLimit = 1024
+	// checkWriteWait is how long news waits for the check that has its values, which is written after the record.
+	checkWriteWait = 10 * time.Second
+)
 
-// stackReconciler writes a Stack's condition, annotations and events, and
-// prunes its checks. All of it comes from the checks, since PKO can revert the condition.
+// stackReconciler writes a Stack's condition, annotations and events, and prunes its
+// checks. All of it comes from the StackDrift, since PKO can write an old condition back.
 type stackReconciler struct {
 	*env
 	// pruned has, by Stack, the UIDs of checks that were deleted and that the cache still showed.
@@ -32,36 +38,59 @@ type stackReconciler struct {
 }
 
 func (r *stackReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
-	stack, err := find[pko.Stack](ctx, r.cached, req.Namespace, req.Name)
-	if err != nil {
-		return ctrl.Result{}, err
+	after, err := r.reconcile(ctx, req.NamespacedName)
+	if err != nil && !apierrors.IsConflict(err) { // the change that caused a conflict wakes us again
+		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
+	return ctrl.Result{RequeueAfter: after}, nil
+}
+
+func (r *stackReconciler) reconcile(ctx context.Context, key types.NamespacedName) (time.Duration, error) {
+	stack, err := find[pko.Stack](ctx, r.cached, key)
+	if err != nil {
+		return 0, err
+	}
+	named, err := r.checksNamed(ctx, byStack, key)
+	if err != nil {
+		return 0, err
+	}
+	now := r.Clock.Now()
+	orphans := slices.DeleteFunc(slices.Clone(named), func(c *v1alpha1.DriftCheck) bool { return stack != nil && stack.IsCheckedBy(c) })
+	prunable, nextPrune := stackdrift.PrunableOrphans(orphans, now)
 	if stack == nil {
-		r.forget(req.NamespacedName)
-		return ctrl.Result{}, nil
+		r.forget(key)
+		return nextPrune, r.prune(ctx, key, prunable)
 	}
-	checks, err := r.checksOf(ctx, stack)
-	if err != nil {
-		return ctrl.Result{}, err
+
+	stored, err := find[v1alpha1.StackDrift](ctx, r.cached, key)
+	checks := ownedBy(stack, named)
+	if err != nil || stackdrift.NeedsSeed(stack, stored, checks) {
+		return 0, err // the record's next write wakes us
+	}
+	if wait := checkWriteWait - now.Sub(stored.Status.Standing.Time.Time); wait > 0 && isAheadOfChecks(&stored.Status, checks) {
+		return min(wait, checkWriteWait), nil
 	}
 	policy, err := governing(ctx, r.cached, stack)
 	if err != nil {
-		return ctrl.Result{}, err
+		return 0, err
 	}
-
-	view := stackdrift.OfStack(stack, checks)
-	if byHand := view.Latest != nil && view.Latest.Spec.Scheduled == nil; policy == nil && !byHand {
+	record := stackdrift.Of(stack, stored, policy)
+	if policy == nil && !record.LastCheck.ByHand {
 		err = r.clear(ctx, stack)
 	} else {
-		err = r.publish(ctx, stack, policy, view)
+		err = r.publish(ctx, stack, policy, record)
 	}
-	if err == nil {
-		err = r.prune(ctx, req.NamespacedName, stackdrift.Prunable(checks, policy.EffectiveSpec().History, r.Clock.Now()))
+	if err != nil {
+		return 0, err
 	}
-	if apierrors.IsConflict(err) {
-		return ctrl.Result{}, nil // the change that caused it wakes us again
-	}
-	return ctrl.Result{}, client.IgnoreNotFound(err)
+	return nextPrune, r.prune(ctx, key, append(prunable, stackdrift.Prunable(record, checks, policy.EffectiveSpec().History, now)...))
+}
+
+// isAheadOfChecks reports whether the check that reported last has yet to show that result.
+func isAheadOfChecks(record *stackdrift.Record, checks []*v1alpha1.DriftCheck) bool {
+	return slices.ContainsFunc(checks, func(c *v1alpha1.DriftCheck) bool {
+		return c.Name == record.LastCheck.Name && !c.Ended() && stackdrift.Sequence(c) < record.Standing.Sequence
+	})
 }
 
 func (r *stackReconciler) forget(stack types.NamespacedName) {
@@ -78,58 +107,59 @@ func (r *stackReconciler) clear(ctx context.Context, stack *pko.Stack) error {
 	return pko.SetAnnotations(ctx, r.cached, stack, nil)
 }
 
-func (r *stackReconciler) publish(ctx context.Context, stack *pko.Stack, policy *v1alpha1.DriftPolicy, view stackdrift.View) error {
-	if view.Lost() {
-		return r.assert(ctx, stack, view)
+func (r *stackReconciler) publish(ctx context.Context, stack *pko.Stack, policy *v1alpha1.DriftPolicy, record *stackdrift.Record) error {
+	if record.LastCheck.Name == "" {
+		return r.setCondition(ctx, stack, record)
 	}
-	if view.Latest == nil {
-		return nil
-	}
-	// The annotations are stored first, under a lock, so that no news is told
-	// twice, and no condition is written from a check that they do not name.
-	news, marker := view.Announce(stack.Annotations[v1alpha1.AnnotationAnnounced])
-	if err := r.fillIn(ctx, news); err != nil {
+	news, marker := stackdrift.Announce(record, stack.Annotations[v1alpha1.AnnotationAnnounced])
+	announcements, err := r.announcements(ctx, stack, record, news)
+	if err != nil {
 		return err
 	}
-	err := pko.SetAnnotations(ctx, r.cached, stack, map[string]string{
-		v1alpha1.AnnotationLastCheckTime: view.Standing().Time.UTC().Format(time.RFC3339),
-		v1alpha1.AnnotationLastCheckName: view.Latest.Name,
-		v1alpha1.AnnotationPermalink:     view.Latest.Status.Permalink,
+	// The marker is stored first, under the Stack's resourceVersion, so that no news is told twice.
+	err = pko.SetAnnotations(ctx, r.cached, stack, map[string]string{
+		v1alpha1.AnnotationLastCheckTime: record.Standing.Time.UTC().Format(time.RFC3339),
+		v1alpha1.AnnotationLastCheckName: record.LastCheck.Name,
+		v1alpha1.AnnotationPermalink:     record.LastCheck.Permalink,
 		v1alpha1.AnnotationAnnounced:     marker,
 	})
 	if err != nil {
 		return err
 	}
+	for _, announcement := range announcements {
+		r.announce(stack, policy, announcement)
+	}
+	return r.setCondition(ctx, stack, record)
+}
+
+// announcements gives news the checks that it names, read whole, since the cache drops their findings.
+func (r *stackReconciler) announcements(
+	ctx context.Context, stack *pko.Stack, record *stackdrift.Record, news []stackdrift.News,
+) (all []fleet.Announcement, err error) {
+	checks := map[string]*v1alpha1.DriftCheck{"": nil}
+	checkNamed := func(name string) *v1alpha1.DriftCheck {
+		if _, read := checks[name]; !read && err == nil {
+			checks[name], err = find[v1alpha1.DriftCheck](ctx, r.live, client.ObjectKey{Namespace: stack.Namespace, Name: name})
+		}
+		return checks[name]
+	}
 	for _, item := range news {
-		r.tell(stack, policy, item)
+		deleted := &v1alpha1.DriftCheck{ObjectMeta: metav1.ObjectMeta{Namespace: stack.Namespace, Name: item.CheckName}}
+		all = append(all, fleet.Announcement{
+			News: item, Record: record, Check: cmp.Or(checkNamed(item.CheckName), deleted),
+			Findings: fleet.OpenFindings(record, checkNamed),
+		})
 	}
-	return r.assert(ctx, stack, view)
+	return all, err
 }
 
-// fillIn gives news its whole check, since the cache drops the findings of one that has ended.
-func (r *stackReconciler) fillIn(ctx context.Context, news []stackdrift.News) error {
-	for i := range news {
-		slimmed := news[i].Check
-		if isOpen(slimmed) {
-			continue
-		}
-		whole, err := find[v1alpha1.DriftCheck](ctx, r.live, slimmed.Namespace, slimmed.Name)
-		if err != nil {
-			return err
-		}
-		if whole != nil && whole.UID == slimmed.UID {
-			news[i].Check = whole
-		}
-	}
-	return nil
-}
-
-// assert writes the condition if the Stack has another, or none.
-func (r *stackReconciler) assert(ctx context.Context, stack *pko.Stack, view stackdrift.View) error {
-	want := view.Condition()
+// setCondition writes the condition if the Stack has another. It gets its first with its first result.
+func (r *stackReconciler) setCondition(ctx context.Context, stack *pko.Stack, record *stackdrift.Record) error {
+	want := fleet.Condition(record)
 	have := meta.FindStatusCondition(stack.Status.Conditions, want.Type)
-	switch drift := view.Drift(); {
-	case have != nil && have.Status == want.Status && have.Reason == want.Reason && have.Message == want.Message:
+	switch drift := record.Standing.Drift; {
+	case have == nil && want.Reason == v1alpha1.ReasonNotChecked,
+		have != nil && have.Status == want.Status && have.Reason == want.Reason && have.Message == want.Message:
 		return nil
 	case drift != nil:
 		want.LastTransitionTime = drift.Since
@@ -141,7 +171,7 @@ func (r *stackReconciler) assert(ctx context.Context, stack *pko.Stack, view sta
 	return pko.SetCondition(ctx, r.cached, stack, want)
 }
 
-func (r *stackReconciler) tell(stack *pko.Stack, policy *v1alpha1.DriftPolicy, news stackdrift.News) {
+func (r *stackReconciler) announce(stack *pko.Stack, policy *v1alpha1.DriftPolicy, news fleet.Announcement) {
 	if news.Reason != "" {
 		kind := corev1.EventTypeNormal
 		if news.Warning() {
@@ -160,15 +190,15 @@ func (r *stackReconciler) prune(ctx context.Context, stack types.NamespacedName,
 	earlier, _ := stored.([]types.UID)
 	var gone []types.UID
 	var errs []error
-	for _, check := range checks {
-		if !slices.Contains(earlier, check.UID) {
-			name := &v1alpha1.DriftCheck{ObjectMeta: metav1.ObjectMeta{Namespace: check.Namespace, Name: check.Name}}
-			if err := r.cached.Delete(ctx, name, client.Preconditions{UID: &check.UID}); client.IgnoreNotFound(err) != nil {
+	for _, c := range checks {
+		if !slices.Contains(earlier, c.UID) {
+			name := &v1alpha1.DriftCheck{ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: c.Name}}
+			if err := r.cached.Delete(ctx, name, client.Preconditions{UID: &c.UID}); client.IgnoreNotFound(err) != nil {
 				errs = append(errs, err)
 				continue
 			}
 		}
-		gone = append(gone, check.UID)
+		gone = append(gone, c.UID)
 	}
 	if len(gone) > 0 {
 		r.pruned.Store(stack, gone)

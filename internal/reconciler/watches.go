@@ -22,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/check"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/policy"
 	"plumbline.dev/plumbline/internal/shard"
@@ -39,7 +40,8 @@ func resultBatch(queued int) time.Duration {
 }
 
 // specChanged passes a new generation, or Flux's request to reconcile.
-var specChanged = builder.WithPredicates(predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicates.ReconcileRequestedPredicate{}))
+var specChanged = builder.WithPredicates(
+	predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicates.ReconcileRequestedPredicate{}))
 
 func (r *policyReconciler) register(mgr ctrl.Manager) (controller.Controller, error) {
 	siblings := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
@@ -65,7 +67,7 @@ func (r *policyReconciler) watchStacks(mgr ctrl.Manager, policies controller.Con
 		return resultBatch(queued)
 	}
 	governor := batched(afterResults, func(ctx context.Context, obj client.Object) []reconcile.Request {
-		stack, _ := find[pko.Stack](ctx, r.cached, obj.GetNamespace(), obj.(*v1alpha1.DriftCheck).Spec.StackRef.Name)
+		stack, _ := find[pko.Stack](ctx, r.cached, client.ObjectKey{Namespace: obj.GetNamespace(), Name: stackOfCheck(obj)})
 		if stack == nil {
 			return nil
 		}
@@ -74,9 +76,13 @@ func (r *policyReconciler) watchStacks(mgr ctrl.Manager, policies controller.Con
 		}
 		return nil
 	})
+	named := batched(afterResults, func(_ context.Context, obj client.Object) []reconcile.Request {
+		return requestFor(obj.GetNamespace(), obj.(*v1alpha1.StackDrift).Status.PolicyName)
+	})
 	for _, src := range []source.Source{
+		source.Kind[client.Object](mgr.GetCache(), &v1alpha1.StackDrift{}, named, notRunning),
 		source.Kind[client.Object](mgr.GetCache(), &pko.Stack{}, beside, stackChanged),
-		source.Kind[client.Object](mgr.GetCache(), &v1alpha1.DriftCheck{}, governor, notMerelyBegun),
+		source.Kind[client.Object](mgr.GetCache(), &v1alpha1.DriftCheck{}, governor, notJustStarted),
 		source.Func(func(ctx context.Context, q queue) error {
 			r.pko.Store(pkoFound)
 			for _, request := range r.requests(ctx, &v1alpha1.DriftPolicyList{}) {
@@ -98,8 +104,8 @@ var stackChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	return !maps.Equal(before.Labels, after.Labels) || before.NotReady() != after.NotReady() || before.Deployment() != after.Deployment()
 }}
 
-// notMerelyBegun passes over a check that is made or starts its first run, which says nothing of its Stack.
-var notMerelyBegun = predicate.Funcs{
+// notJustStarted passes over a check that is made or starts its first run, which says nothing of its Stack.
+var notJustStarted = predicate.Funcs{
 	CreateFunc: func(e event.CreateEvent) bool {
 		status := &e.Object.(*v1alpha1.DriftCheck).Status
 		return status.Phase != v1alpha1.PhasePending || status.Standing != nil
@@ -110,48 +116,74 @@ var notMerelyBegun = predicate.Funcs{
 	},
 }
 
-// notHistory passes over the ended checks that a new cache is filled with. Their Stacks are all reconciled anyway.
-var notHistory = predicate.Funcs{
-	CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList || isOpen(e.Object.(*v1alpha1.DriftCheck)) },
-}
+// notRunning is the same for a StackDrift. Its next write comes when the run ends.
+var notRunning = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	before, after := &e.ObjectOld.(*v1alpha1.StackDrift).Status, &e.ObjectNew.(*v1alpha1.StackDrift).Status
+	return after.Activity != v1alpha1.PhaseRunning || after.Standing.Sequence != before.Standing.Sequence || before.State == ""
+}}
+
+// notHistory passes over the ended checks that a new cache is filled with, if they have a Stack to be reconciled with.
+var notHistory = predicate.Funcs{CreateFunc: func(e event.CreateEvent) bool {
+	return !e.IsInInitialList || check.IsOpen(e.Object.(*v1alpha1.DriftCheck)) || len(e.Object.GetOwnerReferences()) == 0
+}}
+
+// notUpdated keeps a failed write of a check from being retried without backoff, each time its record is written.
+var notUpdated = predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { return false }}
 
 // register takes the context that runs live in, since they outlast a Reconcile.
 func (r *checkReconciler) register(ctx context.Context, mgr ctrl.Manager) error {
 	r.lifetime = ctx
-	open := func(where func(client.Object) (namespace, stack string)) handler.EventHandler {
-		return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
-			namespace, stack := where(obj)
-			return r.requests(ctx, &v1alpha1.DriftCheckList{}, client.InNamespace(namespace), client.MatchingFields{byOpenStack: stack})
+	// A limit or a freeze concerns every check that is open in the namespace.
+	openIn := func(namespace func(client.Object) string) handler.EventHandler {
+		return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) (requests []reconcile.Request) {
+			open, _ := r.checksNamed(ctx, byOpenStack, types.NamespacedName{Namespace: namespace(obj), Name: anyStack})
+			for _, c := range open {
+				requests = append(requests, requestFor(c.Namespace, stackOfCheck(c))...)
+			}
+			return requests
 		})
 	}
 	return ctrl.NewControllerManagedBy(mgr).Named("check").WithOptions(r.controllerOptions()).
-		For(&v1alpha1.DriftCheck{}, builder.WithPredicates(notHistory)).
-		Watches(&v1alpha1.DriftCheck{}, open(func(o client.Object) (string, string) {
-			return o.GetNamespace(), o.(*v1alpha1.DriftCheck).Spec.StackRef.Name
-		}), builder.WithPredicates(notHistory)).
-		Watches(&pko.Stack{}, open(func(o client.Object) (string, string) { return o.GetNamespace(), o.GetName() })).
-		Watches(&corev1.Pod{}, open(func(o client.Object) (string, string) { return o.GetNamespace(), pko.StackOfPod(o.GetName()) })).
-		Watches(&pko.Update{}, open(func(o client.Object) (string, string) { return o.GetNamespace(), o.(*pko.Update).Spec.WorkspaceName })).
-		Watches(&v1alpha1.DriftPolicy{}, open(func(o client.Object) (string, string) { return o.GetNamespace(), anyStack }), specChanged).
-		Watches(&corev1.Namespace{}, open(func(o client.Object) (string, string) { return o.GetName(), anyStack })).
+		For(&pko.Stack{}).
+		Watches(&v1alpha1.StackDrift{}, toStack(client.Object.GetName), builder.WithPredicates(notUpdated)).
+		Watches(&v1alpha1.DriftCheck{}, toStack(stackOfCheck), builder.WithPredicates(notHistory)).
+		Watches(&corev1.Pod{}, toStack(func(pod client.Object) string { return pko.StackOfPod(pod.GetName()) })).
+		Watches(&pko.Update{}, toStack(stackOfUpdate)).
+		Watches(&v1alpha1.DriftPolicy{}, r.toSelectedStacks(), specChanged).
+		Watches(&v1alpha1.DriftPolicy{}, openIn(client.Object.GetNamespace), specChanged).
+		Watches(&corev1.Namespace{}, openIn(client.Object.GetName)).
 		WatchesRawSource(source.Func(func(_ context.Context, q queue) error { r.queue = q; return nil })).
-		Complete(whileServed(r, r.pool.Release))
+		Complete(whileServed(r, r.forget))
 }
 
 func (r *stackReconciler) register(mgr ctrl.Manager) error {
-	ofCheck := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
-		return []reconcile.Request{{NamespacedName: types.NamespacedName{Namespace: obj.GetNamespace(), Name: obj.(*v1alpha1.DriftCheck).Spec.StackRef.Name}}}
-	})
-	// An edit is mapped twice, so this covers the Stacks that it lets go of too.
-	selected := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
-		selector := policy.SelectorOf(obj.(*v1alpha1.DriftPolicy))
-		return r.requests(ctx, &pko.StackList{}, client.InNamespace(obj.GetNamespace()), client.MatchingLabelsSelector{Selector: selector})
-	})
 	return ctrl.NewControllerManagedBy(mgr).Named("stack").WithOptions(r.controllerOptions()).
 		For(&pko.Stack{}).
-		Watches(&v1alpha1.DriftCheck{}, ofCheck, builder.WithPredicates(notHistory, notMerelyBegun)).
-		Watches(&v1alpha1.DriftPolicy{}, selected, specChanged).
+		Watches(&v1alpha1.StackDrift{}, toStack(client.Object.GetName), builder.WithPredicates(notRunning)).
+		Watches(&v1alpha1.DriftCheck{}, toStack(stackOfCheck), builder.WithPredicates(notHistory, notJustStarted)).
+		Watches(&v1alpha1.DriftPolicy{}, r.toSelectedStacks(), specChanged).
 		Complete(whileServed(r, r.forget))
+}
+
+func requestFor(namespace, name string) []reconcile.Request {
+	if name == "" {
+		return nil
+	}
+	return []reconcile.Request{{NamespacedName: types.NamespacedName{Namespace: namespace, Name: name}}}
+}
+
+func toStack(name func(client.Object) string) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
+		return requestFor(obj.GetNamespace(), name(obj))
+	})
+}
+
+// toSelectedStacks also covers the Stacks that a policy lets go of, since an edit is mapped before and after.
+func (e *env) toSelectedStacks() handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
+		selector := client.MatchingLabelsSelector{Selector: policy.SelectorOf(obj.(*v1alpha1.DriftPolicy))}
+		return e.requests(ctx, &pko.StackList{}, client.InNamespace(obj.GetNamespace()), selector)
+	})
 }
 
 // whileServed drops the work on an object once its namespace has left the manager's shard.

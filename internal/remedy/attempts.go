@@ -15,7 +15,7 @@ const (
 )
 
 // attemptKeys identify the drift of one resource. Values are left out: a
-// controller that writes a new one each time is still the same fight.
+// controller that writes a new one each time is still the same drift.
 func attemptKeys(findings []drift.Finding) []string {
 	keys := make([]string, len(findings))
 	for i, finding := range findings {
@@ -36,23 +36,35 @@ func attemptsAt(attempts []v1alpha1.Attempt, findings []drift.Finding) int32 {
 	return most
 }
 
-// CountAttempt adds a fix of the part to attempts, and says which attempt it is.
-func CountAttempt(attempts []v1alpha1.Attempt, part Part, findings []drift.Finding) ([]v1alpha1.Attempt, int32) {
-	attempts = slices.Clone(attempts)
-	var number int32
+// NextAttempt gives the keys that a fix of the part counts against, and says which attempt it would be.
+func NextAttempt(attempts []v1alpha1.Attempt, part Part, findings []drift.Finding) (keys []string, number int32) {
 	for _, urn := range part.Roots {
-		keys := attemptKeys(On(findings, urn))
-		for position, key := range keys {
-			entry := v1alpha1.Attempt{Key: key}
-			if i := slices.IndexFunc(attempts, func(a v1alpha1.Attempt) bool { return a.Key == key }); i >= 0 {
-				entry = attempts[i]
-				attempts = slices.Delete(attempts, i, i+1)
-			} else if position >= pathsCounted {
-				continue
+		own := On(findings, urn)
+		for position, key := range attemptKeys(own) {
+			if position < pathsCounted || indexOfAttempt(attempts, key) >= 0 {
+				keys = append(keys, key)
 			}
-			entry.Count++
-			attempts, number = append(attempts, entry), max(number, entry.Count)
 		}
+		number = max(number, attemptsAt(attempts, own)+1)
 	}
-	return attempts[max(len(attempts)-mostAttemptsKept, 0):], number
+	return keys, number
+}
+
+// CountAttempt adds one to each key's count. The counts that were used longest ago make room.
+func CountAttempt(attempts []v1alpha1.Attempt, keys []string) []v1alpha1.Attempt {
+	attempts = slices.Clone(attempts)
+	for _, key := range keys {
+		entry := v1alpha1.Attempt{Key: key}
+		if i := indexOfAttempt(attempts, key); i >= 0 {
+			entry = attempts[i]
+			attempts = slices.Delete(attempts, i, i+1)
+		}
+		entry.Count++
+		attempts = append(attempts, entry)
+	}
+	return attempts[max(len(attempts)-mostAttemptsKept, 0):]
+}
+
+func indexOfAttempt(attempts []v1alpha1.Attempt, key string) int {
+	return slices.IndexFunc(attempts, func(a v1alpha1.Attempt) bool { return a.Key == key })
 }

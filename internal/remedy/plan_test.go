@@ -152,8 +152,8 @@ func TestAttemptsBindAutomaticFixesWhateverTheValue(t *testing.T) {
 	w.drifted("a", report.OpUpdate)
 	for want := int32(1); want <= 3; want++ {
 		w.Drift.Findings[0].ActualDigest = fmt.Sprint(want)
-		var got int32
-		if w.Attempts, got = CountAttempt(w.Attempts, w.fix(t).Apply, w.Drift.Findings); got != want {
+		keys, got := NextAttempt(w.Attempts, w.fix(t).Apply, w.Drift.Findings)
+		if w.Attempts = CountAttempt(w.Attempts, keys); got != want {
 			t.Fatalf("attempt %d, want %d", got, want)
 		}
 	}

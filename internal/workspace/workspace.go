@@ -1,4 +1,4 @@
-// Package workspace gets the runner into a Stack's workspace pod and runs it.
+// Package workspace finds a Stack's workspace pod, gets the runner into it and runs it.
 package workspace
 
 import (
@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/util/exec"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/inspect"
 	"plumbline.dev/plumbline/internal/report"
 	"plumbline.dev/plumbline/internal/text"
 )
@@ -43,13 +44,8 @@ const deliverScript = `set -e; ` + locate + `rm -f "$dir"/.plumbline-runner-*; p
 	`if [ "$2" = gzip ]; then gzip -dc; else cat; fi >"$part"; ` +
 	`[ $(wc -c <"$part") -eq "$3" ]; chmod 755 "$part"; mv "$part" "$runner"`
 
-// Failure is an error that running again would not cure. Any other error means that the run was lost.
-type Failure struct{ Reason, Message string }
-
-func (f *Failure) Error() string { return f.Message }
-
 func failf(reason, format string, args ...any) error {
-	return &Failure{Reason: reason, Message: fmt.Sprintf(format, args...)}
+	return &inspect.Failure{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
 // Client runs the runner in workspace pods.
@@ -135,7 +131,7 @@ func (c *Client) shell(ctx context.Context, pod *corev1.Pod, stdin io.Reader, st
 func explain(err error) error {
 	switch status := exitStatus(err); {
 	case status == exitKilled:
-		return OutOfMemory()
+		return inspect.ErrOutOfMemory
 	case status > 0:
 		return failf(v1alpha1.ReasonRunnerFailed,
 			"the runner could not be run in the workspace pod, which needs sh and a writable volume that allows programs: %v", err)
@@ -145,12 +141,6 @@ func explain(err error) error {
 		return failf(v1alpha1.ReasonRunnerFailed, "the manager may not reach the workspace pod (plumbline doctor says why): %v", err)
 	}
 	return err
-}
-
-// OutOfMemory is the failure of a run that the kernel killed.
-func OutOfMemory() error {
-	return failf(v1alpha1.ReasonOutOfMemory,
-		"the check was killed, most likely for lack of memory: raise the memory in the Stack's workspaceTemplate, or lower the policy's parallel")
 }
 
 func exitStatus(err error) int {

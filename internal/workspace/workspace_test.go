@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/inspect"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/report"
 )
@@ -130,7 +131,7 @@ func TestFailuresAreToldFromLostRuns(t *testing.T) {
 }
 
 func reasonOf(err error) string {
-	if failure, ok := errors.AsType[*Failure](err); ok {
+	if failure, ok := errors.AsType[*inspect.Failure](err); ok {
 		return failure.Reason
 	}
 	return ""

@@ -1,4 +1,6 @@
-package reconciler
+// Package slots makes a policy's decisions: which slot is due, which checks to
+// create for it, and what the policy's status says. It is pure.
+package slots
 
 import (
 	"time"
@@ -8,15 +10,15 @@ import (
 	"plumbline.dev/plumbline/internal/schedule"
 )
 
-// slot is a fire time that has come.
-type slot struct {
-	time time.Time
-	// remediates is the fire time of a remediating schedule that this slot stands for, or zero.
-	remediates time.Time
+// Slot is a fire time that has come.
+type Slot struct {
+	Time time.Time
+	// Remediates is the fire time of a remediating schedule that this slot stands for, or zero.
+	Remediates time.Time
 }
 
-// slots finds the slot that is due, with all missed ones collapsed into it, and the next fire time.
-func slots(policy *v1alpha1.DriftPolicy, now time.Time) (due *slot, next time.Time, err error) {
+// Due finds the slot that is due, with all missed ones collapsed into it, and the next fire time.
+func Due(policy *v1alpha1.DriftPolicy, now time.Time) (due *Slot, next time.Time, err error) {
 	if policy.Spec.Suspend {
 		return nil, time.Time{}, nil
 	}
@@ -37,7 +39,7 @@ func slots(policy *v1alpha1.DriftPolicy, now time.Time) (due *slot, next time.Ti
 		return status.ObservedGeneration == policy.Generation && status.NextScheduleTime != nil && !fired.Before(status.NextScheduleTime.Time)
 	}
 
-	var found slot
+	var found Slot
 	for _, entry := range policy.Spec.Schedules {
 		cron, err := schedule.Parse(entry.Cron, zone)
 		if err != nil {
@@ -47,11 +49,11 @@ func slots(policy *v1alpha1.DriftPolicy, now time.Time) (due *slot, next time.Ti
 		if err != nil {
 			return nil, time.Time{}, err
 		}
-		if ok && fired.After(found.time) {
-			found.time = fired
+		if ok && fired.After(found.Time) {
+			found.Time = fired
 		}
-		if ok && entry.AutoRemediate && awaited(fired) && now.Sub(fired) <= remedy.Window && fired.After(found.remediates) {
-			found.remediates = fired
+		if ok && entry.AutoRemediate && awaited(fired) && now.Sub(fired) <= remedy.Window && fired.After(found.Remediates) {
+			found.Remediates = fired
 		}
 		upcoming, err := cron.Next(now)
 		if err != nil {
@@ -61,7 +63,7 @@ func slots(policy *v1alpha1.DriftPolicy, now time.Time) (due *slot, next time.Ti
 			next = upcoming
 		}
 	}
-	if found.time.IsZero() {
+	if found.Time.IsZero() {
 		return nil, next, nil
 	}
 	return &found, next, nil

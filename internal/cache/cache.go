@@ -1,4 +1,6 @@
-package reconciler
+// Package cache says what the manager caches, and in what form. Ended checks and
+// pods are most of a fleet's objects, so it keeps only the fields of them that are read.
+package cache
 
 import (
 	corev1 "k8s.io/api/core/v1"
@@ -10,8 +12,8 @@ import (
 	"plumbline.dev/plumbline/internal/pko"
 )
 
-// CacheOptions cache only what the reconcilers read, in the given namespaces or in all.
-func CacheOptions(namespaces []string) cache.Options {
+// Options cache only what the reconcilers read, in the given namespaces or in all.
+func Options(namespaces []string) cache.Options {
 	options := cache.Options{
 		DefaultTransform: transform,
 		NewInformer:      newInformer,

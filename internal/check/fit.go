@@ -1,4 +1,4 @@
-package reconciler
+package check
 
 import (
 	"encoding/json"

@@ -1,0 +1,67 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/remedy"
+)
+
+// reasonApproved is the Complete condition's reason between an approval and the run that plans again.
+const reasonApproved = "Approved"
+
+// askApproval moves to AwaitingApproval, unless another check already waits with the same plan.
+func (s *step) askApproval(result outcome) {
+	fix, digest := s.status.Remediation, result.Proposal.Digest(s.Stack.Deployment())
+	if other := s.otherAwaiting(); other != nil && s.Check.Spec.Scheduled != nil && other.Status.Remediation.PlanDigest == digest {
+		message := "the check " + other.Name + " already waits for approval of the same plan"
+		s.addHold(v1alpha1.Hold{Reason: v1alpha1.HoldAlreadyAwaiting, Message: message})
+		s.endFix("", sentence(message))
+		return
+	}
+	fix.PlanDigest, fix.HeldFingerprint = digest, heldFingerprint(fix, &result.Assessment)
+	fix.Message = fmt.Sprintf("Waiting for approval: %s. To see the plan and approve it: plumbline approve %s -n %s",
+		explain(result.Proposal.Holds()), s.Stack.Name, s.Stack.Namespace)
+	s.status.LostRuns = 0
+	s.enter(v1alpha1.PhaseAwaitingApproval, "", fix.Message)
+}
+
+// awaitApproval handles AwaitingApproval. Only the plan that the Stack's record names may go on waiting.
+func (s *step) awaitApproval() {
+	switch plan := s.Record.WaitingPlan; {
+	case !s.Check.AwaitsApproval():
+		s.enterWaiting(reasonApproved, "Planning again, to see that the approved plan still holds")
+	case plan == nil || plan.CheckName != s.Check.Name:
+		s.endFix(v1alpha1.OutcomeSuperseded, "The drift has changed, or been planned again: see "+s.Record.LastCheck.Name)
+	}
+}
+
+// dropOutdatedPlan takes another check's plan off the record if its drift or the deployment has changed.
+func (s *step) dropOutdatedPlan(seen *drift.Assessment) {
+	other := s.otherAwaiting()
+	if other == nil {
+		return
+	}
+	fix := other.Status.Remediation
+	unread := slices.ContainsFunc(urnsOf(fix.Plan, v1alpha1.DecisionHold), func(urn string) bool { return !seen.Read(urn) })
+	changed := !unread && heldFingerprint(fix, seen) != fix.HeldFingerprint
+	if changed || other.Status.Standing.Deployment != s.Record.Standing.Deployment {
+		s.Record.WaitingPlan = nil
+	}
+}
+
+// otherAwaiting is the check whose plan the record names, or nil.
+func (s *step) otherAwaiting() *v1alpha1.DriftCheck {
+	for _, other := range s.Others {
+		if plan := s.Record.WaitingPlan; plan != nil && plan.CheckName == other.Name && StateOf(other) == AwaitingApproval {
+			return other
+		}
+	}
+	return nil
+}
+
+func heldFingerprint(fix *v1alpha1.Remediation, seen *drift.Assessment) string {
+	return drift.Fingerprint(remedy.On(seen.Findings, urnsOf(fix.Plan, v1alpha1.DecisionHold)...))
+}

@@ -1,0 +1,41 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+)
+
+// InOrder sorts a Stack's checks as they are to be stepped and run: those at
+// work first, then those that have a plan, and otherwise the oldest first.
+func InOrder(a, b *v1alpha1.DriftCheck) int {
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+}
+
+func rank(check *v1alpha1.DriftCheck) int {
+	switch {
+	case IsRunning(check), isFixing(check):
+		return 0
+	case check.Status.Result != "":
+		return 1
+	}
+	return 2
+}
+
+// NextRun picks the checks that the Stack's next run serves, of those that asked for a place, which are InOrder.
+// Detect checks share a run, up to the first check that could change what they would see.
+func NextRun(waiting []*v1alpha1.DriftCheck) []*v1alpha1.DriftCheck {
+	sharing := slices.IndexFunc(waiting, func(c *v1alpha1.DriftCheck) bool {
+		return c.Spec.Action != v1alpha1.ActionDetect || c.Status.ValuesHidden != waiting[0].Status.ValuesHidden
+	})
+	if sharing < 0 {
+		return waiting
+	}
+	return waiting[:max(sharing, 1)]
+}
+
+// IsUrgent reports whether a person or an unfinished fix waits for the check.
+func IsUrgent(check *v1alpha1.DriftCheck) bool {
+	return check.Spec.Scheduled == nil || check.Status.Result != ""
+}

@@ -1,0 +1,75 @@
+package check
+
+import (
+	"fmt"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/remedy"
+)
+
+// bind records which Stack and policy the check is about. A fix keeps the first policy that it meets.
+func (s *step) bind() {
+	s.status.StackUID = s.Stack.UID
+	s.status.ValuesHidden = s.status.ValuesHidden || s.policyHidesValues()
+	switch {
+	case s.policyReplaced() != nil:
+	case s.Policy == nil:
+		s.status.PolicyName, s.status.PolicyUID = "", ""
+	default:
+		s.status.PolicyName, s.status.PolicyUID = s.Policy.Name, s.Policy.UID
+	}
+}
+
+func (s *step) policyHidesValues() bool {
+	return s.Policy != nil && s.Policy.Spec.FindingValues == v1alpha1.ValuesHide
+}
+
+// policyReplaced is not nil for a fix whose policy no longer governs the Stack.
+// Under other rules it could touch what that policy kept it from.
+func (s *step) policyReplaced() *v1alpha1.Hold {
+	name, uid := s.status.PolicyName, s.status.PolicyUID
+	// Checks that an earlier release stored have no UID.
+	same := s.Policy != nil && s.Policy.Name == name && (uid == "" || uid == s.Policy.UID)
+	if same || name == "" || !s.changesThings() {
+		return nil
+	}
+	return &v1alpha1.Hold{
+		Reason:  v1alpha1.HoldPolicyChanged,
+		Message: fmt.Sprintf("the policy %s, which the check began under, no longer governs the Stack", name),
+	}
+}
+
+func (s *step) abandonWithPolicy() {
+	replaced := s.policyReplaced()
+	if s.status.Remediation != nil {
+		s.addHold(*replaced)
+	}
+	s.abandon(v1alpha1.ReasonNotGoverned, sentence(replaced.Message))
+}
+
+// unwanted says why a scheduled check that has no result yet should not run at all.
+func (s *step) unwanted() (reason, message string) {
+	slot := s.Check.Spec.Scheduled
+	switch {
+	case slot == nil || s.status.Result != "":
+		return "", ""
+	case s.Policy == nil || s.Policy.Name != slot.PolicyName:
+		return v1alpha1.ReasonNotGoverned, fmt.Sprintf("The policy %s no longer governs the Stack", slot.PolicyName)
+	case s.Policy.Spec.Suspend:
+		return v1alpha1.ReasonSuspended, fmt.Sprintf("The policy %s is suspended", slot.PolicyName)
+	}
+	return "", ""
+}
+
+// denial says why the check may change nothing right now, or is nil.
+func (s *step) denial(limits Limits) *v1alpha1.Hold {
+	if replaced := s.policyReplaced(); replaced != nil {
+		return replaced
+	}
+	fix, approved := s.status.Remediation, s.Check.Spec.ApprovedPlan
+	return remedy.Permit{
+		Check: s.Check, Stack: s.Stack, Governing: s.Policy, Now: s.Now,
+		Namespace: limits.Namespace, Limit: limits.Limit, BeyondLimit: limits.BeyondLimit,
+		Approved: approved != "" && fix != nil && approved == fix.PlanDigest,
+	}.Denial()
+}

@@ -1,0 +1,84 @@
+package check
+
+import (
+	"slices"
+	"time"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/inspect"
+	"plumbline.dev/plumbline/internal/stackdrift"
+	"plumbline.dev/plumbline/internal/text"
+)
+
+// outcome is a result to record.
+type outcome struct {
+	inspect.RunResult
+	time time.Time
+	// denial is why the check may change nothing, or nil.
+	denial *v1alpha1.Hold
+	// merged says that the Stack's record has the result already.
+	merged bool
+}
+
+// unread is the result of a check that read nothing. What was to be verified still is.
+func (s *step) unread(result v1alpha1.Result, reason, message string) inspect.RunResult {
+	message = text.Cut(message, messageLimit)
+	return inspect.RunResult{Assessment: drift.Assessment{
+		Result: result, Reason: reason, Message: message, Cause: message,
+		Unverified: s.Record.Unverified, Watched: s.Record.Standing.Watched,
+	}}
+}
+
+func (s *step) concludeUnread(result v1alpha1.Result, reason, message string) {
+	s.conclude(outcome{RunResult: s.unread(result, reason, message), time: s.Now})
+}
+
+// conclude saves a result on the check and in the Stack's record, and decides what follows for a fix.
+func (s *step) conclude(result outcome) {
+	status := s.status
+	s.bind()
+	status.WaitingSince = nil
+	// A plan that waits is shown beside the drift that it was last made for.
+	listed := status.Result == "" || LastUpdate(s.Check) == nil && result.Result == v1alpha1.ResultDrifted
+	if listed {
+		result.Record(status)
+		status.Revision = text.Cut(s.Stack.Revision(), 256)
+	}
+
+	if !result.merged {
+		seen := stackdrift.Observation{Assessment: &result.Assessment, Check: s.Check, Time: result.time, Listed: listed}
+		if s.Stack.NotReady() == "" {
+			seen.Deployment = s.Stack.Deployment()
+		}
+		stackdrift.Merge(s.Record, seen)
+	}
+	s.dropOutdatedPlan(&result.Assessment)
+	status.Standing = s.Record.Standing.DeepCopy()
+	// Of the checks that shared a run, one is kept as the history of a change.
+	status.Standing.Changed = status.Standing.Changed && s.Record.LastCheck.Name == s.Check.Name
+	if known := status.Standing.Drift; known != nil {
+		status.DriftedSince = new(known.Since)
+	}
+	if status.Remediation == nil && (len(result.Unverified) > 0 || s.changesThings()) {
+		status.Remediation = &v1alpha1.Remediation{}
+	}
+	s.setUnverified(result.Unverified)
+
+	switch {
+	case !s.changesThings():
+		s.end()
+	case s.from == Verifying:
+		s.verify(result)
+	default:
+		s.actOnPlan(result)
+	}
+}
+
+// setUnverified keeps a copy on the check, from which a deleted record is seeded again.
+func (s *step) setUnverified(resources []v1alpha1.UnverifiedResource) {
+	s.Record.Unverified = slices.Clone(resources)
+	if fix := s.status.Remediation; fix != nil {
+		fix.Unverified = slices.Clone(resources)
+	}
+}

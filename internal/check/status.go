@@ -1,0 +1,84 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/text"
+)
+
+const messageLimit = 4096
+
+func (s *step) timestamp() *metav1.Time { return new(metav1.NewTime(s.Now).Rfc3339Copy()) }
+
+// enter sets the phase and the conditions. The reason defaults to the phase.
+func (s *step) enter(phase v1alpha1.Phase, reason, message string) {
+	status := s.status
+	status.Phase, status.ObservedGeneration = phase, s.Check.Generation
+	complete := metav1.Condition{
+		Type: v1alpha1.ConditionComplete, Status: metav1.ConditionFalse,
+		Reason: cmp.Or(reason, string(phase)), Message: text.Cut(message, messageLimit),
+		ObservedGeneration: s.Check.Generation, LastTransitionTime: *s.timestamp(),
+	}
+	reconciling := complete
+	reconciling.Type, reconciling.Status, reconciling.Message = v1alpha1.ConditionReconciling, metav1.ConditionTrue, ""
+	meta.SetStatusCondition(&status.Conditions, reconciling)
+	if phase == v1alpha1.PhaseComplete {
+		meta.RemoveStatusCondition(&status.Conditions, reconciling.Type)
+		complete.Status, status.CompletionTime, status.WaitingSince = metav1.ConditionTrue, s.timestamp(), nil
+	}
+	meta.SetStatusCondition(&status.Conditions, complete)
+}
+
+// end moves to Done with the result of detection.
+func (s *step) end() { s.enter(v1alpha1.PhaseComplete, s.status.Reason, s.status.Message) }
+
+// endFix moves to Done. With no outcome, the check ends as PartlyHealed if any step was verified.
+func (s *step) endFix(outcome v1alpha1.Outcome, message string) {
+	fix := s.status.Remediation
+	if verified := urnsOf(fix.Plan, v1alpha1.DecisionVerified); len(verified) > 0 && (outcome == "" || outcome == v1alpha1.OutcomeSuperseded) {
+		outcome = cmp.Or(outcome, v1alpha1.OutcomePartlyHealed)
+		message = fmt.Sprintf("Fixed and verified: %s. As for the rest: %s", named(verified), message)
+	}
+	advice := s.deploymentAdvice()
+	fix.Outcome, fix.Message = outcome, text.Cut(message, messageLimit-len(advice))+advice
+	s.enter(v1alpha1.PhaseComplete, cmp.Or(string(outcome), s.status.Reason), fix.Message)
+}
+
+// abandon moves to Done without a result for the Stack. It still says what was applied.
+func (s *step) abandon(reason, message string) {
+	switch fix := s.status.Remediation; {
+	case fix == nil:
+		s.status.Result, s.status.Reason, s.status.Message = v1alpha1.ResultSkipped, reason, message
+		s.end()
+	case len(appliedTargets(fix)) > 0:
+		s.endFix(v1alpha1.OutcomeFailed, fmt.Sprintf("Applied but not verified: %s. %s the check could not go on. %s",
+			named(appliedTargets(fix)), howItEnded(LastUpdate(s.Check)), message))
+	case len(stepsWith(fix.Plan, v1alpha1.DecisionVerified)) > 0:
+		s.endFix("", message)
+	default:
+		s.endFix(v1alpha1.OutcomeSuperseded, message)
+	}
+}
+
+// addHold puts a reason that covers the whole fix before the others.
+func (s *step) addHold(hold v1alpha1.Hold) {
+	s.status.Remediation.Holds = slices.Insert(s.status.Remediation.Holds, 0, hold)
+}
+
+func named(urns []string) string {
+	names := make([]string, len(urns))
+	for i, urn := range urns {
+		names[i] = text.Cut(report.URNName(urn), 100)
+	}
+	return text.List(names)
+}
+
+func sentence(clause string) string { return strings.ToUpper(clause[:1]) + clause[1:] }

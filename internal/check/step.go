@@ -1,0 +1,128 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/pko"
+	"plumbline.dev/plumbline/internal/stackdrift"
+)
+
+// Facts are a check and what surrounds it. Step changes none of them.
+type Facts struct {
+	Now   time.Time
+	Check *v1alpha1.DriftCheck
+	// Stack is nil if it is gone, and then nothing below is set.
+	Stack  *pko.Stack
+	Record *stackdrift.Record
+	// Policy is nil if none governs the Stack.
+	Policy *v1alpha1.DriftPolicy
+	// Others are the Stack's other open checks.
+	Others []*v1alpha1.DriftCheck
+	// Updates are those of the Stack's workspace, whoever made them.
+	Updates []pko.Update
+	// Pod is nil if the Stack has no workspace pod. HasWorkspace then says whether one can be expected.
+	Pod          *corev1.Pod
+	HasWorkspace bool
+}
+
+// Transition is what follows from an event. A status that has not changed need not be written.
+type Transition struct {
+	// Stack is written first, under its resourceVersion. It is nil if the Stack is gone.
+	Stack *v1alpha1.StackDriftStatus
+	Check *v1alpha1.DriftCheckStatus
+	// Effects run in order, after both writes.
+	Effects []Effect
+	// After, if not 0, is when to step again though nothing has changed.
+	After time.Duration
+}
+
+// step is a transition being built. Its Check and Record are copies to change.
+type step struct {
+	Facts
+	status *v1alpha1.DriftCheckStatus
+	// from is the state that the check was in.
+	from    State
+	effects []Effect
+	after   time.Duration
+}
+
+// Step gives a check's next status, what is then known of its Stack, and what to do.
+// If only the first of the two writes succeeds, stepping again is safe.
+func Step(facts Facts, event Event) Transition {
+	s := &step{Facts: facts, from: StateOf(facts.Check)}
+	s.Check, s.Record = facts.Check.DeepCopy(), facts.Record.DeepCopy()
+	s.status = &s.Check.Status
+	if s.from == Done {
+		s.releaseFinalizer()
+		return Transition{Stack: s.Record, Check: s.status, Effects: s.effects}
+	}
+	// A queued slot's check is left unwritten. Its spec names its policy.
+	if s.Stack != nil && s.changesThings() && (s.Check.Spec.Scheduled == nil || s.status.PolicyName != "") {
+		s.bind()
+	}
+
+	switch {
+	case s.from == Submitting, s.from == Applying:
+		s.followUpdate(event)
+	case s.Stack == nil:
+		s.abandon(v1alpha1.ReasonStackNotFound, fmt.Sprintf("There is no Stack %s in this namespace", s.Check.Spec.StackRef.Name))
+	case s.from != Verifying && !s.Check.DeletionTimestamp.IsZero():
+		s.abandon(v1alpha1.ReasonSkipped, "The check was deleted")
+	case s.from != Verifying && s.policyReplaced() != nil:
+		s.abandonWithPolicy()
+	case s.from == AwaitingApproval:
+		s.awaitApproval()
+	case IsRunning(s.Check):
+		s.superviseRun(event)
+	default:
+		s.awaitRun(event)
+	}
+
+	fit(s.status)
+	if s.Check.Ended() {
+		s.do(Audit{})
+	}
+	if s.Record != nil {
+		stackdrift.Track(s.Record, s.Check)
+		stackdrift.TrackOpen(s.Record, append(slices.Clip(s.Others), s.Check))
+	}
+	return Transition{Stack: s.Record, Check: s.status, Effects: s.effects, After: s.after}
+}
+
+func (s *step) do(effects ...Effect) { s.effects = append(s.effects, effects...) }
+
+// changesThings is true of a fix and an adoption.
+func (s *step) changesThings() bool { return s.Check.Spec.Action != v1alpha1.ActionDetect }
+
+// releaseFinalizer lets an ended check go, unless it is a fix whose own targets are still unverified.
+func (s *step) releaseFinalizer() {
+	if !hasFinalizer(s.Check) {
+		return
+	}
+	if s.Stack != nil && s.Stack.DeletionTimestamp.IsZero() && s.Check.Spec.Action == v1alpha1.ActionRemediate {
+		targets := appliedTargets(s.status.Remediation)
+		if slices.ContainsFunc(s.Record.Unverified, func(u v1alpha1.UnverifiedResource) bool { return slices.Contains(targets, u.URN) }) {
+			return
+		}
+	}
+	s.do(RemoveFinalizer{})
+}
+
+// appliedTargets are the resources that an Update of the check may have changed, and that it did not verify.
+func appliedTargets(fix *v1alpha1.Remediation) []string {
+	if fix == nil || len(fix.Updates) == 0 {
+		return nil
+	}
+	// A check goes on to another Update only once the one before is verified.
+	last := fix.Updates[len(fix.Updates)-1]
+	if last.State == v1alpha1.UpdateWithdrawn {
+		return nil
+	}
+	verified := urnsOf(fix.Plan, v1alpha1.DecisionVerified)
+	return slices.DeleteFunc(slices.Clone(last.Targets), func(urn string) bool { return slices.Contains(verified, urn) })
+}

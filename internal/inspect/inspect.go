@@ -1,0 +1,80 @@
+// Package inspect runs the previews of one check, in order. None of them changes anything.
+// The manager runs them in a workspace pod, and check --dir on the local machine.
+package inspect
+
+import (
+	"context"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/pko"
+	"plumbline.dev/plumbline/internal/remedy"
+	"plumbline.dev/plumbline/internal/report"
+)
+
+// Runner runs one preview. An error means that there is no report.
+type Runner func(context.Context, report.Request) (*report.Report, error)
+
+// Inspection says which previews to run.
+type Inspection struct {
+	// StackName is what a rule's stack is matched against.
+	StackName string
+	Stack     pko.StackSpec
+	// Undeployed says why the program cannot be taken as deployed. It is empty if it can.
+	Undeployed string
+	// Policy has its defaults filled in.
+	Policy     *v1alpha1.DriftPolicySpec
+	Unverified []v1alpha1.UnverifiedResource
+	// Plan is nil if the run only detects. Run fills in its Drift.
+	Plan *remedy.Case
+	// Adopt plans to keep the live values, and not to undo them.
+	Adopt bool
+}
+
+// RunResult holds one run's findings and plan.
+type RunResult struct {
+	drift.Assessment
+	// Proposal is nil unless drift was found and a plan was asked for.
+	Proposal *remedy.Proposal
+}
+
+// Run reads the live resources, and plans what to do about any drift.
+func (i Inspection) Run(ctx context.Context, run Runner) (RunResult, error) {
+	preview := func(ask remedy.Ask) (*report.Report, error) {
+		request := i.request(ask)
+		request.Mode, request.Refresh = report.ModePlan, !ask.FromState
+		return run(ctx, request)
+	}
+	wholeStack := remedy.Ask{Targets: i.Stack.Targets, Dependents: i.Stack.TargetDependents}
+	rules := drift.RulesFor(i.Policy, i.StackName)
+
+	evidence := drift.Evidence{Undeployed: i.Undeployed, Unverified: i.Unverified}
+	var err error
+	if evidence.Refresh, err = run(ctx, i.request(wholeStack)); err != nil {
+		return RunResult{}, err
+	}
+	if evidence.NeedsProgram(rules) {
+		if evidence.Program, err = preview(wholeStack); err != nil {
+			return RunResult{}, err
+		}
+	}
+	result := RunResult{Assessment: drift.Assess(evidence, rules)}
+	if i.Plan == nil || result.Result != v1alpha1.ResultDrifted {
+		return result, nil
+	}
+
+	drifted := *i.Plan
+	drifted.Drift = result.Assessment
+	plan := drifted.Fix
+	if i.Adopt {
+		plan = drifted.Adopt
+	}
+	result.Proposal, err = plan(preview)
+	return result, err
+}
+
+func (i Inspection) request(ask remedy.Ask) report.Request {
+	request := drift.Request(i.Policy, i.Stack.Stack)
+	request.Targets, request.TargetDependents, request.RunProgram = ask.Targets, ask.Dependents, i.Stack.RunProgram
+	return request
+}

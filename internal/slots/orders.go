@@ -1,0 +1,136 @@
+package slots
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/pko"
+	"plumbline.dev/plumbline/internal/stackdrift"
+	"plumbline.dev/plumbline/internal/text"
+)
+
+// Stack is one that a policy governs.
+type Stack struct {
+	*pko.Stack
+	Record *stackdrift.Record
+	// Open are its checks that have not ended.
+	Open        []*v1alpha1.DriftCheck
+	BeyondLimit bool
+}
+
+// Order is a check to create, and the Pending ones that it takes the place of.
+type Order struct {
+	Replaces []*v1alpha1.DriftCheck
+
+	policy *v1alpha1.DriftPolicy
+	stack  Stack
+	action v1alpha1.Action
+	at     time.Time
+	// suffix follows the Stack's name in the check's. It is the same on a retry, so the name is the lock.
+	suffix      string
+	unscheduled bool
+}
+
+// Check is the object to create.
+func (o *Order) Check() *v1alpha1.DriftCheck {
+	return &v1alpha1.DriftCheck{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:            o.stack.Name + "-" + o.suffix,
+			Namespace:       o.stack.Namespace,
+			Labels:          map[string]string{v1alpha1.LabelStack: o.stack.Name, v1alpha1.LabelPolicy: o.policy.Name},
+			OwnerReferences: []metav1.OwnerReference{o.stack.OwnerReference()},
+		},
+		Spec: v1alpha1.DriftCheckSpec{
+			StackRef:  v1alpha1.StackReference{Name: o.stack.Name},
+			Action:    o.action,
+			Scheduled: &v1alpha1.Scheduled{PolicyName: o.policy.Name, Time: metav1.NewTime(o.at)},
+		},
+	}
+}
+
+// Beside is given the check that already has the order's name. It returns nil
+// if that check fills the order, and otherwise the order under another name.
+func (o *Order) Beside(existing *v1alpha1.DriftCheck) *Order {
+	ours := o.stack.IsCheckedBy(existing) && existing.Spec.Scheduled != nil && existing.Spec.Scheduled.PolicyName == o.policy.Name
+	abandoned := existing.Ended() && existing.Status.Standing == nil
+	if ours && (!o.unscheduled || !abandoned) {
+		return nil
+	}
+	renamed := *o
+	renamed.suffix = text.Digest(10, o.suffix, string(existing.UID))
+	return &renamed
+}
+
+// Orders lists the checks to create, first for the Stack that has waited longest. due may be nil.
+func Orders(policy *v1alpha1.DriftPolicy, stacks []Stack, due *Slot, now time.Time) []*Order {
+	var orders []*Order
+	for _, stack := range stacks {
+		if policy.Spec.Suspend || !stack.DeletionTimestamp.IsZero() {
+			continue
+		}
+		if order := stack.orderFor(policy, due); order != nil {
+			orders = append(orders, order)
+		} else if stack.needsCheckNow() {
+			orders = append(orders, &Order{
+				policy: policy, stack: stack, action: v1alpha1.ActionDetect, at: now,
+				suffix: stack.unscheduledSuffix(policy), unscheduled: true,
+			})
+		}
+	}
+	slices.SortStableFunc(orders, func(a, b *Order) int {
+		return a.stack.Record.Standing.Time.Compare(b.stack.Record.Standing.Time.Time)
+	})
+	return orders
+}
+
+// orderFor is nil if the Stack has had its check for the slot, or has one on the way that will do.
+func (s Stack) orderFor(policy *v1alpha1.DriftPolicy, due *Slot) *Order {
+	if due == nil {
+		return nil
+	}
+	order, served := &Order{policy: policy, stack: s, action: v1alpha1.ActionDetect, at: due.Time}, s.Record.CheckedSlot
+	if !due.Remediates.IsZero() {
+		order.action, order.at, served = v1alpha1.ActionRemediate, due.Remediates, s.Record.FixedSlot
+	}
+	if served != nil && !served.Time.Before(order.at) {
+		return nil
+	}
+	for _, check := range s.Open {
+		switch slot := check.Spec.Scheduled; {
+		case slot == nil || slot.PolicyName != policy.Name:
+		case isQueued(check) && order.action == v1alpha1.ActionDetect,
+			check.Spec.Action == order.action && !slot.Time.Time.Before(order.at):
+			return nil
+		case isQueued(check):
+			order.Replaces = append(order.Replaces, check)
+		}
+	}
+	order.suffix = order.at.UTC().Format("060102-1504")
+	return order
+}
+
+// isQueued reports whether the check is Pending and has no result yet.
+func isQueued(check *v1alpha1.DriftCheck) bool {
+	return check.Status.Phase == v1alpha1.PhasePending && check.Status.Result == "" && check.DeletionTimestamp.IsZero()
+}
+
+// needsCheckNow is true of a Ready Stack that its policy has not checked, or
+// whose drift, or reason for being skipped, a new deployment may have ended.
+func (s Stack) needsCheckNow() bool {
+	// A check's end can reach the cache before its result does. The record then still shows it at work.
+	underway := s.Record.Activity != "" || slices.ContainsFunc(s.Open, func(c *v1alpha1.DriftCheck) bool { return !c.AwaitsApproval() })
+	if underway || s.NotReady() != "" {
+		return false
+	}
+	known := &s.Record.Standing
+	return s.Record.CheckDue || known.Deployment != s.Deployment() && (known.Drift != nil || known.Result == v1alpha1.ResultSkipped)
+}
+
+// unscheduledSuffix names a check that no slot asked for. It stays the same until a check has reported.
+func (s Stack) unscheduledSuffix(policy *v1alpha1.DriftPolicy) string {
+	return text.Digest(10, string(policy.UID), s.Deployment(), strconv.FormatInt(s.Record.Standing.Sequence, 10))
+}
