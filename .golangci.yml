@@ -30,12 +30,29 @@ linters:
           list-mode: strict
           allow: [$gostd]
         runner:
-          files: ["**/internal/runner/*.go", "**/cmd/plumbline-runner/*.go", "!$test"]
+          files: ["**/internal/runner/**", "**/cmd/plumbline-runner/*.go", "!$test"]
           deny:
             - {pkg: k8s.io, desc: the runner links no Kubernetes client}
             - {pkg: sigs.k8s.io/controller-runtime, desc: the runner links no Kubernetes client}
             - {pkg: plumbline.dev/plumbline/internal/drift, desc: the runner reports and the manager judges}
             - {pkg: plumbline.dev/plumbline/internal/workspace, desc: the two sides share only the report}
+        runner-value:
+          files: ["**/internal/runner/value/*.go", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/pulumi/pulumi/sdk/v3/go/common/resource
+            - plumbline.dev/plumbline/internal/propertypath
+            - plumbline.dev/plumbline/internal/report
+            - plumbline.dev/plumbline/internal/text
+        runner-providers:
+          files: ["**/internal/runner/*/*.go", "!**/internal/runner/value/*.go", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - plumbline.dev/plumbline/internal/propertypath
+            - plumbline.dev/plumbline/internal/report
+            - plumbline.dev/plumbline/internal/runner/value
         pure:
           files:
             - "**/internal/schedule/*.go"

@@ -8,6 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 
 	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/runner/value"
 )
 
 // collector reduces Pulumi's events to a report as they come, and keeps none of them.
@@ -49,7 +50,7 @@ func newCollector(request report.Request) *collector {
 		converter: newConverter(scrubber),
 		report:    report.Report{Version: report.Version, Mode: request.Mode},
 		resources: map[string]*progress{},
-		plan:      plan{positions: map[string]int{}, lastInputs: map[string]*value{}},
+		plan:      plan{positions: map[string]int{}, lastInputs: map[string]*value.Value{}},
 		errors:    errorLog{byResource: map[string]*resourceError{}},
 	}
 }
@@ -110,8 +111,11 @@ func (c *collector) stepEnded(step apitype.StepEventMetadata) {
 	}
 }
 
-func (c *collector) side(state *apitype.StepEventStateMetadata) side {
-	return side{c.converter.properties(state.Type, state.Inputs), c.converter.properties(state.Type, state.Outputs)}
+func (c *collector) side(state *apitype.StepEventStateMetadata) value.State {
+	return value.State{
+		Inputs:  c.converter.properties(state.Type, state.Inputs),
+		Outputs: c.converter.properties(state.Type, state.Outputs),
+	}
 }
 
 func (c *collector) refreshed(step apitype.StepEventMetadata) {
@@ -122,7 +126,7 @@ func (c *collector) refreshed(step apitype.StepEventMetadata) {
 		if !flagged && sameOutputs {
 			return
 		}
-		both := comparison{resourceType: step.Type, expected: c.side(step.Old), live: c.side(step.New)}
+		both := comparison{provider: providerOf(step.Type), expected: c.side(step.Old), live: c.side(step.New)}
 		if found.External {
 			found.Differences = both.external(sameOutputs)
 		} else {

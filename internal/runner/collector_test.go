@@ -2,6 +2,7 @@ package runner
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,6 +19,14 @@ import (
 const hiddenSecret = `{"4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1eb44270", "ciphertext": "[secret]"}`
 
 func urnOf(name string) string { return "urn:pulumi:dev::app::a:b:C::" + name }
+
+func decode(t testing.TB, text string) (properties map[string]any) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(text), &properties); err != nil {
+		t.Fatalf("%s: %v", text, err)
+	}
+	return properties
+}
 
 func stateOf(t *testing.T, resourceType, inputs, outputs string) *apitype.StepEventStateMetadata {
 	return &apitype.StepEventStateMetadata{Type: resourceType, Custom: true, Inputs: decode(t, inputs), Outputs: decode(t, cmp.Or(outputs, inputs))}
@@ -145,15 +154,15 @@ func TestWhatCountsAsFinished(t *testing.T) {
 }
 
 func TestMadeUpNamesDoNotChangeAPlan(t *testing.T) {
-	for _, inputs := range []string{
-		`{"metadata": {"name": "web-%s", "annotations": {"pulumi.com/autonamed": "true"}}}`,
-		`{"__defaults": ["name"], "name": "web-%s", "size": 1}`,
+	for resourceType, inputs := range map[string]string{
+		"kubernetes:core/v1:ConfigMap": `{"metadata": {"name": "web-%s", "annotations": {"pulumi.com/autonamed": "true"}}}`,
+		"a:b:C":                        `{"__defaults": ["name"], "name": "web-%s", "size": 1}`,
 	} {
 		planFor := func(suffix string) report.Step {
 			c := newCollector(report.Request{Mode: report.ModePlan, Refresh: true})
 			for _, step := range []apitype.StepEventMetadata{
-				{Op: apitype.OpRefresh, URN: urnOf("x"), Old: stateOf(t, "", fmt.Sprintf(inputs, "old"), "")},
-				{Op: apitype.OpCreate, URN: urnOf("x"), New: stateOf(t, "", fmt.Sprintf(inputs, suffix), "")},
+				{Op: apitype.OpRefresh, URN: urnOf("x"), Old: stateOf(t, resourceType, fmt.Sprintf(inputs, "old"), "")},
+				{Op: apitype.OpCreate, URN: urnOf("x"), New: stateOf(t, resourceType, fmt.Sprintf(inputs, suffix), "")},
 			} {
 				c.begin(step)
 				c.end(step)

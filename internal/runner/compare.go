@@ -10,17 +10,15 @@ import (
 
 	"plumbline.dev/plumbline/internal/propertypath"
 	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/runner/value"
 )
-
-// side is one view of a resource.
-type side struct{ inputs, outputs *value }
 
 // comparison sets what is expected of a resource, by the state or the program,
 // against the live object. Refreshes and plans both go through it in this one
 // direction, so that they spell a path alike.
 type comparison struct {
-	resourceType   string
-	expected, live side
+	provider       provider
+	expected, live value.State
 	// previewed says that the expected outputs are a plan's guess, and not the state's.
 	previewed bool
 }
@@ -72,12 +70,12 @@ func parseClaim(text string) propertypath.Path {
 	return path
 }
 
-func (c comparison) trees() []*value {
-	return []*value{c.expected.inputs, c.live.inputs, c.expected.outputs, c.live.outputs}
+func (c comparison) trees() []*value.Value {
+	return []*value.Value{c.expected.Inputs, c.live.Inputs, c.expected.Outputs, c.live.Outputs}
 }
 
-func (c comparison) anyAt(path propertypath.Path, test func(*value) bool) bool {
-	return slices.ContainsFunc(c.trees(), func(tree *value) bool { return test(tree.at(path)) })
+func (c comparison) anyAt(path propertypath.Path, test func(*value.Value) bool) bool {
+	return slices.ContainsFunc(c.trees(), func(tree *value.Value) bool { return test(tree.At(path)) })
 }
 
 // claimed turns the provider's claims into exact differences. A claim that
@@ -86,12 +84,12 @@ func (c comparison) claimed(claims []claim) []report.Difference {
 	var differences []report.Difference
 	byRoot := map[string][]claim{}
 	for _, claim := range claims {
-		if c.anyAt(claim.path, isBlinded) {
+		if c.anyAt(claim.path, value.IsBlinded) {
 			differences = append(differences, secretDifference(claim))
 			continue
 		}
 		// Providers spell odd keys in odd ways. What leads nowhere stands for the nearest map that is there.
-		for len(claim.path) > 0 && !c.anyAt(claim.path, func(v *value) bool { return v != nil }) {
+		for len(claim.path) > 0 && !c.anyAt(claim.path, func(v *value.Value) bool { return v != nil }) {
 			claim.path = claim.path[:len(claim.path)-1]
 		}
 		root := claim.path.OutermostList().String()
@@ -116,7 +114,7 @@ func (c comparison) explain(claims []claim) []report.Difference {
 	// Nothing visible differs. Unless that is explained, the provider knows better.
 	for _, claim := range claims {
 		switch {
-		case c.anyAt(claim.path, func(v *value) bool { return v.has(isBlinded) }):
+		case c.anyAt(claim.path, func(v *value.Value) bool { return v.Has(value.IsBlinded) }):
 			differences = append(differences, secretDifference(claim))
 		case !accounted:
 			differences = append(differences, report.Difference{Path: spell(claim.path), Change: claim.change})
@@ -126,88 +124,88 @@ func (c comparison) explain(claims []claim) []report.Difference {
 }
 
 // changesUnder compares the first pair of views that differ at all, and reports whether any did.
-func (c comparison) changesUnder(root propertypath.Path, claims claimIndex) ([]change, bool) {
-	expected := side{c.expected.inputs.at(root), c.expected.outputs.at(root)}
-	live := side{c.live.inputs.at(root), c.live.outputs.at(root)}
+func (c comparison) changesUnder(root propertypath.Path, claims claimIndex) ([]value.Change, bool) {
+	expected := value.State{Inputs: c.expected.Inputs.At(root), Outputs: c.expected.Outputs.At(root)}
+	live := value.State{Inputs: c.live.Inputs.At(root), Outputs: c.live.Outputs.At(root)}
 
 	if changes, ok := c.fromUntrimmedList(root, expected, live, claims); ok {
 		return changes, true
 	}
-	if !identical(expected.inputs, live.inputs) {
-		changes := diff(root, expected.inputs, live.inputs)
+	if !value.Identical(expected.Inputs, live.Inputs) {
+		changes := value.Diff(root, expected.Inputs, live.Inputs)
 		// What the provider passed over in a list is under ignoreChanges, or is one value written two ways.
-		if kept := filter(changes, func(ch change) bool { return ch.moved || ch.isItem() || claims.overlap(ch.path) }); len(kept) > 0 {
+		if kept := filter(changes, func(ch value.Change) bool { return ch.Moved || ch.IsItem() || claims.overlap(ch.Path) }); len(kept) > 0 {
 			return kept, true
 		}
 		return changes, true
 	}
 
 	// Some providers read outputs only.
-	baseline := expected.outputs
-	if c.previewed || identical(baseline, live.outputs) {
-		baseline = expected.inputs
+	baseline := expected.Outputs
+	if c.previewed || value.Identical(baseline, live.Outputs) {
+		baseline = expected.Inputs
 	}
-	if identical(baseline, live.outputs) {
+	if value.Identical(baseline, live.Outputs) {
 		return nil, false
 	}
-	changes := diff(root, baseline, live.outputs)
+	changes := value.Diff(root, baseline, live.Outputs)
 	if len(root) > 0 {
 		return changes, true
 	}
-	declared := filter(changes, func(ch change) bool { return len(ch.path) > 0 && c.expected.inputs.declares(ch.path[:1]) })
+	declared := filter(changes, func(ch value.Change) bool { return len(ch.Path) > 0 && c.expected.Inputs.Declares(ch.Path[:1]) })
 	if len(declared) > 0 {
 		return declared, true
 	}
-	return filter(changes, func(ch change) bool { return !c.isBookkeeping(ch.path) }), len(changes) == 0
+	return filter(changes, func(ch value.Change) bool { return !c.isBookkeeping(ch.Path) }), len(changes) == 0
 }
 
 // fromUntrimmedList serves providers that cut a live list to the declared one,
 // position by position. Once items come, go or move, only the outputs tell what happened.
-func (c comparison) fromUntrimmedList(root propertypath.Path, expected, live side, claims claimIndex) ([]change, bool) {
-	trims := c.isKubernetes() || hasLongerList(live.outputs, live.inputs)
-	if !trims || !expected.outputs.is(list) || !live.outputs.is(list) ||
-		expected.outputs.has(isUnknown) || identical(expected.outputs, live.outputs) {
+func (c comparison) fromUntrimmedList(root propertypath.Path, expected, live value.State, claims claimIndex) ([]value.Change, bool) {
+	trims := c.provider.TrimsLists() || hasLongerList(live.Outputs, live.Inputs)
+	if !trims || !expected.Outputs.Is(value.List) || !live.Outputs.Is(value.List) ||
+		expected.Outputs.Has(value.IsUnknown) || value.Identical(expected.Outputs, live.Outputs) {
 		return nil, false
 	}
-	changes := diff(root, expected.outputs, live.outputs)
-	if len(changes) > 0 && !slices.ContainsFunc(changes, func(ch change) bool { return ch.moved || ch.isItem() }) {
+	changes := value.Diff(root, expected.Outputs, live.Outputs)
+	if len(changes) > 0 && !slices.ContainsFunc(changes, func(ch value.Change) bool { return ch.Moved || ch.IsItem() }) {
 		return nil, false
 	}
-	return filter(changes, func(ch change) bool {
-		if ch.expected == nil {
+	return filter(changes, func(ch value.Change) bool {
+		if ch.Expected == nil {
 			// Other additions are the provider's blind spot, which hidden covers.
-			return ch.isItem() && claims.overlap(ch.path)
+			return ch.IsItem() && claims.overlap(ch.Path)
 		}
-		return c.expected.inputs.declares(ch.path) && (ch.moved || ch.isItem() || claims.overlap(ch.path))
+		return c.expected.Inputs.Declares(ch.Path) && (ch.Moved || ch.IsItem() || claims.overlap(ch.Path))
 	}), true
 }
 
-func hasLongerList(whole, trimmed *value) bool {
-	if whole.is(list) && trimmed.is(list) && len(whole.items) > len(trimmed.items) {
+func hasLongerList(whole, trimmed *value.Value) bool {
+	if whole.Is(value.List) && trimmed.Is(value.List) && len(whole.List()) > len(trimmed.List()) {
 		return true
 	}
-	for i := range min(len(whole.list()), len(trimmed.list())) {
-		if hasLongerList(whole.items[i], trimmed.items[i]) {
+	for i := range min(len(whole.List()), len(trimmed.List())) {
+		if hasLongerList(whole.List()[i], trimmed.List()[i]) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(trimmed.keys(), func(key string) bool { return hasLongerList(whole.field(key), trimmed.field(key)) })
+	return slices.ContainsFunc(trimmed.Keys(), func(key string) bool { return hasLongerList(whole.Field(key), trimmed.Field(key)) })
 }
 
-func (c comparison) describe(ch change) report.Difference {
-	d := report.Difference{Path: spell(ch.path), Change: report.Changed, Unknown: ch.expected.has(isUnknown)}
-	if ch.expected == nil {
+func (c comparison) describe(ch value.Change) report.Difference {
+	d := report.Difference{Path: spell(ch.Path), Change: report.Changed, Unknown: ch.Expected.Has(value.IsUnknown)}
+	if ch.Expected == nil {
 		d.Change = report.Added
-	} else if ch.live == nil {
+	} else if ch.Live == nil {
 		d.Change = report.Removed
 	}
 	// A value that is secret in one view is not shown from another.
-	if isSecret(ch.expected) || isSecret(ch.live) || c.anyAt(ch.path, isBlinded) {
-		return secretDifference(claim{ch.path, d.Change})
+	if value.IsSecret(ch.Expected) || value.IsSecret(ch.Live) || c.anyAt(ch.Path, value.IsBlinded) {
+		return secretDifference(claim{ch.Path, d.Change})
 	}
-	d.Old, d.OldDigest = ch.expected.display(), ch.expected.digest()
-	d.New, d.NewDigest = ch.live.display(), ch.live.digest()
-	d.Secret = ch.expected.has(isSecret) || ch.live.has(isSecret)
+	d.Old, d.OldDigest = ch.Expected.Display(), ch.Expected.Digest()
+	d.New, d.NewDigest = ch.Live.Display(), ch.Live.Digest()
+	d.Secret = ch.Expected.Has(value.IsSecret) || ch.Live.Has(value.IsSecret)
 	return d
 }
 

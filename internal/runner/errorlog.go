@@ -7,6 +7,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 
 	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/runner/kubernetes"
 	"plumbline.dev/plumbline/internal/text"
 )
 
@@ -84,8 +85,7 @@ type resourceError struct {
 }
 
 func (l *errorLog) observe(event apitype.DiagnosticEvent) {
-	// With deleteUnreachable or skipUpdateUnreachable, this warning is the only sign that nothing was read.
-	unreachable := event.Severity == "warning" && strings.Contains(event.Message, "cluster is unreachable")
+	unreachable := event.Severity == "warning" && kubernetes.WarnsOfUnreachableCluster(event.Message)
 	if event.Severity == "info#err" && (l.printed != "" || soundsLikeError.MatchString(event.Message)) {
 		l.printed = appendMessage(l.printed, strings.TrimSpace(text.Cut(event.Message, rawMessageBytes)))
 	}

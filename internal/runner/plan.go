@@ -6,6 +6,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 
 	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/runner/value"
 	"plumbline.dev/plumbline/internal/text"
 )
 
@@ -27,7 +28,7 @@ type plan struct {
 	steps     []report.Step
 	positions map[string]int
 	// lastInputs are the state's inputs of resources that the refresh found gone.
-	lastInputs map[string]*value
+	lastInputs map[string]*value.Value
 }
 
 // changesSomething leaves out the engine's replacing of a resource that the program only reads.
@@ -68,15 +69,18 @@ func (c *collector) planStep(event apitype.StepEventMetadata) {
 	}
 	step := &c.plan.steps[position]
 	program := c.chosenInputs(event.New)
-	step.Digest = text.Digest(digestLength, program.json())
+	step.Digest = text.Digest(value.DigestLength, program.JSON())
 
 	var differences []report.Difference
 	if event.Old != nil {
 		step.NewProvider = step.NewProvider || event.Old.Provider != event.New.Provider
-		differences, step.Drops = c.plannedDifferences(event), c.drops(event)
+		differences = c.plannedDifferences(event)
+		if event.Op == apitype.OpUpdate {
+			step.Drops = providerOf(event.Type).Drops(c.side(event.Old).Outputs, c.side(event.New).Inputs)
+		}
 	} else if last, gone := c.plan.lastInputs[event.URN]; gone {
-		both := comparison{resourceType: event.Type, expected: side{inputs: program}, live: side{inputs: last}}
-		for _, ch := range diff(nil, program, last) {
+		both := comparison{provider: providerOf(event.Type), expected: value.State{Inputs: program}, live: value.State{Inputs: last}}
+		for _, ch := range value.Diff(nil, program, last) {
 			differences = append(differences, both.describe(ch))
 		}
 	} else {
@@ -94,24 +98,16 @@ func (c *collector) plannedDifferences(event apitype.StepEventMetadata) []report
 	for i := range claims {
 		claims[i].change = claims[i].change.Reversed()
 	}
-	both := comparison{resourceType: event.Type, expected: c.side(event.New), live: c.side(event.Old), previewed: true}
+	both := comparison{provider: providerOf(event.Type), expected: c.side(event.New), live: c.side(event.Old), previewed: true}
 	if report.IsProvider(event.URN) {
-		both.expected.outputs, both.live.outputs = both.expected.inputs, both.live.inputs
+		both.expected.Outputs, both.live.Outputs = both.expected.Inputs, both.live.Inputs
 	}
 	return both.claimed(claims)
 }
 
 // chosenInputs leaves out the names that a provider makes up, which differ from one preview to the next.
-func (c *collector) chosenInputs(state *apitype.StepEventStateMetadata) *value {
-	inputs := c.converter.properties(state.Type, state.Inputs)
-	if metadata := inputs.field("metadata"); metadata.field("annotations").field("pulumi.com/autonamed").text() == "true" {
-		delete(metadata.fields, "name")
-	}
+func (c *collector) chosenInputs(state *apitype.StepEventStateMetadata) *value.Value {
+	inputs := providerOf(state.Type).WithoutGeneratedName(c.converter.properties(state.Type, state.Inputs))
 	defaulted, _ := state.Inputs["__defaults"].([]any)
-	for _, key := range inputs.keys() {
-		if slices.Contains(defaulted, any(key)) {
-			delete(inputs.fields, key)
-		}
-	}
-	return inputs
+	return inputs.Without(filter(inputs.Keys(), func(key string) bool { return slices.Contains(defaulted, any(key)) })...)
 }

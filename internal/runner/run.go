@@ -17,6 +17,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optrefresh"
 
 	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/runner/kubernetes"
 )
 
 // Run carries out a request on the project in dir. Whatever goes wrong is in the report.
@@ -91,8 +92,7 @@ func (c *collector) preview(ctx context.Context, pulumi *cli) *report.Failure {
 func callPulumi(ctx context.Context, pulumi *cli, request report.Request, configFile string, stream chan<- events.EngineEvent) error {
 	options := []auto.LocalWorkspaceOption{auto.WorkDir(pulumi.dir), auto.Pulumi(pulumi)}
 	if request.Mode == report.ModePlan {
-		// Without it a preview stops at a field that kubectl owns, though the real update takes that field over.
-		options = append(options, auto.EnvVars(map[string]string{"PULUMI_K8S_ENABLE_PATCH_FORCE": "true"}))
+		options = append(options, auto.EnvVars(kubernetes.PlanEnvironment()))
 	}
 	workspace, err := auto.NewLocalWorkspace(ctx, options...)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/runner/value"
 	"plumbline.dev/plumbline/internal/text"
 )
 
@@ -52,8 +53,8 @@ func TestScrubAtACut(t *testing.T) {
 	const secret = "Zq7-the-whole-secret"
 	s := newScrubber()
 	s.learn(secret)
-	for padding := rawValueBytes - len(secret) - 5; padding < rawValueBytes; padding++ {
-		if got := s.scrub(text.Cut(strings.Repeat(".", padding)+secret+"......", rawValueBytes), shortestCopy); strings.Contains(got, secret[:shortestSecret]) {
+	for padding := value.DisplayBytes - len(secret) - 5; padding < value.DisplayBytes; padding++ {
+		if got := s.scrub(text.Cut(strings.Repeat(".", padding)+secret+"......", value.DisplayBytes), shortestCopy); strings.Contains(got, secret[:shortestSecret]) {
 			t.Fatalf("after %d bytes: %q", padding, got[padding:])
 		}
 	}

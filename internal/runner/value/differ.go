@@ -1,4 +1,4 @@
-package runner
+package value
 
 import (
 	"slices"
@@ -6,61 +6,61 @@ import (
 	"plumbline.dev/plumbline/internal/propertypath"
 )
 
-// change is one place where two values differ. Its path numbers list items as
+// Change is one place where two values differ. Its path numbers list items as
 // the expected value does, but for an item that only the live one has.
-type change struct {
-	path           propertypath.Path
-	expected, live *value
-	// moved says that the change is inside an item that has another position in the live list.
-	moved bool
+type Change struct {
+	Path           propertypath.Path
+	Expected, Live *Value
+	// Moved says that the change is inside an item that has another position in the live list.
+	Moved bool
 }
 
-// isItem reports whether a whole item came or went.
-func (c change) isItem() bool {
-	if len(c.path) == 0 || c.expected != nil && c.live != nil {
+// IsItem reports whether a whole item came or went.
+func (c Change) IsItem() bool {
+	if len(c.Path) == 0 || c.Expected != nil && c.Live != nil {
 		return false
 	}
-	_, isIndex := c.path[len(c.path)-1].Index()
+	_, isIndex := c.Path[len(c.Path)-1].Index()
 	return isIndex
 }
 
-// diff lists the leaves and list items in which two values are not equivalent.
-func diff(path propertypath.Path, expected, live *value) []change {
+// Diff lists the leaves and list items in which two values are not equivalent.
+func Diff(path propertypath.Path, expected, live *Value) []Change {
 	var d differ
-	d.walk(change{path: path, expected: expected, live: live})
+	d.walk(Change{Path: path, Expected: expected, Live: live})
 	return d.changes
 }
 
-type differ struct{ changes []change }
+type differ struct{ changes []Change }
 
-func (d *differ) walk(at change) {
-	expected, live := at.expected, at.live
-	both := func(k kind) bool {
-		return (expected.is(k) || expected.isEmpty()) && (live.is(k) || live.isEmpty())
+func (d *differ) walk(at Change) {
+	expected, live := at.Expected, at.Live
+	both := func(k Kind) bool {
+		return (expected.Is(k) || expected.IsEmpty()) && (live.Is(k) || live.IsEmpty())
 	}
 	found := len(d.changes)
 	switch {
 	case equivalent(expected, live):
-	case expected != nil && live != nil && (expected.is(blinded) || live.is(blinded)):
+	case expected != nil && live != nil && (expected.Is(Blinded) || live.Is(Blinded)):
 		// Only the provider can compare a secret with anything.
-	case both(object):
-		keys := append(expected.keys(), live.keys()...)
+	case both(Object):
+		keys := append(expected.Keys(), live.Keys()...)
 		slices.Sort(keys)
 		for _, key := range slices.Compact(keys) {
-			d.walk(change{at.path.Child(propertypath.Key(key)), expected.field(key), live.field(key), at.moved})
+			d.walk(Change{at.Path.Child(propertypath.Key(key)), expected.Field(key), live.Field(key), at.Moved})
 		}
-		if len(d.changes) == found && (expected.isEmpty() || live.isEmpty()) {
+		if len(d.changes) == found && (expected.IsEmpty() || live.IsEmpty()) {
 			d.changes = append(d.changes, at)
 		}
-	case both(list):
+	case both(List):
 		d.walkList(at)
 	default:
 		d.changes = append(d.changes, at)
 	}
 }
 
-func (d *differ) walkList(at change) {
-	expected, live := at.expected.list(), at.live.list()
+func (d *differ) walkList(at Change) {
+	expected, live := at.Expected.List(), at.Live.List()
 	pairs := pairItems(expected, live)
 	if pairs.allEquivalent {
 		// The lists are not equivalent though their items are, so this is one whose order matters.
@@ -68,17 +68,17 @@ func (d *differ) walkList(at change) {
 		return
 	}
 	for i, j := range pairs.liveOf {
-		item := change{path: at.path.Child(propertypath.Index(i)), expected: expected[i], moved: at.moved}
+		item := Change{Path: at.Path.Child(propertypath.Index(i)), Expected: expected[i], Moved: at.Moved}
 		if j == unpaired {
 			d.changes = append(d.changes, item)
 			continue
 		}
-		item.live, item.moved = live[j], at.moved || i != j
+		item.Live, item.Moved = live[j], at.Moved || i != j
 		d.walk(item)
 	}
 	for j, taken := range pairs.taken {
 		if !taken {
-			d.changes = append(d.changes, change{path: at.path.Child(propertypath.Index(j)), live: live[j], moved: at.moved})
+			d.changes = append(d.changes, Change{Path: at.Path.Child(propertypath.Index(j)), Live: live[j], Moved: at.Moved})
 		}
 	}
 }
@@ -97,7 +97,7 @@ type pairing struct {
 }
 
 // pairItems pairs equivalent items, then items that look like edits of each other, then what shares a position.
-func pairItems(expected, live []*value) pairing {
+func pairItems(expected, live []*Value) pairing {
 	p := pairing{liveOf: slices.Repeat([]int{unpaired}, len(expected)), taken: make([]bool, len(live))}
 	p.pairInPlace(func(i int) bool { return equivalent(expected[i], live[i]) })
 
@@ -132,7 +132,7 @@ func (p *pairing) pairInPlace(fits func(i int) bool) {
 }
 
 // pairLookalikes takes the closest pairs first, and of equals those that kept their place.
-func (p *pairing) pairLookalikes(expected, live []*value) {
+func (p *pairing) pairLookalikes(expected, live []*Value) {
 	type candidate struct{ i, j, score int }
 	var candidates []candidate
 	restLive := p.freeLive()
@@ -167,20 +167,20 @@ func indexesOf[T comparable](items []T, want T) []int {
 }
 
 // likeness is above zero for two maps that have one name, or else agree on at least half of their fields.
-func likeness(a, b *value) int {
-	if !a.is(object) || !b.is(object) {
+func likeness(a, b *Value) int {
+	if !a.Is(Object) || !b.Is(Object) {
 		return 0
 	}
 	same := 0
 	for key, field := range a.fields {
-		if !field.isEmpty() && equivalent(field, b.field(key)) {
+		if !field.IsEmpty() && equivalent(field, b.Field(key)) {
 			same++
 		}
 	}
-	switch nameA, nameB := a.field("name"), b.field("name"); {
-	case !nameA.isEmpty() && equivalent(nameA, nameB):
+	switch nameA, nameB := a.Field("name"), b.Field("name"); {
+	case !nameA.IsEmpty() && equivalent(nameA, nameB):
 		return same + len(a.fields)
-	case !nameA.isEmpty() && !nameB.isEmpty(), 2*same < min(len(a.fields), len(b.fields)):
+	case !nameA.IsEmpty() && !nameB.IsEmpty(), 2*same < min(len(a.fields), len(b.fields)):
 		return 0
 	default:
 		return same

@@ -1,4 +1,4 @@
-package runner
+package value
 
 import (
 	"encoding/json"
@@ -18,7 +18,7 @@ func decode(t testing.TB, text string) (properties map[string]any) {
 	return properties
 }
 
-func valueOf(raw map[string]any) *value { return newConverter(newScrubber()).properties("a:b:C", raw) }
+func valueOf(raw map[string]any) *Value { return Converter{}.Properties(raw, nil) }
 
 func TestDiff(t *testing.T) {
 	for _, c := range []struct {
@@ -43,8 +43,8 @@ func TestDiff(t *testing.T) {
 		},
 	} {
 		var got []string
-		for _, ch := range diff(nil, valueOf(decode(t, c.expected)), valueOf(decode(t, c.live))) {
-			got = append(got, fmt.Sprintf("%s %s %s", ch.path, ch.expected.display(), ch.live.display()))
+		for _, ch := range Diff(nil, valueOf(decode(t, c.expected)), valueOf(decode(t, c.live))) {
+			got = append(got, fmt.Sprintf("%s %s %s", ch.Path, ch.Expected.Display(), ch.Live.Display()))
 		}
 		if !slices.Equal(got, c.want) {
 			t.Errorf("%s to %s:\n got %q\nwant %q", c.expected, c.live, got, c.want)
@@ -83,7 +83,7 @@ func (g trees) disguise(raw any) any {
 	switch raw := raw.(type) {
 	case map[string]any:
 		copied := map[string]any{"empty": []any{[]any{}, map[string]any{}, "", nil}[g.IntN(4)]}
-		for _, key := range valueOf(raw).keys() {
+		for _, key := range valueOf(raw).Keys() {
 			copied[key] = g.disguise(raw[key])
 		}
 		return copied
@@ -130,23 +130,23 @@ func TestDiffProperties(t *testing.T) {
 		expected, live := valueOf(rawExpected), valueOf(rawLive)
 
 		disguised := valueOf(g.disguise(rawExpected).(map[string]any))
-		if changes := diff(nil, expected, disguised); len(changes) > 0 || disguised.digest() != expected.digest() {
-			t.Fatalf("%s differs from %s", expected.json(), disguised.json())
+		if changes := Diff(nil, expected, disguised); len(changes) > 0 || disguised.Digest() != expected.Digest() {
+			t.Fatalf("%s differs from %s", expected.JSON(), disguised.JSON())
 		}
 
-		changes := diff(nil, expected, live)
+		changes := Diff(nil, expected, live)
 		if (len(changes) == 0) != (canonical(rawExpected) == canonical(rawLive)) {
-			t.Fatalf("%s and %s have %d changes", expected.json(), live.json(), len(changes))
+			t.Fatalf("%s and %s have %d changes", expected.JSON(), live.JSON(), len(changes))
 		}
 		seen := map[string]bool{}
 		for _, ch := range changes {
-			if ch.expected != nil && expected.at(ch.path) != ch.expected || ch.expected == nil && !ch.moved && live.at(ch.path) != ch.live {
-				t.Fatalf("%s to %s: %s does not lead to its value", expected.json(), live.json(), ch.path)
+			if ch.Expected != nil && expected.At(ch.Path) != ch.Expected || ch.Expected == nil && !ch.Moved && live.At(ch.Path) != ch.Live {
+				t.Fatalf("%s to %s: %s does not lead to its value", expected.JSON(), live.JSON(), ch.Path)
 			}
-			if seen[ch.path.String()] {
-				t.Fatalf("%s to %s: two changes share %s", expected.json(), live.json(), ch.path)
+			if seen[ch.Path.String()] {
+				t.Fatalf("%s to %s: two changes share %s", expected.JSON(), live.JSON(), ch.Path)
 			}
-			seen[ch.path.String()] = true
+			seen[ch.Path.String()] = true
 		}
 	}
 }
@@ -158,9 +158,9 @@ func TestAnInsertedItemIsOneAddition(t *testing.T) {
 		position := g.IntN(len(items) + 1)
 		grown := slices.Insert(g.disguise(items).([]any), position, any(map[string]any{"name": "new"}))
 
-		changes := diff(nil, valueOf(map[string]any{"rules": items}), valueOf(map[string]any{"rules": grown}))
+		changes := Diff(nil, valueOf(map[string]any{"rules": items}), valueOf(map[string]any{"rules": grown}))
 		want := propertypath.Path{propertypath.Key("rules"), propertypath.Index(position)}
-		if len(changes) != 1 || changes[0].expected != nil || changes[0].path.String() != want.String() {
+		if len(changes) != 1 || changes[0].Expected != nil || changes[0].Path.String() != want.String() {
 			t.Fatalf("%v to %v gave %v", items, grown, changes)
 		}
 	}

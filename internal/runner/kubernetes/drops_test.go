@@ -1,4 +1,4 @@
-package runner
+package kubernetes
 
 import (
 	"encoding/json"
@@ -7,7 +7,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 
-	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/runner/value"
 )
 
 func TestDropsAreKubectlsFieldsThatTheProgramLacks(t *testing.T) {
@@ -38,7 +38,8 @@ func TestDropsAreKubectlsFieldsThatTheProgramLacks(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := []string{"metadata.annotations.note", "metadata.labels.owner", "spec.containers[0]", "spec.containers[1].env[0]", "spec.paused"}
-	if got := newCollector(report.Request{}).drops(step); !slices.Equal(got, want) {
+	live, program := value.Converter{}.Properties(step.Old.Outputs, nil), value.Converter{}.Properties(step.New.Inputs, nil)
+	if got := Type(step.Type).Drops(live, program); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

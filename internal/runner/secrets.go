@@ -1,14 +1,13 @@
 package runner
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/plugin"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/sig"
 
 	"plumbline.dev/plumbline/internal/propertypath"
+	"plumbline.dev/plumbline/internal/runner/value"
 )
 
 var (
@@ -28,14 +27,6 @@ var (
 	// A type with a secretTypeWord in its name keeps its secret under a payloadKey.
 	secretTypeWords = []string{"secret", "password", "parameter", "token", "key"}
 	payloadKeys     = []string{"data", "stringData", "binaryData", "value", "values", "result", "payload", "plaintext", "content"}
-
-	// orderedKeys hold lists whose order changes what they do.
-	orderedKeys = []string{
-		"args", "command", "commands", "entryPoint", "entrypoint", "initContainers", "envFrom",
-		"layers", "steps", "stages", "middlewares", "orderedCacheBehaviors", "orderedPlacementStrategies",
-	}
-	// weightyKeys hold selectors, which select everything when they are empty.
-	weightyKeys = []string{"namespaceSelector", "podSelector"}
 )
 
 // converter turns decoded JSON into values, and tells the scrubber of each secret that it meets.
@@ -50,71 +41,15 @@ func newConverter(scrubber *scrubber) *converter {
 }
 
 // properties converts a resource's inputs or outputs, less the provider's own bookkeeping.
-func (c *converter) properties(resourceType string, raw map[string]any) *value {
+func (c *converter) properties(resourceType string, raw map[string]any) *value.Value {
 	typeName := resourceType[strings.LastIndexByte(resourceType, ':')+1:]
 	holdsSecret := propertypath.WordsOf(typeName).HasAny(secretTypeWords) && !strings.HasSuffix(typeName, "Group")
 
-	converted := &value{kind: object, fields: map[string]*value{}}
-	for key, field := range raw {
-		if field != nil && !strings.HasPrefix(key, "__") {
-			converted.fields[key] = c.convert(key, field, holdsSecret && slices.Contains(payloadKeys, key))
-		}
+	var secretKeys []string
+	if holdsSecret {
+		secretKeys = payloadKeys
 	}
-	return converted
-}
-
-func (c *converter) convert(key string, raw any, secret bool) *value {
-	secret = secret || c.isSecretKey(key)
-	switch raw := raw.(type) {
-	case map[string]any:
-		return c.convertMap(key, raw, secret)
-	case []any:
-		converted := &value{kind: list, items: make([]*value, len(raw)), ordered: slices.Contains(orderedKeys, key)}
-		for i, item := range raw {
-			converted.items[i] = c.convert("", item, secret)
-		}
-		return converted
-	case string:
-		if raw == plugin.UnknownStringValue {
-			return &value{kind: unknown}
-		}
-		if secret {
-			c.scrubber.learn(raw)
-		}
-		// Pulumi itself blanks the configuration's secrets wherever they turn up.
-		if raw == "[secret]" {
-			return &value{kind: blinded}
-		}
-		return &value{kind: scalar, plain: raw, secret: secret}
-	case float64:
-		return &value{kind: scalar, plain: raw, secret: secret}
-	default:
-		return &value{kind: scalar, plain: raw}
-	}
-}
-
-func (c *converter) convertMap(key string, raw map[string]any, secret bool) *value {
-	if raw[sig.Key] == sig.Secret {
-		var plain any
-		if encoded, shown := raw["plaintext"].(string); shown && json.Unmarshal([]byte(encoded), &plain) == nil {
-			c.convert("", plain, true)
-		}
-		return &value{kind: blinded}
-	}
-
-	// In {name: DB_PASSWORD, value: …} it is the name that says secret.
-	secretPair := false
-	for _, nameKey := range []string{"name", "Name", "key", "Key"} {
-		name, _ := raw[nameKey].(string)
-		secretPair = secretPair || c.isSecretKey(name)
-	}
-	converted := &value{kind: object, fields: make(map[string]*value, len(raw)), weighty: slices.Contains(weightyKeys, key)}
-	for key, field := range raw {
-		if field != nil && key != "__defaults" && key != sig.Key {
-			converted.fields[key] = c.convert(key, field, secret || secretPair && strings.EqualFold(key, "value"))
-		}
-	}
-	return converted
+	return value.Converter{IsSecretKey: c.isSecretKey, OnSecret: c.scrubber.learn}.Properties(raw, secretKeys)
 }
 
 func (c *converter) isSecretKey(key string) bool {

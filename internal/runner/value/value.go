@@ -1,0 +1,285 @@
+// Package value holds a resource's properties as a tree that knows which of
+// them are secret, and lists the differences between two such trees.
+package value
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"plumbline.dev/plumbline/internal/propertypath"
+	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/text"
+)
+
+type Kind uint8
+
+const (
+	Absent Kind = iota
+	Scalar
+	List
+	Object
+	// Blinded is a secret that Pulumi withheld. It may be a whole list or map.
+	Blinded
+	// Unknown is a value that a preview cannot know yet.
+	Unknown
+)
+
+// Value is a property's value. nil is an absent one, and every method accepts it.
+type Value struct {
+	kind Kind
+	// plain is a scalar's string, number, boolean or null.
+	plain  any
+	items  []*Value
+	fields map[string]*Value
+	// secret marks a scalar that may be compared but not shown.
+	secret bool
+	// ordered marks a list whose order has a meaning.
+	ordered bool
+	// weighty marks a map that means something even when it is empty.
+	weighty bool
+
+	cachedSum string
+}
+
+// State is one view of a resource: the state's, the program's or the live one.
+type State struct{ Inputs, Outputs *Value }
+
+// emptySum is the sum of all that is absent or empty.
+const emptySum = "empty"
+
+const (
+	DigestLength = 32
+	// DisplayBytes is how much of a value is kept until its secrets have been scrubbed.
+	DisplayBytes = 2 * report.MaxValueBytes
+)
+
+func (v *Value) Is(k Kind) bool {
+	if v == nil {
+		return k == Absent
+	}
+	return v.kind == k
+}
+
+func (v *Value) Field(key string) *Value {
+	if v == nil {
+		return nil
+	}
+	return v.fields[key]
+}
+
+func (v *Value) List() []*Value {
+	if v == nil {
+		return nil
+	}
+	return v.items
+}
+
+func (v *Value) Keys() []string {
+	if v == nil {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(v.fields))
+}
+
+func (v *Value) Text() string {
+	if v == nil {
+		return ""
+	}
+	s, _ := v.plain.(string)
+	return s
+}
+
+func (v *Value) Step(segment propertypath.Segment) *Value {
+	if key, isKey := segment.Key(); isKey {
+		return v.Field(key)
+	}
+	if index, _ := segment.Index(); index >= 0 && index < len(v.List()) {
+		return v.items[index]
+	}
+	return nil
+}
+
+// Without copies a map, less some of its keys.
+func (v *Value) Without(keys ...string) *Value {
+	if !v.Is(Object) {
+		return v
+	}
+	rest := &Value{kind: Object, fields: maps.Clone(v.fields), weighty: v.weighty}
+	for _, key := range keys {
+		delete(rest.fields, key)
+	}
+	return rest
+}
+
+// With copies a map, and sets one of its keys.
+func (v *Value) With(key string, field *Value) *Value {
+	changed := v.Without()
+	changed.fields[key] = field
+	return changed
+}
+
+// At follows a path. What is under a blinded or unknown value is so too.
+func (v *Value) At(path propertypath.Path) *Value {
+	for _, segment := range path {
+		if v.Is(Blinded) || v.Is(Unknown) {
+			break
+		}
+		v = v.Step(segment)
+	}
+	return v
+}
+
+// Declares reports whether the path is there, taking any item of a list for any other.
+func (v *Value) Declares(path propertypath.Path) bool {
+	if v == nil || len(path) == 0 || v.Is(Blinded) {
+		return v != nil
+	}
+	if key, isKey := path[0].Key(); isKey {
+		return v.Field(key).Declares(path[1:])
+	}
+	return slices.ContainsFunc(v.items, func(item *Value) bool { return item.Declares(path[1:]) })
+}
+
+// Has reports whether the value, or anything in it, passes the test.
+func (v *Value) Has(test func(*Value) bool) bool {
+	if v == nil {
+		return false
+	}
+	for _, field := range v.fields {
+		if field.Has(test) {
+			return true
+		}
+	}
+	return test(v) || slices.ContainsFunc(v.items, func(item *Value) bool { return item.Has(test) })
+}
+
+func IsBlinded(v *Value) bool { return v.Is(Blinded) }
+func IsUnknown(v *Value) bool { return v.Is(Unknown) }
+func IsSecret(v *Value) bool  { return v != nil && (v.secret || v.Is(Blinded)) }
+
+// Identical is equality to the letter.
+func Identical(a, b *Value) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.kind == b.kind && a.plain == b.plain &&
+		slices.EqualFunc(a.items, b.items, Identical) && maps.EqualFunc(a.fields, b.fields, Identical)
+}
+
+// equivalent is equality but for the order of lists, and for empty against absent.
+func equivalent(a, b *Value) bool { return a.sum() == b.sum() }
+
+func (v *Value) IsEmpty() bool { return v.sum() == emptySum }
+
+// sum is the same for equivalent values. It covers secrets, so it stays in the pod.
+func (v *Value) sum() string {
+	if v == nil {
+		return emptySum
+	}
+	if v.cachedSum == "" {
+		v.cachedSum = v.computeSum()
+	}
+	return v.cachedSum
+}
+
+func (v *Value) computeSum() string {
+	var parts []string
+	switch v.kind {
+	case Scalar:
+		if s, isString := v.plain.(string); isString && s != "" {
+			parts = []string{"string", s}
+		} else if !isString && v.plain != nil {
+			parts = []string{fmt.Sprint(v.plain)}
+		}
+	case List:
+		// An empty item still counts: an empty rule allows everything.
+		for _, item := range v.items {
+			parts = append(parts, item.sum())
+		}
+		if !v.ordered {
+			slices.Sort(parts)
+		}
+	case Object:
+		for _, key := range v.Keys() {
+			if field := v.fields[key]; !field.IsEmpty() {
+				parts = append(parts, key, field.sum())
+			}
+		}
+	default:
+		parts = []string{""}
+	}
+	if len(parts) == 0 && !v.weighty {
+		return emptySum
+	}
+	hash := sha256.New()
+	hash.Write([]byte{byte(v.kind)})
+	for _, part := range parts {
+		fmt.Fprintf(hash, "%d:", len(part))
+		_, _ = io.WriteString(hash, part) // a hash takes every write
+	}
+	return hex.EncodeToString(hash.Sum(nil))[:DigestLength]
+}
+
+// Digest identifies the value without telling anything of a secret.
+func (v *Value) Digest() string {
+	switch {
+	case v == nil || IsSecret(v) || v.Is(Unknown):
+		return ""
+	case v.Has(IsSecret):
+		return text.Digest(DigestLength, v.JSON())
+	default:
+		return v.sum()
+	}
+}
+
+// Display is a string as it is and anything else as JSON, masked and cut.
+func (v *Value) Display() string {
+	if v == nil {
+		return ""
+	}
+	shown, isString := v.masked().(string)
+	if !isString {
+		shown = v.JSON()
+	}
+	// The clone lets go of a huge original.
+	return strings.Clone(text.Cut(shown, DisplayBytes))
+}
+
+func (v *Value) JSON() string {
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(v.masked()) // it was decoded from JSON
+	return strings.TrimSuffix(out.String(), "\n")
+}
+
+func (v *Value) masked() any {
+	switch {
+	case v == nil:
+		return nil
+	case IsSecret(v):
+		return report.Masked
+	case v.Is(Unknown):
+		return "[unknown]"
+	case v.Is(List):
+		items := make([]any, len(v.items))
+		for i, item := range v.items {
+			items[i] = item.masked()
+		}
+		return items
+	case v.Is(Object):
+		fields := make(map[string]any, len(v.fields))
+		for key, field := range v.fields {
+			fields[key] = field.masked()
+		}
+		return fields
+	default:
+		return v.plain
+	}
+}
