@@ -26,7 +26,7 @@ type cli struct {
 
 	// ran says that the preview was started, and end is how it ended.
 	ran bool
-	end ending
+	end cliExit
 }
 
 // newEnvironment is the process's own, less the settings that would change what a preview does or reports.
@@ -56,8 +56,8 @@ func (c *cli) Run(ctx context.Context, _ string, _ io.Reader, _, _ []io.Writer, 
 }
 
 // execute runs the CLI to its end. Its standard output goes to stdout, or else the start of it is kept.
-func (c *cli) execute(ctx context.Context, stdout io.Writer, environment []string, args ...string) ending {
-	var out, errOut head
+func (c *cli) execute(ctx context.Context, stdout io.Writer, environment []string, args ...string) cliExit {
+	var out, errOut cappedBuffer
 	cmd := exec.CommandContext(ctx, c.path, append([]string{"--non-interactive"}, args...)...)
 	cmd.Dir, cmd.Env = c.dir, slices.Concat(c.environment, environment)
 	cmd.Stdout, cmd.Stderr = &out, &errOut
@@ -67,25 +67,25 @@ func (c *cli) execute(ctx context.Context, stdout io.Writer, environment []strin
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.WaitDelay = gracePeriod
 
-	killed, err := runAndSweep(cmd)
+	killed, err := runInSession(cmd)
 	if errors.Is(err, exec.ErrWaitDelay) {
 		// The CLI succeeded, and something that it left behind held its output open.
 		err = nil
 	}
-	end := ending{err: err, killed: killed, stdout: out.String(), stderr: errOut.String()}
+	end := cliExit{err: err, killed: killed, stdout: out.String(), stderr: errOut.String()}
 	if err != nil {
 		end.stopped = ctx.Err()
 	}
 	return end
 }
 
-// head keeps the start of what is written to it.
-type head struct{ kept strings.Builder }
+// cappedBuffer keeps the start of what is written to it.
+type cappedBuffer struct{ kept strings.Builder }
 
-func (h *head) Write(p []byte) (int, error) {
+func (b *cappedBuffer) Write(p []byte) (int, error) {
 	const limit = 64 << 10
-	h.kept.Write(p[:min(len(p), limit-h.kept.Len())])
+	b.kept.Write(p[:min(len(p), limit-b.kept.Len())])
 	return len(p), nil
 }
 
-func (h *head) String() string { return h.kept.String() }
+func (b *cappedBuffer) String() string { return b.kept.String() }

@@ -106,12 +106,12 @@ func (c *collector) stepEnded(step apitype.StepEventMetadata) {
 	case c.request.Mode == report.ModePlan:
 		c.planStep(step)
 	case resource != nil && resource.read && step.Old != nil && !step.Old.Delete:
-		// What waits to be deleted is no longer anything to keep to.
+		// A resource that is pending deletion cannot drift.
 		c.refreshed(step)
 	}
 }
 
-func (c *collector) side(state *apitype.StepEventStateMetadata) value.State {
+func (c *collector) convertState(state *apitype.StepEventStateMetadata) value.State {
 	return value.State{
 		Inputs:  c.converter.properties(state.Type, state.Inputs),
 		Outputs: c.converter.properties(state.Type, state.Outputs),
@@ -126,23 +126,23 @@ func (c *collector) refreshed(step apitype.StepEventMetadata) {
 		if !flagged && sameOutputs {
 			return
 		}
-		both := comparison{provider: providerOf(step.Type), expected: c.side(step.Old), live: c.side(step.New)}
+		both := comparison{provider: providerOf(step.Type), expected: c.convertState(step.Old), live: c.convertState(step.New)}
 		if found.External {
 			found.Differences = both.external(sameOutputs)
 		} else {
 			if flagged {
-				found.Differences = both.claimed(claimsOf(step))
+				found.Differences = both.reported(providerDiffsOf(step))
 			}
-			found.Differences = append(found.Differences, both.hidden(found.Differences, !c.request.SkipUndeclared)...)
+			found.Differences = append(found.Differences, both.unreported(found.Differences, !c.request.SkipUndeclared)...)
 		}
 	}
-	if found.Differences = c.admit(found.Differences); found.Gone || len(found.Differences) > 0 {
+	if found.Differences = c.withinLimit(found.Differences); found.Gone || len(found.Differences) > 0 {
 		c.report.Drifted = append(c.report.Drifted, found)
 	}
 }
 
-// admit keeps as many differences as the report has room for.
-func (c *collector) admit(differences []report.Difference) []report.Difference {
+// withinLimit keeps as many differences as the report has room for.
+func (c *collector) withinLimit(differences []report.Difference) []report.Difference {
 	if room := report.MaxDifferences - c.differences; len(differences) > room {
 		differences, c.report.Truncated = slices.Clone(differences[:room]), true
 	}
@@ -150,8 +150,8 @@ func (c *collector) admit(differences []report.Difference) []report.Difference {
 	return differences
 }
 
-// finish completes the report, short of scrubbing it.
-func (c *collector) finish(end ending) {
+// finish completes the report. Its secrets are not yet scrubbed.
+func (c *collector) finish(end cliExit) {
 	r := &c.report
 	targeted := len(c.request.Targets) > 0
 	for urn, resource := range c.resources {
@@ -164,7 +164,7 @@ func (c *collector) finish(end ending) {
 	}
 	slices.Sort(r.Untargeted)
 
-	// What a provider says of a cloud that it cannot reach is made up.
+	// A provider that cannot reach its cluster may report resources as deleted without reading them.
 	r.Drifted = slices.DeleteFunc(r.Drifted, func(resource report.Resource) bool { return c.errors.unreachable(resource.URN) })
 	slices.SortFunc(r.Drifted, func(a, b report.Resource) int { return strings.Compare(a.URN, b.URN) })
 	r.Steps = c.plan.steps

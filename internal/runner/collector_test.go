@@ -107,18 +107,18 @@ func TestWhatCountsAsFinished(t *testing.T) {
 			c.end(step)
 		}
 	}
-	failed := ending{err: errors.New("exit status 1")}
+	failed := cliExit{err: errors.New("exit status 1")}
 	for name, c := range map[string]struct {
 		events func(*collector)
-		end    ending
+		end    cliExit
 		want   string
 	}{
-		"two summaries":         {func(c *collector) { c.summarize(); c.summarize() }, ending{}, "finished"},
-		"no summary":            {func(*collector) {}, ending{}, "PulumiFailed"},
-		"a lost event":          {func(c *collector) { c.lostEvent = errors.New("bad JSON"); c.summarize() }, ending{}, "PulumiFailed"},
+		"two summaries":         {func(c *collector) { c.summarize(); c.summarize() }, cliExit{}, "finished"},
+		"no summary":            {func(*collector) {}, cliExit{}, "PulumiFailed"},
+		"a lost event":          {func(c *collector) { c.lostEvent = errors.New("bad JSON"); c.summarize() }, cliExit{}, "PulumiFailed"},
 		"a silent exit":         {func(c *collector) { c.summarize() }, failed, "PulumiFailed"},
-		"no result for one":     {func(c *collector) { read(c, "b", "p", ""); c.summarize() }, ending{}, "b:PulumiFailed"},
-		"a conflict":            {func(*collector) {}, ending{err: failed.err, stderr: "warning: x\nerror: [409] Conflict: Another update is currently in progress."}, "Locked"},
+		"no result for one":     {func(c *collector) { read(c, "b", "p", ""); c.summarize() }, cliExit{}, "b:PulumiFailed"},
+		"a conflict":            {func(*collector) {}, cliExit{err: failed.err, stderr: "warning: x\nerror: [409] Conflict: Another update is currently in progress."}, "Locked"},
 		"a plugin's last words": {func(c *collector) { c.say("info#err", "", "fatal error: runtime: out of memory") }, failed, "OutOfMemory"},
 		"one provider cut off": {func(c *collector) {
 			read(c, "b", "other", "")
@@ -129,7 +129,7 @@ func TestWhatCountsAsFinished(t *testing.T) {
 			c.say("warning", urnOf("b"), "configured Kubernetes cluster is unreachable: no such host")
 			read(c, "b", "other", apitype.OpDelete)
 			c.summarize()
-		}, ending{}, "Unreachable b:Unreachable"},
+		}, cliExit{}, "Unreachable b:Unreachable"},
 	} {
 		collector := newCollector(report.Request{Mode: report.ModeRefresh})
 		read(collector, "a", "p", apitype.OpSame)

@@ -13,25 +13,24 @@ import (
 	"plumbline.dev/plumbline/internal/runner/value"
 )
 
-// comparison sets what is expected of a resource, by the state or the program,
-// against the live object. Refreshes and plans both go through it in this one
-// direction, so that they spell a path alike.
+// comparison compares what the state or the program expects with the live object.
+// Refreshes and plans both use it in this direction, so that their paths match.
 type comparison struct {
 	provider       provider
 	expected, live value.State
-	// previewed says that the expected outputs are a plan's guess, and not the state's.
+	// previewed says that the expected outputs come from a preview, not from the state.
 	previewed bool
 }
 
-// claim is a path that the provider says differs.
-type claim struct {
+// providerDiff is one entry of the provider's detailed diff.
+type providerDiff struct {
 	path   propertypath.Path
 	change report.Change
 }
 
-// claimsOf reads what the provider said, from Old to New. If it named no path, it claims the whole resource.
-func claimsOf(step apitype.StepEventMetadata) []claim {
-	var claims []claim
+// providerDiffsOf reads the provider's diff, from Old to New. A diff with no path covers the whole resource.
+func providerDiffsOf(step apitype.StepEventMetadata) []providerDiff {
+	var flagged []providerDiff
 	for _, path := range slices.Sorted(maps.Keys(step.DetailedDiff)) {
 		kind, change := string(step.DetailedDiff[path].Kind), report.Changed
 		if strings.HasPrefix(kind, "add") {
@@ -39,21 +38,21 @@ func claimsOf(step apitype.StepEventMetadata) []claim {
 		} else if strings.HasPrefix(kind, "delete") {
 			change = report.Removed
 		}
-		claims = append(claims, claim{parseClaim(path), change})
+		flagged = append(flagged, providerDiff{parseProviderPath(path), change})
 	}
-	if len(claims) == 0 {
+	if len(flagged) == 0 {
 		for _, key := range step.Diffs {
-			claims = append(claims, claim{propertypath.Path{propertypath.Key(key)}, report.Changed})
+			flagged = append(flagged, providerDiff{propertypath.Path{propertypath.Key(key)}, report.Changed})
 		}
 	}
-	if len(claims) == 0 {
-		return []claim{{nil, report.Changed}}
+	if len(flagged) == 0 {
+		return []providerDiff{{nil, report.Changed}}
 	}
-	return claims
+	return flagged
 }
 
-// parseClaim uses Pulumi's own parser, since providers write for that one.
-func parseClaim(text string) propertypath.Path {
+// parseProviderPath uses Pulumi's own parser, since that is the syntax that providers use.
+func parseProviderPath(text string) propertypath.Path {
 	elements, err := resource.ParsePropertyPath(text)
 	if err != nil {
 		return propertypath.Path{propertypath.Key(text)}
@@ -78,32 +77,32 @@ func (c comparison) anyAt(path propertypath.Path, test func(*value.Value) bool) 
 	return slices.ContainsFunc(c.trees(), func(tree *value.Value) bool { return test(tree.At(path)) })
 }
 
-// claimed turns the provider's claims into exact differences. A claim that
-// comes down to a reordered list, or to empty against absent, gives none.
-func (c comparison) claimed(claims []claim) []report.Difference {
+// reported turns the provider's diff into exact differences. It leaves out
+// reordered lists, and empty values that were absent or the reverse.
+func (c comparison) reported(flagged []providerDiff) []report.Difference {
 	var differences []report.Difference
-	byRoot := map[string][]claim{}
-	for _, claim := range claims {
-		if c.anyAt(claim.path, value.IsBlinded) {
-			differences = append(differences, secretDifference(claim))
+	byRoot := map[string][]providerDiff{}
+	for _, entry := range flagged {
+		if c.anyAt(entry.path, value.IsWithheld) {
+			differences = append(differences, secretDifference(entry))
 			continue
 		}
-		// Providers spell odd keys in odd ways. What leads nowhere stands for the nearest map that is there.
-		for len(claim.path) > 0 && !c.anyAt(claim.path, func(v *value.Value) bool { return v != nil }) {
-			claim.path = claim.path[:len(claim.path)-1]
+		// Providers quote unusual keys inconsistently. A path that does not exist falls back to its nearest parent.
+		for len(entry.path) > 0 && !c.anyAt(entry.path, func(v *value.Value) bool { return v != nil }) {
+			entry.path = entry.path[:len(entry.path)-1]
 		}
-		root := claim.path.OutermostList().String()
-		byRoot[root] = append(byRoot[root], claim)
+		root := entry.path.OutermostList().String()
+		byRoot[root] = append(byRoot[root], entry)
 	}
 	for _, root := range slices.Sorted(maps.Keys(byRoot)) {
 		differences = append(differences, c.explain(byRoot[root])...)
 	}
-	return withoutRepeats(differences)
+	return deduplicate(differences)
 }
 
-// explain takes the claims within one list, or on one other path.
-func (c comparison) explain(claims []claim) []report.Difference {
-	changes, accounted := c.changesUnder(claims[0].path.OutermostList(), newClaimIndex(claims))
+// explain finds the differences behind the diff entries of one list, or of one path outside any list.
+func (c comparison) explain(flagged []providerDiff) []report.Difference {
+	changes, accounted := c.changesUnder(flagged[0].path.OutermostList(), newPathIndex(flagged))
 	var differences []report.Difference
 	for _, change := range changes {
 		differences = append(differences, c.describe(change))
@@ -111,30 +110,31 @@ func (c comparison) explain(claims []claim) []report.Difference {
 	if len(differences) > 0 {
 		return differences
 	}
-	// Nothing visible differs. Unless that is explained, the provider knows better.
-	for _, claim := range claims {
+	// No visible value differs. Trust the provider, unless the values differ only in order or emptiness.
+	for _, entry := range flagged {
 		switch {
-		case c.anyAt(claim.path, func(v *value.Value) bool { return v.Has(value.IsBlinded) }):
-			differences = append(differences, secretDifference(claim))
+		case c.anyAt(entry.path, func(v *value.Value) bool { return v.Has(value.IsWithheld) }):
+			differences = append(differences, secretDifference(entry))
 		case !accounted:
-			differences = append(differences, report.Difference{Path: spell(claim.path), Change: claim.change})
+			differences = append(differences, report.Difference{Path: formatPath(entry.path), Change: entry.change})
 		}
 	}
 	return differences
 }
 
 // changesUnder compares the first pair of views that differ at all, and reports whether any did.
-func (c comparison) changesUnder(root propertypath.Path, claims claimIndex) ([]value.Change, bool) {
+func (c comparison) changesUnder(root propertypath.Path, flagged pathIndex) ([]value.Change, bool) {
 	expected := value.State{Inputs: c.expected.Inputs.At(root), Outputs: c.expected.Outputs.At(root)}
 	live := value.State{Inputs: c.live.Inputs.At(root), Outputs: c.live.Outputs.At(root)}
 
-	if changes, ok := c.fromUntrimmedList(root, expected, live, claims); ok {
+	if changes, ok := c.fromFullList(root, expected, live, flagged); ok {
 		return changes, true
 	}
 	if !value.Identical(expected.Inputs, live.Inputs) {
 		changes := value.Diff(root, expected.Inputs, live.Inputs)
-		// What the provider passed over in a list is under ignoreChanges, or is one value written two ways.
-		if kept := filter(changes, func(ch value.Change) bool { return ch.Moved || ch.IsItem() || claims.overlap(ch.Path) }); len(kept) > 0 {
+		// A change in a list that the provider left out is under ignoreChanges, or is the same value normalized.
+		kept := filter(changes, func(ch value.Change) bool { return ch.Moved || ch.IsItem() || flagged.overlap(ch.Path) })
+		if len(kept) > 0 {
 			return kept, true
 		}
 		return changes, true
@@ -159,9 +159,9 @@ func (c comparison) changesUnder(root propertypath.Path, claims claimIndex) ([]v
 	return filter(changes, func(ch value.Change) bool { return !c.isBookkeeping(ch.Path) }), len(changes) == 0
 }
 
-// fromUntrimmedList serves providers that cut a live list to the declared one,
-// position by position. Once items come, go or move, only the outputs tell what happened.
-func (c comparison) fromUntrimmedList(root propertypath.Path, expected, live value.State, claims claimIndex) ([]value.Change, bool) {
+// fromFullList serves providers that cut a live list to the declared one,
+// position by position. When items are added, removed or moved, only the outputs show it.
+func (c comparison) fromFullList(root propertypath.Path, expected, live value.State, flagged pathIndex) ([]value.Change, bool) {
 	trims := c.provider.TrimsLists() || hasLongerList(live.Outputs, live.Inputs)
 	if !trims || !expected.Outputs.Is(value.List) || !live.Outputs.Is(value.List) ||
 		expected.Outputs.Has(value.IsUnknown) || value.Identical(expected.Outputs, live.Outputs) {
@@ -173,10 +173,10 @@ func (c comparison) fromUntrimmedList(root propertypath.Path, expected, live val
 	}
 	return filter(changes, func(ch value.Change) bool {
 		if ch.Expected == nil {
-			// Other additions are the provider's blind spot, which hidden covers.
-			return ch.IsItem() && claims.overlap(ch.Path)
+			// unreported covers the additions that the provider leaves out.
+			return ch.IsItem() && flagged.overlap(ch.Path)
 		}
-		return c.expected.Inputs.Declares(ch.Path) && (ch.Moved || ch.IsItem() || claims.overlap(ch.Path))
+		return c.expected.Inputs.Declares(ch.Path) && (ch.Moved || ch.IsItem() || flagged.overlap(ch.Path))
 	}), true
 }
 
@@ -193,15 +193,15 @@ func hasLongerList(whole, trimmed *value.Value) bool {
 }
 
 func (c comparison) describe(ch value.Change) report.Difference {
-	d := report.Difference{Path: spell(ch.Path), Change: report.Changed, Unknown: ch.Expected.Has(value.IsUnknown)}
+	d := report.Difference{Path: formatPath(ch.Path), Change: report.Changed, Unknown: ch.Expected.Has(value.IsUnknown)}
 	if ch.Expected == nil {
 		d.Change = report.Added
 	} else if ch.Live == nil {
 		d.Change = report.Removed
 	}
 	// A value that is secret in one view is not shown from another.
-	if value.IsSecret(ch.Expected) || value.IsSecret(ch.Live) || c.anyAt(ch.Path, value.IsBlinded) {
-		return secretDifference(claim{ch.Path, d.Change})
+	if value.IsSecret(ch.Expected) || value.IsSecret(ch.Live) || c.anyAt(ch.Path, value.IsWithheld) {
+		return secretDifference(providerDiff{ch.Path, d.Change})
 	}
 	d.Old, d.OldDigest = ch.Expected.Display(), ch.Expected.Digest()
 	d.New, d.NewDigest = ch.Live.Display(), ch.Live.Digest()
@@ -209,8 +209,8 @@ func (c comparison) describe(ch value.Change) report.Difference {
 	return d
 }
 
-func secretDifference(at claim) report.Difference {
-	d := report.Difference{Path: spell(at.path), Change: at.change, Secret: true}
+func secretDifference(at providerDiff) report.Difference {
+	d := report.Difference{Path: formatPath(at.path), Change: at.change, Secret: true}
 	if at.change != report.Added {
 		d.Old = report.Masked
 	}
@@ -220,8 +220,8 @@ func secretDifference(at claim) report.Difference {
 	return d
 }
 
-// spell writes a path, or the longest start of it that a report can carry.
-func spell(path propertypath.Path) string {
+// formatPath prints a path, or its nearest parent that fits in a report.
+func formatPath(path propertypath.Path) string {
 	for ; ; path = path[:len(path)-1] {
 		if text := path.String(); len(text) <= report.MaxPathBytes {
 			return text
@@ -230,10 +230,12 @@ func spell(path propertypath.Path) string {
 }
 
 // mirrors are maps in which a provider repeats another, with its own defaults added.
-var mirrors = map[string]string{"tagsAll": "tags", "effectiveLabels": "labels", "pulumiLabels": "labels", "effectiveAnnotations": "annotations"}
+var mirrors = map[string]string{
+	"tagsAll": "tags", "effectiveLabels": "labels", "pulumiLabels": "labels", "effectiveAnnotations": "annotations",
+}
 
-// withoutRepeats leaves one difference for each path, and none that only mirrors another.
-func withoutRepeats(differences []report.Difference) []report.Difference {
+// deduplicate leaves one difference for each path, and none that only mirrors another.
+func deduplicate(differences []report.Difference) []report.Difference {
 	slices.SortStableFunc(differences, func(a, b report.Difference) int { return strings.Compare(a.Path, b.Path) })
 	differences = slices.CompactFunc(differences, func(a, b report.Difference) bool { return a.Path == b.Path })
 	paths := map[string]bool{}
@@ -246,21 +248,21 @@ func withoutRepeats(differences []report.Difference) []report.Difference {
 	})
 }
 
-// claimIndex finds overlapping claims without a pass over all of them.
-type claimIndex struct{ exact, above map[string]bool }
+// pathIndex tests whether a path overlaps any of a set, without a scan.
+type pathIndex struct{ exact, above map[string]bool }
 
-func newClaimIndex(claims []claim) claimIndex {
-	index := claimIndex{map[string]bool{}, map[string]bool{}}
-	for _, claim := range claims {
-		index.exact[claim.path.String()] = true
-		for length := range claim.path {
-			index.above[claim.path[:length].String()] = true
+func newPathIndex(flagged []providerDiff) pathIndex {
+	index := pathIndex{map[string]bool{}, map[string]bool{}}
+	for _, entry := range flagged {
+		index.exact[entry.path.String()] = true
+		for length := range entry.path {
+			index.above[entry.path[:length].String()] = true
 		}
 	}
 	return index
 }
 
-func (index claimIndex) overlap(path propertypath.Path) bool {
+func (index pathIndex) overlap(path propertypath.Path) bool {
 	for length := range len(path) + 1 {
 		if index.exact[path[:length].String()] {
 			return true

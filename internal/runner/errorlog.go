@@ -14,8 +14,8 @@ import (
 // httpStatus comes before a number that is a status, and not part of an id.
 const httpStatus = `(status ?(code)?|code|http|error|response)\W{1,3}`
 
-// signs are tried in order, on lower-case text: a throttled call may be a 403, and a 401 may read as unreachable.
-var signs = []struct {
+// errorPatterns are tried in order, on lower-case text: a throttled call may be a 403, and a 401 may read as unreachable.
+var errorPatterns = []struct {
 	reason  string
 	pattern string
 }{
@@ -34,8 +34,8 @@ var signs = []struct {
 
 // classifier compiles its patterns on first use, so that a clean check does not pay for them.
 var classifier = compileLazily(func() (patterns []string) {
-	for _, sign := range signs {
-		patterns = append(patterns, sign.pattern)
+	for _, entry := range errorPatterns {
+		patterns = append(patterns, entry.pattern)
 	}
 	return patterns
 }())
@@ -43,13 +43,13 @@ var classifier = compileLazily(func() (patterns []string) {
 // pluginDied is how the engine reports a provider that went away, which is not the cloud being unreachable.
 var pluginDied = regexp.MustCompile(`rpc error: code = unavailable|error reading from server: eof|exited prematurely`)
 
-var soundsLikeError = regexp.MustCompile(`(?i)error|panic|exception|traceback|fatal`)
+var errorWords = regexp.MustCompile(`(?i)error|panic|exception|traceback|fatal`)
 
 // classify names the kind of an error from its text.
 func classify(message string) string {
 	message = strings.ToLower(message)
 	for i, pattern := range classifier() {
-		if reason := signs[i].reason; pattern.MatchString(message) && (reason != report.ReasonUnreachable || !pluginDied.MatchString(message)) {
+		if reason := errorPatterns[i].reason; pattern.MatchString(message) && (reason != report.ReasonUnreachable || !pluginDied.MatchString(message)) {
 			return reason
 		}
 	}
@@ -86,7 +86,7 @@ type resourceError struct {
 
 func (l *errorLog) observe(event apitype.DiagnosticEvent) {
 	unreachable := event.Severity == "warning" && kubernetes.WarnsOfUnreachableCluster(event.Message)
-	if event.Severity == "info#err" && (l.printed != "" || soundsLikeError.MatchString(event.Message)) {
+	if event.Severity == "info#err" && (l.printed != "" || errorWords.MatchString(event.Message)) {
 		l.printed = appendMessage(l.printed, strings.TrimSpace(text.Cut(event.Message, rawMessageBytes)))
 	}
 	if event.Severity != "error" && !unreachable {

@@ -14,8 +14,8 @@ import (
 	"plumbline.dev/plumbline/internal/text"
 )
 
-// ending is how the CLI's process ended.
-type ending struct {
+// cliExit is how the CLI's process ended.
+type cliExit struct {
 	// err is nil after an exit code of 0.
 	err error
 	// stopped is why the runner ended it, if it did.
@@ -28,20 +28,20 @@ type ending struct {
 
 var warningLines = regexp.MustCompile(`(?m)^warning: .*$`)
 
-// said is what the CLI printed last, for when no event gives a cause.
-func (e ending) said() string {
-	said := strings.TrimSpace(warningLines.ReplaceAllString(e.stderr, ""))
-	if _, after, found := strings.Cut(said, "error: "); found {
-		said = after
+// errorText is the error that the CLI printed, for when no event gives a cause.
+func (e cliExit) errorText() string {
+	message := strings.TrimSpace(warningLines.ReplaceAllString(e.stderr, ""))
+	if _, after, found := strings.Cut(message, "error: "); found {
+		message = after
 	}
-	if said == "" && e.err != nil {
+	if message == "" && e.err != nil {
 		return "Pulumi failed: " + e.err.Error()
 	}
-	return text.Cut(said, rawMessageBytes)
+	return text.Cut(message, rawMessageBytes)
 }
 
 // failures says why the run as a whole failed, if it did, and which resources it did not account for.
-func (c *collector) failures(end ending) (*report.Failure, []report.Unread) {
+func (c *collector) failures(end cliExit) (*report.Failure, []report.Unread) {
 	failure := c.runFailure(end)
 	byURN := map[string]report.Failure{}
 	for urn, resource := range c.resources {
@@ -60,25 +60,25 @@ func (c *collector) failures(end ending) (*report.Failure, []report.Unread) {
 	for _, urn := range slices.Sorted(maps.Keys(byURN)) {
 		unread = append(unread, report.Unread{URN: urn, Failure: byURN[urn]})
 	}
-	return cmp.Or(failure, c.spreadFailure(unread)), unread
+	return cmp.Or(failure, c.escalatedFailure(unread)), unread
 }
 
-func (c *collector) runFailure(end ending) *report.Failure {
+func (c *collector) runFailure(end cliExit) *report.Failure {
 	switch {
 	case errors.Is(end.stopped, context.DeadlineExceeded):
 		return &report.Failure{Reason: report.ReasonTimedOut, Message: c.timeoutMessage()}
 	case end.stopped != nil:
 		return &report.Failure{Reason: report.ReasonRunnerFailed, Message: stoppedMessage}
 	case end.err != nil && (end.killed || strings.Contains(c.errors.printed, "out of memory")):
-		return &report.Failure{Reason: report.ReasonOutOfMemory, Message: cmp.Or(c.errors.general, c.errors.printed, end.said())}
+		return &report.Failure{Reason: report.ReasonOutOfMemory, Message: cmp.Or(c.errors.general, c.errors.printed, end.errorText())}
 	case c.errors.general != "":
 		return &report.Failure{Reason: classify(c.errors.general), Message: c.errors.general}
 	case end.err != nil && (len(c.errors.byResource) == 0 || !c.summarized):
-		said := end.said()
+		message := end.errorText()
 		if !strings.Contains(end.stderr, "error: ") {
-			said = cmp.Or(c.errors.printed, said)
+			message = cmp.Or(c.errors.printed, message)
 		}
-		return &report.Failure{Reason: classify(said), Message: said}
+		return &report.Failure{Reason: classify(message), Message: message}
 	case c.lostEvent != nil:
 		return &report.Failure{Reason: report.ReasonPulumiFailed, Message: "One of Pulumi's events could not be read: " + c.lostEvent.Error()}
 	case !c.summarized:
@@ -103,9 +103,9 @@ func (c *collector) timeoutMessage() string {
 	return message
 }
 
-// spreadFailure makes the whole run a failure when errors on single resources
-// amount to one: they stopped a plan, nothing was read, or a provider reached nothing.
-func (c *collector) spreadFailure(unread []report.Unread) *report.Failure {
+// escalatedFailure makes the whole run a failure when errors on single resources
+// add up to one: they stopped a plan, nothing was read, or a provider reached nothing.
+func (c *collector) escalatedFailure(unread []report.Unread) *report.Failure {
 	failed := map[string]bool{}
 	for _, resource := range unread {
 		failed[resource.URN] = true
@@ -121,7 +121,7 @@ func (c *collector) spreadFailure(unread []report.Unread) *report.Failure {
 	for _, resource := range unread {
 		cutOff := resource.Reason == report.ReasonCredentials || resource.Reason == report.ReasonUnreachable
 		if progress := c.resources[resource.URN]; progress != nil && cutOff && !working[progress.provider] {
-			whole = tellingMore(whole, resource.Failure)
+			whole = firstWithMessage(whole, resource.Failure)
 		}
 	}
 	if whole != nil || len(working) > 0 && c.request.Mode != report.ModePlan {
@@ -129,14 +129,14 @@ func (c *collector) spreadFailure(unread []report.Unread) *report.Failure {
 	}
 	for _, resource := range unread {
 		if c.errors.byResource[resource.URN] != nil {
-			whole = tellingMore(whole, resource.Failure)
+			whole = firstWithMessage(whole, resource.Failure)
 		}
 	}
 	return whole
 }
 
-// tellingMore keeps the first failure that has a text.
-func tellingMore(first *report.Failure, next report.Failure) *report.Failure {
+// firstWithMessage keeps the first failure that has a text.
+func firstWithMessage(first *report.Failure, next report.Failure) *report.Failure {
 	if first != nil && first.Message != "" {
 		return first
 	}
@@ -144,13 +144,13 @@ func tellingMore(first *report.Failure, next report.Failure) *report.Failure {
 }
 
 // failure is for a command that has no events.
-func (e ending) failure() *report.Failure {
+func (e cliExit) failure() *report.Failure {
 	switch {
 	case errors.Is(e.stopped, context.DeadlineExceeded):
 		return &report.Failure{Reason: report.ReasonTimedOut, Message: "Pulumi did not answer in time"}
 	case e.killed && e.stopped == nil:
-		return &report.Failure{Reason: report.ReasonOutOfMemory, Message: e.said()}
+		return &report.Failure{Reason: report.ReasonOutOfMemory, Message: e.errorText()}
 	default:
-		return &report.Failure{Reason: classify(e.said()), Message: e.said()}
+		return &report.Failure{Reason: classify(e.errorText()), Message: e.errorText()}
 	}
 }

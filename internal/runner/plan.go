@@ -51,7 +51,7 @@ func (c *collector) reserveStep(event apitype.StepEventMetadata) {
 		})
 		return
 	}
-	// Any mixture deletes one object and keeps or makes another.
+	// Two different operations on one URN amount to a replacement.
 	if step := &c.plan.steps[position]; step.Op != op {
 		step.Op = report.OpReplace
 	}
@@ -60,15 +60,15 @@ func (c *collector) reserveStep(event apitype.StepEventMetadata) {
 // planStep fills in a step once the provider has previewed it.
 func (c *collector) planStep(event apitype.StepEventMetadata) {
 	if event.Op == apitype.OpRefresh && event.New == nil && event.Old != nil && !event.Old.Delete {
-		c.plan.lastInputs[event.URN] = c.chosenInputs(event.Old)
+		c.plan.lastInputs[event.URN] = c.stableInputs(event.Old)
 	}
 	position, reserved := c.plan.positions[event.URN]
-	// The bare replace is a marker, beside the steps that do the work.
+	// OpReplace is only a marker: create-replacement and delete-replaced do the work.
 	if !reserved || !changesSomething(event) || event.New == nil || event.Op == apitype.OpReplace {
 		return
 	}
 	step := &c.plan.steps[position]
-	program := c.chosenInputs(event.New)
+	program := c.stableInputs(event.New)
 	step.Digest = text.Digest(value.DigestLength, program.JSON())
 
 	var differences []report.Difference
@@ -76,7 +76,7 @@ func (c *collector) planStep(event apitype.StepEventMetadata) {
 		step.NewProvider = step.NewProvider || event.Old.Provider != event.New.Provider
 		differences = c.plannedDifferences(event)
 		if event.Op == apitype.OpUpdate {
-			step.Drops = providerOf(event.Type).Drops(c.side(event.Old).Outputs, c.side(event.New).Inputs)
+			step.Drops = providerOf(event.Type).Drops(c.convertState(event.Old).Outputs, c.convertState(event.New).Inputs)
 		}
 	} else if last, gone := c.plan.lastInputs[event.URN]; gone {
 		both := comparison{provider: providerOf(event.Type), expected: value.State{Inputs: program}, live: value.State{Inputs: last}}
@@ -89,24 +89,24 @@ func (c *collector) planStep(event apitype.StepEventMetadata) {
 	for i := range differences {
 		differences[i] = differences[i].Reversed()
 	}
-	step.Differences = c.admit(differences)
+	step.Differences = c.withinLimit(differences)
 }
 
 // plannedDifferences go from the program to the live object, as a refresh's go from the state.
 func (c *collector) plannedDifferences(event apitype.StepEventMetadata) []report.Difference {
-	claims := claimsOf(event)
-	for i := range claims {
-		claims[i].change = claims[i].change.Reversed()
+	flagged := providerDiffsOf(event)
+	for i := range flagged {
+		flagged[i].change = flagged[i].change.Reversed()
 	}
-	both := comparison{provider: providerOf(event.Type), expected: c.side(event.New), live: c.side(event.Old), previewed: true}
+	both := comparison{provider: providerOf(event.Type), expected: c.convertState(event.New), live: c.convertState(event.Old), previewed: true}
 	if report.IsProvider(event.URN) {
 		both.expected.Outputs, both.live.Outputs = both.expected.Inputs, both.live.Inputs
 	}
-	return both.claimed(claims)
+	return both.reported(flagged)
 }
 
-// chosenInputs leaves out the names that a provider makes up, which differ from one preview to the next.
-func (c *collector) chosenInputs(state *apitype.StepEventStateMetadata) *value.Value {
+// stableInputs leaves out generated names and defaults, which differ from one preview to the next.
+func (c *collector) stableInputs(state *apitype.StepEventStateMetadata) *value.Value {
 	inputs := providerOf(state.Type).WithoutGeneratedName(c.converter.properties(state.Type, state.Inputs))
 	defaulted, _ := state.Inputs["__defaults"].([]any)
 	return inputs.Without(filter(inputs.Keys(), func(key string) bool { return slices.Contains(defaulted, any(key)) })...)

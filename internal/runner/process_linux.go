@@ -22,10 +22,10 @@ for pass in 1 2 3; do
   done
 done`
 
-// runAndSweep runs the command in a session of its own, and kills what is left
+// runInSession runs the command in a session of its own, and kills what is left
 // of that session. A process group would not do: each plugin starts its own.
-// killed says that the command, or a process beside it, died as when memory runs out.
-func runAndSweep(cmd *exec.Cmd) (killed bool, err error) {
+// killed says that the command, or a process beside it, looks OOM-killed.
+func runInSession(cmd *exec.Cmd) (killed bool, err error) {
 	// Pdeathsig fires when the thread that started the child ends.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -46,7 +46,7 @@ func runAndSweep(cmd *exec.Cmd) (killed bool, err error) {
 	return killed, err
 }
 
-// startWatchdog does its best: without a shell, a killed runner still takes the CLI with it.
+// startWatchdog is best effort: without a shell, the CLI still dies with the runner.
 func startWatchdog(session int) (stop func()) {
 	watchdog := exec.Command("sh", "-c", watchdogScript, "plumbline-watchdog", strconv.Itoa(session))
 	watchdog.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -59,7 +59,7 @@ func startWatchdog(session int) (stop func()) {
 	}
 }
 
-// killSession goes on until none of the session is alive, since one may fork as it is killed.
+// killSession repeats until no process of the session is left, since one may fork as it is killed.
 func killSession(session int) {
 	const mostPasses = 200
 	for range mostPasses {
@@ -93,7 +93,7 @@ func isZombie(pid string) bool {
 	return err != nil || bytes.HasPrefix(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" Z"))
 }
 
-// outOfMemoryKills is the container's count of them, as text, under either version of cgroups.
+// outOfMemoryKills is the container's count of OOM kills, as text, under cgroups v1 or v2.
 func outOfMemoryKills() string {
 	for _, file := range []string{"/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control"} {
 		content, _ := os.ReadFile(file)

@@ -4,5 +4,5 @@ package runner
 
 import "os/exec"
 
-// runAndSweep has no session to sweep here, and leaves it to Pulumi to end its plugins.
-func runAndSweep(cmd *exec.Cmd) (killed bool, err error) { return false, cmd.Run() }
+// runInSession has no session to sweep here, and leaves it to Pulumi to end its plugins.
+func runInSession(cmd *exec.Cmd) (killed bool, err error) { return false, cmd.Run() }

@@ -22,7 +22,7 @@ type provider interface {
 	IsSetting(path propertypath.Path, inputs *value.Value) bool
 	// IsUnchanged reports whether two reads prove that nothing was written between them.
 	IsUnchanged(before, after *value.Value) bool
-	// WithoutGeneratedName leaves out of the inputs a name that the provider made up.
+	// WithoutGeneratedName leaves out of the inputs a name that the provider generated.
 	WithoutGeneratedName(inputs *value.Value) *value.Value
 	// Drops lists the live paths that an update would remove, though no preview shows it.
 	Drops(live, program *value.Value) []string
@@ -38,7 +38,7 @@ func providerOf(resourceType string) provider {
 // generalProvider serves every provider that has no package of its own.
 type generalProvider struct{}
 
-// bookkeepingWords mark a top-level output that moves by itself.
+// bookkeepingWords mark a top-level output that changes by itself.
 var bookkeepingWords = []string{
 	"etag", "status", "fingerprint", "timestamp", "last modified", "last updated", "modified at", "updated at",
 	"update time", "system data", "provisioning state",

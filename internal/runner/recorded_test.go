@@ -17,7 +17,7 @@ import (
 
 // replay reduces an event stream in testdata to a report. The streams were recorded
 // from Pulumi 3.277 and its Kubernetes provider 4.25, on a real API server.
-func replay(t *testing.T, file string, request report.Request, end ending) *report.Report {
+func replay(t *testing.T, file string, request report.Request, end cliExit) *report.Report {
 	t.Helper()
 	stream, err := os.ReadFile("testdata/" + file)
 	if err != nil {
@@ -64,10 +64,10 @@ func TestRecordedEvents(t *testing.T) {
 	refresh, plan := report.Request{Mode: report.ModeRefresh}, report.Request{Mode: report.ModePlan, Refresh: true}
 	for file, c := range map[string]struct {
 		request report.Request
-		end     ending
+		end     cliExit
 		want    []string
 	}{
-		"refresh-drifted.jsonl": {refresh, ending{}, []string{
+		"refresh-drifted.jsonl": {refresh, cliExit{}, []string{
 			`finished=true resources=5`,
 			`settings data.keep Removed "1" ""`,
 			`settings data.mode Changed "strict" "lax"`,
@@ -79,7 +79,7 @@ func TestRecordedEvents(t *testing.T) {
 			`net spec.ingress[0].from[0].ipBlock.cidr Changed "192.0.2.0/24" "0.0.0.0/0"`,
 			`reader rules[0].verbs[1] Added "" "delete" listItem`,
 		}},
-		"refresh-one-unreadable.jsonl": {refresh, ending{err: errors.New("exit status 255")}, []string{
+		"refresh-one-unreadable.jsonl": {refresh, cliExit{err: errors.New("exit status 255")}, []string{
 			`finished=false resources=5`,
 			`settings data.keep Removed "1" ""`,
 			`settings data.mode Changed "strict" "lax"`,
@@ -90,7 +90,7 @@ func TestRecordedEvents(t *testing.T) {
 			`reader rules[0].verbs[1] Added "" "delete" listItem`,
 			`creds Forbidden`,
 		}},
-		"plan-replace-and-create.jsonl": {plan, ending{}, []string{
+		"plan-replace-and-create.jsonl": {plan, cliExit{}, []string{
 			`finished=true resources=5`,
 			`settings replace`,
 			`settings data.keep Added "" "1"`,

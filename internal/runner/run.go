@@ -40,7 +40,7 @@ func Run(ctx context.Context, dir string, request report.Request) *report.Report
 	}
 
 	if c.needsState() {
-		c.consultState(ctx, pulumi)
+		c.exportState(ctx, pulumi)
 	}
 	c.scrubber.learnEnvironment(pulumi.environment)
 	c.scrubber.scrubReport(&c.report, request.HideValues)
@@ -54,7 +54,7 @@ func (c *collector) preview(ctx context.Context, pulumi *cli) *report.Failure {
 	if pulumi.path, err = exec.LookPath("pulumi"); err != nil {
 		return &report.Failure{Reason: report.ReasonRunnerFailed, Message: "pulumi is not on PATH; install the Pulumi CLI, or use an image that has it"}
 	}
-	configFile, err := shieldStackFile(pulumi.dir, c.request.Stack)
+	configFile, err := stackFileCopy(pulumi.dir, c.request.Stack)
 	if configFile != "" {
 		defer os.RemoveAll(filepath.Dir(configFile))
 	}

@@ -23,8 +23,8 @@ const (
 	shortestLine = 16
 )
 
-// shapes match credentials that nobody has named. The group is the part to mask.
-var shapes = compileLazily([]string{
+// credentialPatterns match credentials by their format. The group is the part to mask.
+var credentialPatterns = compileLazily([]string{
 	`://[^/\s:@]*:([^/\s@]+)@`,
 	`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----(.+?)(?:-----END|$)`,
 	`(?i)(?:\bbearer\s+|authorization\W{1,4}basic\s+)([\w.~+/=-]{12,})`,
@@ -46,48 +46,48 @@ func compileLazily(patterns []string) func() []*regexp.Regexp {
 
 // scrubber takes secrets out of free text.
 type scrubber struct {
-	// byStart holds each spelling of each secret under its first bytes.
+	// byStart indexes each encoding of each secret by its first bytes.
 	byStart map[string][]string
-	learnt  map[string]bool
+	known   map[string]bool
 }
 
 func newScrubber() *scrubber {
-	return &scrubber{byStart: map[string][]string{}, learnt: map[string]bool{}}
+	return &scrubber{byStart: map[string][]string{}, known: map[string]bool{}}
 }
 
-// learn remembers a secret in the spellings that an error might quote.
+// learn remembers a secret in the encodings that an error might quote.
 func (s *scrubber) learn(secret string) {
 	// No text that is scrubbed is longer than this.
 	secret = secret[:min(len(secret), 2*rawMessageBytes)]
-	if len(secret) < shortestSecret || s.learnt[secret] || secret == report.Masked {
+	if len(secret) < shortestSecret || s.known[secret] || secret == report.Masked {
 		return
 	}
-	s.learnt[strings.Clone(secret)] = true
-	s.learnSpellings(secret)
+	s.known[strings.Clone(secret)] = true
+	s.learnEncodings(secret)
 	if decoded, err := base64.StdEncoding.DecodeString(secret); err == nil && utf8.Valid(decoded) {
-		s.learnSpellings(string(decoded))
+		s.learnEncodings(string(decoded))
 	}
 }
 
-func (s *scrubber) learnSpellings(secret string) {
+func (s *scrubber) learnEncodings(secret string) {
 	asJSON, _ := json.Marshal(secret) // a string always encodes
 	quoted := strconv.Quote(secret)
-	spellings := []string{
+	encodings := []string{
 		secret, strings.TrimSpace(secret), string(asJSON[1 : len(asJSON)-1]), quoted[1 : len(quoted)-1], url.QueryEscape(secret),
 		base64.RawStdEncoding.EncodeToString([]byte(secret)), base64.RawURLEncoding.EncodeToString([]byte(secret)),
 	}
 	for line := range strings.Lines(secret) {
 		if line = strings.TrimSpace(line); len(line) >= shortestLine {
-			spellings = append(spellings, line)
+			encodings = append(encodings, line)
 		}
 	}
-	for _, spelling := range spellings {
-		if len(spelling) < shortestSecret {
+	for _, encoding := range encodings {
+		if len(encoding) < shortestSecret {
 			continue
 		}
-		if start := spelling[:shortestSecret]; !slices.Contains(s.byStart[start], spelling) {
-			spelling = strings.Clone(spelling)
-			s.byStart[spelling[:shortestSecret]] = append(s.byStart[start], spelling)
+		if start := encoding[:shortestSecret]; !slices.Contains(s.byStart[start], encoding) {
+			encoding = strings.Clone(encoding)
+			s.byStart[encoding[:shortestSecret]] = append(s.byStart[start], encoding)
 		}
 	}
 }
@@ -105,15 +105,15 @@ func (s *scrubber) learnEnvironment(environment []string) {
 func (s *scrubber) scrub(text string, shortest int) string {
 	body, wasCut := strings.CutSuffix(text, "…")
 
-	// All is found before anything is masked, since a mask would break up whatever overlaps it.
+	// Find every match first: masking one would break up another that overlaps it.
 	endFrom := make([]int, len(body))
 	for i := range len(body) {
 		if length := s.secretAt(body[i:], shortest, wasCut); length > 0 {
 			endFrom[i] = i + length
 		}
 	}
-	for _, shape := range shapes() {
-		for _, match := range shape.FindAllStringSubmatchIndex(body, -1) {
+	for _, pattern := range credentialPatterns() {
+		for _, match := range pattern.FindAllStringSubmatchIndex(body, -1) {
 			endFrom[match[2]] = max(endFrom[match[2]], match[3])
 		}
 	}
@@ -134,7 +134,7 @@ func (s *scrubber) scrub(text string, shortest int) string {
 	return out.String() + text[len(body):]
 }
 
-// secretAt is the length of the longest secret that text starts with, or that a cut broke off.
+// secretAt is the length of the longest secret that text starts with, or that truncation cut short.
 func (s *scrubber) secretAt(text string, shortest int, wasCut bool) int {
 	if len(text) < shortestSecret {
 		return 0

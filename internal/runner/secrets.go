@@ -18,7 +18,7 @@ var (
 		"primary key", "secondary key", "license key", "encryption key", "tls key", "psk", "connection string", "dsn",
 		"kubeconfig", "dockerconfigjson", "auth string", "authorization header", "last applied configuration",
 	}
-	// referenceWords, at the end of such a key, say that it tells of a secret and does not hold one.
+	// referenceWords, at the end of such a key, say that it refers to a secret and does not hold one.
 	referenceWords = []string{
 		"name", "ref", "reference", "id", "arn", "path", "file", "type", "version", "length", "ttl", "policy", "mode",
 		"enabled", "endpoint", "issuer", "audience", "validity", "expiration", "rotation", "provider", "second", "day",
@@ -32,7 +32,7 @@ var (
 // converter turns decoded JSON into values, and tells the scrubber of each secret that it meets.
 type converter struct {
 	scrubber *scrubber
-	// secretKeys remembers verdicts, since keys repeat from resource to resource.
+	// secretKeys caches namesSecret, since keys repeat from resource to resource.
 	secretKeys map[string]bool
 }
 

@@ -18,10 +18,10 @@ import (
 
 var secretsSettings = regexp.MustCompile(`\b(encryptionsalt|encryptedkey)"?:`)
 
-// shieldStackFile keeps Pulumi from editing Pulumi.<stack>.yaml, as even a
+// stackFileCopy keeps Pulumi from editing Pulumi.<stack>.yaml, as even a
 // preview does when that file lacks the stack's secrets settings. If it would,
 // the result is a copy to use instead, in a folder for the caller to remove.
-func shieldStackFile(dir, stack string) (copyPath string, err error) {
+func stackFileCopy(dir, stack string) (copyPath string, err error) {
 	projectPath, err := workspace.DetectProjectPathFrom(dir)
 	if err != nil || projectPath == "" {
 		return "", fmt.Errorf("there is no Pulumi.yaml in %s or above it", dir)
@@ -52,7 +52,7 @@ func shieldStackFile(dir, stack string) (copyPath string, err error) {
 
 // readProject reads where a project keeps its state and its stack files. The SDK's
 // loader would also validate and copy a YAML program, at more cost than the rest of a run.
-// It gives nil for a broken project, since the CLI says best what is wrong with one.
+// It gives nil for a broken project, so that the CLI reports the error.
 func readProject(path string) *workspace.Project {
 	content, err := os.ReadFile(path)
 	if err != nil {

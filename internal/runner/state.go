@@ -16,14 +16,14 @@ import (
 // exportTimeout is how long past its own deadline a run may take to read the state.
 const exportTimeout = 20 * time.Second
 
-// stateFacts are what the state knows and Pulumi's events do not.
+// stateFacts are in the state, but not in Pulumi's events.
 type stateFacts struct {
 	ignoreChanges map[string][]string
 	// interrupted are the URNs with a pending operation.
 	interrupted []string
 }
 
-// needsState reports whether the report is worth a second run of Pulumi. That of a clean check never is.
+// needsState reports whether the state must be exported to complete the report. A clean check never needs it.
 func (c *collector) needsState() bool {
 	if !c.report.Finished {
 		return c.events > 0
@@ -36,8 +36,8 @@ func (c *collector) needsState() bool {
 	return false
 }
 
-// consultState learns the state's secrets, so that they can be scrubbed, and applies its other facts to the report.
-func (c *collector) consultState(ctx context.Context, pulumi *cli) {
+// exportState learns the state's secrets, so that they can be scrubbed, and applies its other facts to the report.
+func (c *collector) exportState(ctx context.Context, pulumi *cli) {
 	ctx, cancel := context.WithTimeout(ctx, exportTimeout)
 	defer cancel()
 

@@ -22,9 +22,9 @@ var (
 	firstWithoutLock = semver.Version{Major: 3, Minor: 229}
 )
 
-// checkVersion learns the CLI's version, and refuses one that cannot preview safely.
+// checkVersion reads the CLI's version, and refuses one that cannot preview safely.
 func (c *cli) checkVersion(ctx context.Context) *report.Failure {
-	if failure := c.learnVersion(ctx); failure != nil {
+	if failure := c.readVersion(ctx); failure != nil {
 		return failure
 	}
 	if c.version.GE(firstWithoutLock) {
@@ -53,8 +53,8 @@ func isService(backendURL string) bool {
 	return strings.HasPrefix(backendURL, "https://") || strings.HasPrefix(backendURL, "http://")
 }
 
-// learnVersion asks each binary once: starting the CLI costs a quarter of a small check.
-func (c *cli) learnVersion(ctx context.Context) *report.Failure {
+// readVersion asks each binary once: starting the CLI costs a quarter of a small check.
+func (c *cli) readVersion(ctx context.Context) *report.Failure {
 	cache := c.versionCache()
 	if cached, err := os.ReadFile(cache); err == nil {
 		if c.version, err = semver.Parse(string(cached)); err == nil {

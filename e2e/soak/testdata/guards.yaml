@@ -142,9 +142,9 @@
   faults: [move-clock, cut-exec]
   edits:
     - file: internal/runner/cli.go
-      old: 'var out, errOut head'
+      old: 'var out, errOut cappedBuffer'
       new: |-
-        var out, errOut head
+        var out, errOut cappedBuffer
         if i := slices.Index(args, "--preview-only"); i >= 0 { args = slices.Replace(args, i, i+1, "--yes", "--skip-preview") }
 
 - name: sweep-children

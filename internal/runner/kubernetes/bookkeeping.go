@@ -27,7 +27,7 @@ func (t Type) IsBookkeeping(path propertypath.Path, live *value.Value) bool {
 	if key == "rules" && live.Field("aggregationRule") != nil || key == "secrets" && strings.HasSuffix(string(t), ":ServiceAccount") {
 		return true
 	}
-	return slices.ContainsFunc(bookkeeping, func(noise propertypath.Path) bool { return noise.Covers(path) })
+	return slices.ContainsFunc(bookkeeping, func(pattern propertypath.Path) bool { return pattern.Covers(path) })
 }
 
 func mustParse(texts ...string) []propertypath.Path {

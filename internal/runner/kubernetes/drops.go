@@ -9,7 +9,7 @@ import (
 	"plumbline.dev/plumbline/internal/runner/value"
 )
 
-// lastApplied is kubectl's own note of what it applied, and nobody's setting.
+// lastApplied is kubectl apply's own annotation, and not a setting.
 var lastApplied = propertypath.Concrete(`metadata.annotations["kubectl.kubernetes.io/last-applied-configuration"]`)
 
 // Drops lists what updating a Kubernetes object would remove, though no preview
@@ -57,7 +57,7 @@ func undeclared(owned *value.Value, at propertypath.Path, live, program *value.V
 		children := owned.Field(key).Keys()
 		isLeaf := len(children) == 0 || slices.Contains(children, ".") && (kind == "k" || len(children) == 1)
 		switch {
-		case there.IsEmpty() || value.IsBlinded(declared) || value.IsUnknown(declared) || lastApplied.Covers(path):
+		case there.IsEmpty() || value.IsWithheld(declared) || value.IsUnknown(declared) || lastApplied.Covers(path):
 		case declared == nil && isLeaf:
 			paths = append(paths, path.String())
 		default:

@@ -27,7 +27,7 @@ func (t Type) IsSecret() bool { return strings.HasSuffix(string(t), "core/v1:Sec
 // IsSetting is always true: the outputs are the object itself.
 func (Type) IsSetting(propertypath.Path, *value.Value) bool { return true }
 
-// IsUnchanged goes by the resourceVersion, since the provider words a second read differently from the first.
+// IsUnchanged compares the resourceVersion, since the provider may format a second read differently.
 func (Type) IsUnchanged(before, after *value.Value) bool {
 	version := after.Field("metadata").Field("resourceVersion").Text()
 	return version != "" && version == before.Field("metadata").Field("resourceVersion").Text()

@@ -15,8 +15,8 @@ var (
 		"args", "command", "commands", "entryPoint", "entrypoint", "initContainers", "envFrom",
 		"layers", "steps", "stages", "middlewares", "orderedCacheBehaviors", "orderedPlacementStrategies",
 	}
-	// weightyKeys hold selectors, which select everything when they are empty.
-	weightyKeys = []string{"namespaceSelector", "podSelector"}
+	// selectorKeys hold selectors, which select everything when they are empty.
+	selectorKeys = []string{"namespaceSelector", "podSelector"}
 )
 
 // Converter turns Pulumi's decoded JSON into values. The zero Converter hides only what Pulumi marks as secret.
@@ -61,7 +61,7 @@ func (c Converter) convert(key string, raw any, secret bool) *Value {
 		}
 		// Pulumi itself blanks the configuration's secrets wherever they turn up.
 		if raw == "[secret]" {
-			return &Value{kind: Blinded}
+			return &Value{kind: Withheld}
 		}
 		return &Value{kind: Scalar, plain: raw, secret: secret}
 	case float64:
@@ -77,7 +77,7 @@ func (c Converter) convertMap(key string, raw map[string]any, secret bool) *Valu
 		if encoded, shown := raw["plaintext"].(string); shown && json.Unmarshal([]byte(encoded), &plain) == nil {
 			c.convert("", plain, true)
 		}
-		return &Value{kind: Blinded}
+		return &Value{kind: Withheld}
 	}
 
 	// In {name: DB_PASSWORD, value: …} it is the name that says secret.
@@ -86,7 +86,7 @@ func (c Converter) convertMap(key string, raw map[string]any, secret bool) *Valu
 		name, _ := raw[nameKey].(string)
 		secretPair = secretPair || c.isSecretKey(name)
 	}
-	converted := &Value{kind: Object, fields: make(map[string]*Value, len(raw)), weighty: slices.Contains(weightyKeys, key)}
+	converted := &Value{kind: Object, fields: make(map[string]*Value, len(raw)), selector: slices.Contains(selectorKeys, key)}
 	for key, field := range raw {
 		if field != nil && key != "__defaults" && key != sig.Key {
 			converted.fields[key] = c.convert(key, field, secret || secretPair && strings.EqualFold(key, "value"))

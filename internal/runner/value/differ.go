@@ -15,7 +15,7 @@ type Change struct {
 	Moved bool
 }
 
-// IsItem reports whether a whole item came or went.
+// IsItem reports whether a whole list item was added or removed.
 func (c Change) IsItem() bool {
 	if len(c.Path) == 0 || c.Expected != nil && c.Live != nil {
 		return false
@@ -41,7 +41,7 @@ func (d *differ) walk(at Change) {
 	found := len(d.changes)
 	switch {
 	case equivalent(expected, live):
-	case expected != nil && live != nil && (expected.Is(Blinded) || live.Is(Blinded)):
+	case expected != nil && live != nil && (expected.Is(Withheld) || live.Is(Withheld)):
 		// Only the provider can compare a secret with anything.
 	case both(Object):
 		keys := append(expected.Keys(), live.Keys()...)
@@ -85,8 +85,8 @@ func (d *differ) walkList(at Change) {
 
 const (
 	unpaired = -1
-	// maxLikenessChecks keeps the search for edited items from taking quadratic time on a huge list.
-	maxLikenessChecks = 250_000
+	// maxSimilarityChecks keeps the search for edited items from taking quadratic time on a huge list.
+	maxSimilarityChecks = 250_000
 )
 
 // pairing says which live item each expected item became.
@@ -114,8 +114,8 @@ func pairItems(expected, live []*Value) pairing {
 	restExpected, restLive := p.freeExpected(), p.freeLive()
 	p.allEquivalent = len(restExpected)+len(restLive) == 0
 
-	if len(restExpected)*len(restLive) <= maxLikenessChecks {
-		p.pairLookalikes(expected, live)
+	if len(restExpected)*len(restLive) <= maxSimilarityChecks {
+		p.pairSimilar(expected, live)
 	}
 	p.pairInPlace(func(int) bool { return true })
 	return p
@@ -131,14 +131,14 @@ func (p *pairing) pairInPlace(fits func(i int) bool) {
 	}
 }
 
-// pairLookalikes takes the closest pairs first, and of equals those that kept their place.
-func (p *pairing) pairLookalikes(expected, live []*Value) {
+// pairSimilar takes the closest pairs first, and of equals those that kept their place.
+func (p *pairing) pairSimilar(expected, live []*Value) {
 	type candidate struct{ i, j, score int }
 	var candidates []candidate
 	restLive := p.freeLive()
 	for _, i := range p.freeExpected() {
 		for _, j := range restLive {
-			if score := 2 * likeness(expected[i], live[j]); score > 0 && i == j {
+			if score := 2 * similarity(expected[i], live[j]); score > 0 && i == j {
 				candidates = append(candidates, candidate{i, j, score + 1})
 			} else if score > 0 {
 				candidates = append(candidates, candidate{i, j, score})
@@ -166,8 +166,8 @@ func indexesOf[T comparable](items []T, want T) []int {
 	return indexes
 }
 
-// likeness is above zero for two maps that have one name, or else agree on at least half of their fields.
-func likeness(a, b *Value) int {
+// similarity is above zero for two maps that have one name, or else agree on at least half of their fields.
+func similarity(a, b *Value) int {
 	if !a.Is(Object) || !b.Is(Object) {
 		return 0
 	}

@@ -24,8 +24,8 @@ const (
 	Scalar
 	List
 	Object
-	// Blinded is a secret that Pulumi withheld. It may be a whole list or map.
-	Blinded
+	// Withheld is a secret that Pulumi left out of its events. It may be a whole list or map.
+	Withheld
 	// Unknown is a value that a preview cannot know yet.
 	Unknown
 )
@@ -41,8 +41,8 @@ type Value struct {
 	secret bool
 	// ordered marks a list whose order has a meaning.
 	ordered bool
-	// weighty marks a map that means something even when it is empty.
-	weighty bool
+	// selector marks a label selector, which matches everything when it is empty.
+	selector bool
 
 	cachedSum string
 }
@@ -110,7 +110,7 @@ func (v *Value) Without(keys ...string) *Value {
 	if !v.Is(Object) {
 		return v
 	}
-	rest := &Value{kind: Object, fields: maps.Clone(v.fields), weighty: v.weighty}
+	rest := &Value{kind: Object, fields: maps.Clone(v.fields), selector: v.selector}
 	for _, key := range keys {
 		delete(rest.fields, key)
 	}
@@ -124,10 +124,10 @@ func (v *Value) With(key string, field *Value) *Value {
 	return changed
 }
 
-// At follows a path. What is under a blinded or unknown value is so too.
+// At follows a path. What is under a withheld or unknown value is withheld or unknown too.
 func (v *Value) At(path propertypath.Path) *Value {
 	for _, segment := range path {
-		if v.Is(Blinded) || v.Is(Unknown) {
+		if v.Is(Withheld) || v.Is(Unknown) {
 			break
 		}
 		v = v.Step(segment)
@@ -137,7 +137,7 @@ func (v *Value) At(path propertypath.Path) *Value {
 
 // Declares reports whether the path is there, taking any item of a list for any other.
 func (v *Value) Declares(path propertypath.Path) bool {
-	if v == nil || len(path) == 0 || v.Is(Blinded) {
+	if v == nil || len(path) == 0 || v.Is(Withheld) {
 		return v != nil
 	}
 	if key, isKey := path[0].Key(); isKey {
@@ -159,11 +159,11 @@ func (v *Value) Has(test func(*Value) bool) bool {
 	return test(v) || slices.ContainsFunc(v.items, func(item *Value) bool { return item.Has(test) })
 }
 
-func IsBlinded(v *Value) bool { return v.Is(Blinded) }
-func IsUnknown(v *Value) bool { return v.Is(Unknown) }
-func IsSecret(v *Value) bool  { return v != nil && (v.secret || v.Is(Blinded)) }
+func IsWithheld(v *Value) bool { return v.Is(Withheld) }
+func IsUnknown(v *Value) bool  { return v.Is(Unknown) }
+func IsSecret(v *Value) bool   { return v != nil && (v.secret || v.Is(Withheld)) }
 
-// Identical is equality to the letter.
+// Identical is exact equality.
 func Identical(a, b *Value) bool {
 	if a == nil || b == nil {
 		return a == b
@@ -172,7 +172,7 @@ func Identical(a, b *Value) bool {
 		slices.EqualFunc(a.items, b.items, Identical) && maps.EqualFunc(a.fields, b.fields, Identical)
 }
 
-// equivalent is equality but for the order of lists, and for empty against absent.
+// equivalent ignores the order of lists, and takes an empty value for an absent one.
 func equivalent(a, b *Value) bool { return a.sum() == b.sum() }
 
 func (v *Value) IsEmpty() bool { return v.sum() == emptySum }
@@ -214,7 +214,7 @@ func (v *Value) computeSum() string {
 	default:
 		parts = []string{""}
 	}
-	if len(parts) == 0 && !v.weighty {
+	if len(parts) == 0 && !v.selector {
 		return emptySum
 	}
 	hash := sha256.New()
@@ -226,7 +226,7 @@ func (v *Value) computeSum() string {
 	return hex.EncodeToString(hash.Sum(nil))[:DigestLength]
 }
 
-// Digest identifies the value without telling anything of a secret.
+// Digest identifies the value without revealing any secret in it.
 func (v *Value) Digest() string {
 	switch {
 	case v == nil || IsSecret(v) || v.Is(Unknown):
@@ -247,7 +247,7 @@ func (v *Value) Display() string {
 	if !isString {
 		shown = v.JSON()
 	}
-	// The clone lets go of a huge original.
+	// Cloning lets a huge original be garbage collected.
 	return strings.Clone(text.Cut(shown, DisplayBytes))
 }
 

@@ -10,18 +10,18 @@ func (c comparison) isBookkeeping(path propertypath.Path) bool {
 	return len(path) > 0 && c.provider.IsBookkeeping(path, c.live.Outputs)
 }
 
-// hidden finds what was added to the live object that the provider did not
-// mention: items of declared lists and, if asked, keys of declared maps. It goes
-// by the outputs, so what the cloud added at the last deployment is expected.
-func (c comparison) hidden(known []report.Difference, undeclaredKeys bool) []report.Difference {
+// unreported finds what was added to the live object that the provider did not
+// mention: items of declared lists and, if asked, keys of declared maps. It
+// compares outputs, so what the cloud added at the last deployment is expected.
+func (c comparison) unreported(known []report.Difference, undeclaredKeys bool) []report.Difference {
 	if c.provider.IsPartial() {
 		return nil
 	}
-	var claims []claim
+	var flagged []providerDiff
 	for _, d := range known {
-		claims = append(claims, claim{path: propertypath.Concrete(d.Path)})
+		flagged = append(flagged, providerDiff{path: propertypath.Concrete(d.Path)})
 	}
-	reported := newClaimIndex(claims)
+	reported := newPathIndex(flagged)
 
 	var differences []report.Difference
 	for _, ch := range value.Diff(nil, c.expected.Outputs, c.live.Outputs) {
@@ -42,26 +42,26 @@ func (c comparison) hidden(known []report.Difference, undeclaredKeys bool) []rep
 	return differences
 }
 
-// external compares a resource that the program only reads, and that has no inputs to go by.
-// invisible says that Pulumi saw a change, though the outputs in its event are the same.
-func (c comparison) external(invisible bool) []report.Difference {
+// external compares a resource that the program only reads, and that therefore has no inputs.
+// changedUnseen says that Pulumi saw a change, though the outputs in its event are the same.
+func (c comparison) external(changedUnseen bool) []report.Difference {
 	if c.provider.IsUnchanged(c.expected.Outputs, c.live.Outputs) {
 		return nil
 	}
-	invisible = invisible || c.provider.IsSecret()
+	changedUnseen = changedUnseen || c.provider.IsSecret()
 	var differences []report.Difference
 	for _, ch := range value.Diff(nil, c.expected.Outputs, c.live.Outputs) {
 		if !c.isBookkeeping(ch.Path) {
 			differences = append(differences, c.describe(ch))
 		}
 	}
-	if len(differences) > 0 || !invisible {
+	if len(differences) > 0 || !changedUnseen {
 		return differences
 	}
 	// What changed can only be a secret.
 	for _, key := range c.live.Outputs.Keys() {
-		if c.live.Outputs.Field(key).Has(value.IsBlinded) && key != "metadata" {
-			differences = append(differences, secretDifference(claim{propertypath.Path{propertypath.Key(key)}, report.Changed}))
+		if c.live.Outputs.Field(key).Has(value.IsWithheld) && key != "metadata" {
+			differences = append(differences, secretDifference(providerDiff{propertypath.Path{propertypath.Key(key)}, report.Changed}))
 		}
 	}
 	return differences
