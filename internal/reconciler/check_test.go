@@ -112,7 +112,7 @@ func TestACheckThatOnlyEverYieldsIsSkippedAndCarriesEverythingForward(t *testing
 }
 
 func TestTheStatusOfAHugeFixFitsAndKeepsWhatTheFixReliesOn(t *testing.T) {
-	refresh, plan := &report.Report{Finished: true, Resources: 2000}, &report.Report{Finished: true}
+	refresh := &report.Report{Finished: true, Resources: 2000}
 	steps := map[string]report.Step{}
 	for i := range 2000 {
 		resource := report.Resource{URN: fmt.Sprintf("urn:pulumi:dev::app::test:index:Thing::%060d", i)}
@@ -130,6 +130,7 @@ func TestTheStatusOfAHugeFixFitsAndKeepsWhatTheFixReliesOn(t *testing.T) {
 		if ask.FromState {
 			return &report.Report{Finished: true}, nil // the program is what PKO deployed
 		}
+		plan := &report.Report{Finished: true}
 		for _, target := range ask.Targets {
 			plan.Steps = append(plan.Steps, steps[target])
 		}

@@ -9,31 +9,39 @@ import (
 // state only if up would then leave it alone.
 func (c *Case) Adopt(preview Previewer) (*Proposal, error) {
 	return c.propose(func(p *Proposal) error {
-		chosen, skipped := c.choose(c.skipUntargetable)
-		p.SkipReasons = skipped
+		var candidates []string
+		candidates, p.SkipReasons = c.candidates(c.skipUntargetable)
 		if hold, gone := c.mostlyGone(); gone {
 			p.SkipReasons = append([]v1alpha1.Hold{hold}, p.SkipReasons...)
 			return nil
 		}
-		if len(chosen) == 0 {
-			return nil
-		}
-		steps, err := preview.steps(Ask{Targets: chosen})
-		if err != nil {
+		filter := func(urns []string) ([]string, error) { return c.keepAdoptable(preview, urns, p) }
+		chosen, err := c.choose(candidates, filter, p)
+		if err != nil || len(chosen) == 0 {
 			return err
 		}
-		for _, urn := range chosen {
-			step, found := stepOf(steps, urn)
-			if !found {
-				p.Apply.Roots = append(p.Apply.Roots, urn)
-				continue
-			}
-			p.Edits = append(p.Edits, edits(step)...)
-			p.SkipReasons = append(p.SkipReasons, holdf(v1alpha1.HoldProgramDiffers, urn,
-				"the program would put %s back on its next deployment: change it as programEdits lists", report.URNName(urn)))
-		}
-		return nil
+		p.Apply.Roots, err = filter(chosen)
+		return err
 	})
+}
+
+// keepAdoptable returns the resources that up would leave alone, and adds a hold and edits for each of the others.
+func (c *Case) keepAdoptable(preview Previewer, urns []string, p *Proposal) (adoptable []string, err error) {
+	steps, err := preview.steps(Ask{Targets: urns})
+	if err != nil {
+		return nil, err
+	}
+	for _, urn := range urns {
+		step, found := stepOf(steps, urn)
+		if !found {
+			adoptable = append(adoptable, urn)
+			continue
+		}
+		p.Edits = append(p.Edits, edits(step)...)
+		p.SkipReasons = append(p.SkipReasons, holdf(v1alpha1.HoldProgramDiffers, urn,
+			"the program would put %s back on its next deployment: change it as programEdits lists", report.URNName(urn)))
+	}
+	return adoptable, nil
 }
 
 // edits turns a step around: what it would do to the live resource is what the program must stop asking for.

@@ -20,6 +20,9 @@ const (
 	mostUnverified = 100
 )
 
+// mostBatchBytes keeps a preview's targets well within what a command line holds.
+const mostBatchBytes = 256 << 10
+
 // resource is a drifted resource, with its findings worst first.
 type resource struct {
 	urn      string
@@ -43,9 +46,8 @@ func (c *Case) resources() []resource {
 	return resources
 }
 
-// choose picks the resources to plan, worst first, and says why it leaves the others.
-func (c *Case) choose(skipRules ...func(resource) *v1alpha1.Hold) (chosen []string, skipped []v1alpha1.Hold) {
-	bytes, deferred := 0, 0
+// candidates lists the resources that no rule skips, worst first, and says why it skips the others.
+func (c *Case) candidates(skipRules ...func(resource) *v1alpha1.Hold) (urns []string, skipped []v1alpha1.Hold) {
 next:
 	for _, r := range c.resources() {
 		for _, rule := range skipRules {
@@ -54,16 +56,60 @@ next:
 				continue next
 			}
 		}
-		if len(chosen) == mostRoots || bytes+len(r.urn) > mostRootBytes || c.tooManyUnverified(r.urn) {
-			deferred++
-			continue
+		urns = append(urns, r.urn)
+	}
+	return urns, skipped
+}
+
+// batchFilter previews some resources, and returns those that an Update can do something for.
+type batchFilter func(urns []string) ([]string, error)
+
+// choose picks as many candidates as one Update takes, and adds a Deferred hold for the rest.
+func (c *Case) choose(candidates []string, filter batchFilter, p *Proposal) (chosen []string, err error) {
+	chosen = where(candidates, func(urn string) bool { return !c.tooManyUnverified(urn) })
+	deferred := len(candidates) - len(chosen)
+	if fitting(chosen, mostRoots, mostRootBytes) < len(chosen) {
+		var left int
+		if chosen, left, err = firstUseful(chosen, filter); err != nil {
+			return nil, err
 		}
-		chosen, bytes = append(chosen, r.urn), bytes+len(r.urn)
+		deferred += left
 	}
 	if deferred > 0 {
-		skipped = append(skipped, holdf(v1alpha1.HoldDeferred, "", "%d more resources are left for later checks: one takes %d at most", deferred, mostRoots))
+		p.SkipReasons = slices.Insert(p.SkipReasons, 0, holdf(v1alpha1.HoldDeferred, "",
+			"%d more resources are left for later checks: one takes %d at most", deferred, mostRoots))
 	}
-	return chosen, skipped
+	return chosen, nil
+}
+
+// firstUseful filters the queue in batches that double, until an Update is full. Without it, resources
+// that can never be fixed would take every place in every check. left counts those that must wait.
+func firstUseful(queue []string, filter batchFilter) (useful []string, left int, err error) {
+	full := func() bool {
+		return len(useful) >= mostRoots || fitting(useful, mostRoots, mostRootBytes) < len(useful)
+	}
+	for size := fitting(queue, mostRoots, mostRootBytes); len(queue) > 0 && !full(); size *= 2 {
+		size = fitting(queue, size, mostBatchBytes)
+		kept, err := filter(queue[:size])
+		if _, failed := asPlanFailure(err); failed && len(useful) > 0 {
+			break // what was found can still be fixed
+		} else if err != nil {
+			return nil, 0, err
+		}
+		useful, queue = append(useful, kept...), queue[size:]
+	}
+	taken := fitting(useful, mostRoots, mostRootBytes)
+	return useful[:taken], len(useful) - taken + len(queue), nil
+}
+
+// fitting counts how many of the first URNs are within both limits.
+func fitting(urns []string, count, bytes int) int {
+	for i, urn := range urns {
+		if bytes -= len(urn); i == count || bytes < 0 {
+			return i
+		}
+	}
+	return len(urns)
 }
 
 func (c *Case) tooManyUnverified(urn string) bool {

@@ -13,10 +13,20 @@ import (
 // with exactly those targets, and found only to undo drift.
 func (c *Case) Fix(preview Previewer) (*Proposal, error) {
 	return c.propose(func(p *Proposal) error {
-		eligible, skipped := c.choose(c.skipUntargetable, c.skipByPolicy)
-		p.SkipReasons = skipped
-		if len(eligible) == 0 {
-			return nil
+		var candidates []string
+		candidates, p.SkipReasons = c.candidates(c.skipUntargetable, c.skipByPolicy)
+		eligible, err := c.choose(candidates, func(urns []string) ([]string, error) {
+			steps, err := preview.steps(Ask{Targets: urns})
+			if _, failed := asPlanFailure(err); failed {
+				steps, err = preview.steps(Ask{Targets: urns, Dependents: true}) // as in explore
+			}
+			if err != nil {
+				return nil, err
+			}
+			return c.keepFixable(urns, withDrops(steps), p), nil
+		}, p)
+		if err != nil || len(eligible) == 0 {
+			return err
 		}
 		whole, err := c.fixable(preview, eligible, p)
 		if err != nil || whole.Empty() {
@@ -52,17 +62,7 @@ func (c *Case) fixable(preview Previewer, eligible []string, p *Proposal) (Part,
 	if err != nil {
 		return Part{}, err
 	}
-	var roots []string
-	for _, urn := range eligible {
-		findings := On(c.Drift.Findings, urn)
-		if step, found := stepOf(whole.Steps, urn); found && slices.ContainsFunc(findings, func(f drift.Finding) bool { return reaches(step, f) }) {
-			roots = append(roots, urn)
-			continue
-		}
-		p.SkipReasons = append(p.SkipReasons, holdf(v1alpha1.HoldNotFixable, urn,
-			"up would not undo the drift of %s at %s: undo it by hand, or keep it with plumbline adopt %s", report.URNName(urn), fields(findings), c.Stack.Name))
-	}
-	switch len(roots) {
+	switch roots := c.keepFixable(eligible, whole.Steps, p); len(roots) {
 	case 0:
 		return Part{}, nil
 	case len(eligible):
@@ -70,6 +70,22 @@ func (c *Case) fixable(preview Previewer, eligible []string, p *Proposal) (Part,
 	default:
 		return c.explore(preview, roots)
 	}
+}
+
+// keepFixable returns the resources whose step undoes some of their drift, and adds a hold for each of the others.
+func (c *Case) keepFixable(urns []string, steps []report.Step, p *Proposal) (fixable []string) {
+	for _, urn := range urns {
+		findings := On(c.Drift.Findings, urn)
+		step, found := stepOf(steps, urn)
+		if found && slices.ContainsFunc(findings, func(f drift.Finding) bool { return reaches(step, f) }) {
+			fixable = append(fixable, urn)
+			continue
+		}
+		p.SkipReasons = append(p.SkipReasons, holdf(v1alpha1.HoldNotFixable, urn,
+			"up would not undo the drift of %s at %s: undo it by hand, or keep it with plumbline adopt %s",
+			report.URNName(urn), fields(findings), c.Stack.Name))
+	}
+	return fixable
 }
 
 // divide splits the plan into what can go and what must wait.

@@ -72,6 +72,11 @@ func (w *world) newSecret(name string) {
 
 var secretChange = report.Difference{Path: "size", Change: report.Changed, Secret: true}
 
+// unfixable gives a resource a finding that no step undoes.
+func (w *world) unfixable(name string) {
+	w.Drift.Findings = append(w.Drift.Findings, finding(name, "verbs[1]", v1alpha1.SeverityHigh))
+}
+
 func follower(name string, op report.Op) report.Step {
 	return report.Step{URN: urn(name), Op: op, Differences: []report.Difference{{Path: "parentId", Change: report.Changed, Unknown: true}}}
 }
