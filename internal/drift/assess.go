@@ -37,6 +37,7 @@ type Assessment struct {
 	BelowThreshold []Finding
 	Incomplete     []v1alpha1.IncompleteResource
 	Pending        []v1alpha1.PendingChange
+	Providers      []ProviderCount
 
 	// Unverified are the resources of the evidence that are not yet proven.
 	Unverified []v1alpha1.UnverifiedResource
@@ -75,6 +76,7 @@ func Assess(evidence Evidence, rules Rules) Assessment {
 
 	seen, staleState := gather(evidence, rules, program)
 	a.sift(seen, rules)
+	a.Providers = countByProvider(evidence.Refresh, program, a.Gone())
 	a.verify(evidence.Unverified, program, staleState)
 	a.conclude(evidence, rules, program)
 	return a

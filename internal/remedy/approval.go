@@ -86,13 +86,3 @@ func undoes(d report.Difference, findings []drift.Finding) bool {
 		return f.ExpectedDigest == "" || d.NewDigest == "" || f.ExpectedDigest == d.NewDigest
 	})
 }
-
-// mostlyGone spots what a wrong account or cluster looks like.
-func (c *Case) mostlyGone() (v1alpha1.Hold, bool) {
-	all := slices.Concat(c.Drift.Findings, c.Drift.Ignored, c.Drift.BelowThreshold)
-	gone := len(where(all, func(f drift.Finding) bool { return f.Path == "" && f.Change == v1alpha1.ChangeRemoved }))
-	total := int(c.Drift.Counts.Resources)
-	hold := holdf(v1alpha1.HoldMostlyGone, "",
-		"%d of %d resources read as gone, which is what a wrong account or cluster looks like: check the Stack's credentials first", gone, max(total, gone))
-	return hold, gone >= 2 && gone*2 > total
-}

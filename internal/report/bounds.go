@@ -58,15 +58,22 @@ func (r *Report) Clamp() {
 		r.Failure.clamp()
 	}
 
+	r.Providers = firstOf(&c, r.Providers, MaxResources)
+	for i := range r.Providers {
+		c.name(&r.Providers[i].URN, MaxURNBytes)
+		r.Providers[i].Read = min(max(r.Providers[i].Read, 0), r.Resources)
+	}
 	r.Drifted = firstOf(&c, r.Drifted, MaxResources)
 	for i := range r.Drifted {
 		c.name(&r.Drifted[i].URN, MaxURNBytes)
+		c.name(&r.Drifted[i].Provider, MaxURNBytes)
 		r.Drifted[i].Differences = c.list(r.Drifted[i].Differences)
 	}
 	r.Steps = firstOf(&c, r.Steps, MaxResources)
 	for i := range r.Steps {
 		step := &r.Steps[i]
 		c.name(&step.URN, MaxURNBytes)
+		c.name(&step.Provider, MaxURNBytes)
 		step.Digest = Printable(step.Digest, maxDigestBytes)
 		step.Differences = c.list(step.Differences)
 		step.Drops = firstOf(&c, step.Drops, c.differences)

@@ -58,6 +58,7 @@ func (r *Report) dropValues() {
 func (r *Report) halve() {
 	r.Truncated = true
 	r.Drifted, r.Steps, r.Unread, r.Untargeted = half(r.Drifted), half(r.Steps), half(r.Unread), half(r.Untargeted)
+	r.Providers = half(r.Providers)
 	if len(r.Drifted) == 1 {
 		r.Drifted[0].Differences = half(r.Drifted[0].Differences)
 	}

@@ -16,6 +16,8 @@ type Report struct {
 
 	// Resources counts the resources in scope, providers and components aside.
 	Resources int `json:"resources"`
+	// Providers counts, for each provider instance, the resources that a refresh read without an error.
+	Providers []Provider `json:"providers,omitempty"`
 	// Empty says that a refresh found nothing at all in its scope, not even the stack itself.
 	Empty bool `json:"empty,omitempty"`
 	// Drifted holds the resources that a refresh found different or gone.
@@ -69,10 +71,18 @@ type Unread struct {
 	Failure
 }
 
+// Provider is one instance of a provider: one account, region or cluster.
+type Provider struct {
+	URN  string `json:"urn"`
+	Read int    `json:"read"`
+}
+
 // Resource is a resource whose live object differs from the state.
 type Resource struct {
 	URN  string `json:"urn"`
 	Gone bool   `json:"gone,omitempty"`
+	// Provider is the URN of the provider instance that found the resource gone.
+	Provider string `json:"provider,omitempty"`
 	// External is set for a resource that the program only reads, with get.
 	External bool `json:"external,omitempty"`
 	// Differences go from the state (Old) to the live object (New).
@@ -96,6 +106,8 @@ type Step struct {
 	Op  Op     `json:"op"`
 	// Absent says that the resource is not in the state, so a refresh refuses it as a target.
 	Absent bool `json:"absent,omitempty"`
+	// Provider is the URN of the provider instance that would create an Absent resource.
+	Provider string `json:"provider,omitempty"`
 	// NewProvider says that the step is a provider's, or moves the resource to another provider.
 	NewProvider bool `json:"newProvider,omitempty"`
 	// Component says that the resource is in the state alone, with nothing live behind it.
