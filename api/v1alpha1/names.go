@@ -123,6 +123,7 @@ const (
 	HoldUndeployedChange  = "UndeployedChange"
 	HoldMostlyGone        = "MostlyGone"
 	HoldDependency        = "Dependency"
+	HoldVaryingValue      = "VaryingValue"
 )
 
 // Reasons why a fix is not applied, approved or not.

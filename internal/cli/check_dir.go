@@ -98,6 +98,9 @@ func (d *dirCheck) assess(ctx context.Context, app *App, dir string, spec *v1alp
 		request.Mode, request.Refresh = report.ModePlan, true
 		evidence.Program = runner.Run(ctx, dir, request)
 	}
+	if evidence.NeedsProgramAgain(rules) {
+		evidence.ProgramAgain = runner.Run(ctx, dir, request)
+	}
 	assessment := drift.Assess(evidence, rules)
 	if assessment.ComparedWith == v1alpha1.CompareWithProgram {
 		assessment.ComparisonNote = "The program in this folder was taken to be the one that is deployed"

@@ -13,6 +13,8 @@ type Evidence struct {
 	Refresh *report.Report
 	// Program is a refreshing plan over the Stack's own targets, or nil if none was run.
 	Program *report.Report
+	// ProgramAgain is the same plan made a second time, or nil. See NeedsProgramAgain.
+	ProgramAgain *report.Report
 	// Undeployed says why the program in the pod cannot be taken as deployed. It is empty if it can.
 	Undeployed string
 	// Unverified are the resources whose state an earlier fix rewrote.
@@ -71,6 +73,7 @@ func Assess(evidence Evidence, rules Rules) Assessment {
 		evidence.Refresh = report.Failed(report.ModeRefresh, report.ReasonRunnerFailed, "No refresh was run")
 	}
 	a := Assessment{ComparedWith: v1alpha1.CompareWithState, Permalink: evidence.Refresh.Permalink}
+	evidence.Program = evidence.steadyProgram(rules)
 	program := newPreview(evidence.Program)
 	a.chooseBaseline(evidence, rules, program)
 

@@ -132,6 +132,11 @@ func (j *Inspection) detect(ctx context.Context) (_ drift.Assessment, err error)
 			return drift.Assessment{}, err
 		}
 	}
+	if evidence.NeedsProgramAgain(rules) {
+		if evidence.ProgramAgain, err = j.preview(ctx, j.wholeStack()); err != nil {
+			return drift.Assessment{}, err
+		}
+	}
 	return drift.Assess(evidence, rules), nil
 }
 

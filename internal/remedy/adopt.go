@@ -27,13 +27,20 @@ func (c *Case) Adopt(preview Previewer) (*Proposal, error) {
 
 // keepAdoptable returns the resources that up would leave alone, and adds a hold and edits for each of the others.
 func (c *Case) keepAdoptable(preview Previewer, urns []string, p *Proposal) (adoptable []string, err error) {
-	steps, err := preview.steps(Ask{Targets: urns})
+	ask := Ask{Targets: urns}
+	steps, err := preview.steps(ask)
+	if err == nil {
+		steps, err = c.previewAgain(preview, ask, steps)
+	}
 	if err != nil {
 		return nil, err
 	}
 	for _, urn := range urns {
 		step, found := stepOf(steps, urn)
-		if !found {
+		// No edit of the program could keep a value that is new on every run, so only a drifted one counts.
+		counted := where(step.Differences, func(d report.Difference) bool { return !d.Varies || c.driftedAt(urn, d.Path) })
+		onlyVarying := step.Op == report.OpUpdate && len(counted) == 0 && len(step.Differences) > 0
+		if step.Differences = counted; !found || onlyVarying {
 			adoptable = append(adoptable, urn)
 			continue
 		}

@@ -48,7 +48,7 @@ func (c *Case) approvalReasons(part Part, eligible []string) []v1alpha1.Hold {
 		var unexplained, dropped []string
 		for _, d := range step.Differences {
 			switch {
-			case d.Unknown && renews, !d.Unknown && undoes(d, own):
+			case d.Varies, d.Unknown && renews, !d.Unknown && undoes(d, own):
 			case slices.Contains(step.Drops, d.Path):
 				dropped = append(dropped, d.Path)
 			default:
@@ -61,6 +61,7 @@ func (c *Case) approvalReasons(part Part, eligible []string) []v1alpha1.Hold {
 		if len(unexplained) > 0 {
 			add(v1alpha1.HoldUndeployedChange, "%s would also change at %s, which no finding explains: the program may have a change that PKO has not deployed", text.List(unexplained))
 		}
+		holds = append(holds, c.varyingReasons(step)...)
 	}
 	return holds
 }

@@ -64,15 +64,18 @@ func (c *Case) explore(preview Previewer, roots []string) (Part, error) {
 		return Part{}, err
 	}
 
-	part.Steps = steps
 	if ask.Dependents {
 		part.Steps = where(steps, func(step report.Step) bool { return c.comesAlong(step, roots, steps) })
 		// The Update names each target, so this is the preview of exactly what it will run.
-		exact, err := preview.steps(Ask{Targets: part.Targets()})
-		if err != nil {
-			return Part{}, err
+		var exact []report.Step
+		if exact, err = preview.steps(Ask{Targets: part.Targets()}); err == nil {
+			part.Steps, err = c.markVarying(preview, part.Targets(), exact, steps)
 		}
-		part.Steps = markGenerated(exact, steps)
+	} else {
+		part.Steps, err = c.previewAgain(preview, ask, steps)
+	}
+	if err != nil {
+		return Part{}, err
 	}
 	part.Steps = withDrops(part.Steps)
 	if targets := part.Targets(); len(part.Steps) > mostSteps || len(strings.Join(targets, "")) > mostStepBytes {
@@ -93,28 +96,4 @@ func (c *Case) comesAlong(step report.Step, roots []string, plan []report.Step) 
 	}
 	own := On(slices.Concat(c.Drift.Findings, c.Drift.Ignored, c.Drift.BelowThreshold), step.URN)
 	return slices.ContainsFunc(step.Differences, func(d report.Difference) bool { return d.Unknown || !undoes(d, own) })
-}
-
-// markGenerated treats as unknown the values that differ between two previews
-// of the same thing. Pulumi draws a new auto-name each time, so such a value is
-// neither a change to the program nor something that an approval can name.
-func markGenerated(steps, again []report.Step) []report.Step {
-	steps = slices.Clone(steps)
-	for i, step := range steps {
-		other, found := stepOf(again, step.URN)
-		if !found {
-			continue
-		}
-		if other.Digest != step.Digest {
-			steps[i].Digest = ""
-		}
-		steps[i].Differences = slices.Clone(step.Differences)
-		for j, d := range step.Differences {
-			if slices.ContainsFunc(other.Differences, func(o report.Difference) bool { return o.Path == d.Path && o.NewDigest != d.NewDigest }) {
-				d.Unknown, d.New, d.NewDigest = true, "", ""
-				steps[i].Differences[j] = d
-			}
-		}
-	}
-	return steps
 }

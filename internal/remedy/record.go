@@ -45,8 +45,11 @@ func (p Part) Shown(decision v1alpha1.Decision) []v1alpha1.PlanStep {
 		item := v1alpha1.PlanStep{URN: step.URN, Operation: operations[step.Op], Decision: decision, OmittedChanges: int32(len(step.Differences) - listed)}
 		for _, d := range step.Differences[:listed] {
 			change := v1alpha1.PlanChange{Path: text.Cut(d.Path, pathLimit), Change: v1alpha1.Change(d.Change), From: text.Cut(d.Old, valueLimit), To: text.Cut(d.New, valueLimit)}
-			if d.Unknown {
+			switch {
+			case d.Unknown:
 				change.To = UnknownValue
+			case d.Varies:
+				change.To = drift.VaryingValue
 			}
 			item.Changes = append(item.Changes, change)
 		}
@@ -71,7 +74,9 @@ func (p Part) Unverified(before []v1alpha1.UnverifiedResource, findings []drift.
 		}
 		step, _ := stepOf(p.Steps, urn)
 		for _, d := range step.Differences {
-			paths = append(paths, d.Path)
+			if !d.Varies {
+				paths = append(paths, d.Path)
+			}
 		}
 		slices.Sort(paths)
 		paths = slices.Compact(paths)

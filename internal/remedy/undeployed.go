@@ -27,13 +27,14 @@ func (c *Case) undeployed(preview Previewer, part Part, reasons []v1alpha1.Hold)
 	var holds []v1alpha1.Hold
 	for _, urn := range asked {
 		name := report.URNName(urn)
+		planned, _ := stepOf(part.Steps, urn)
 		switch step, differs := stepOf(steps, urn); {
 		case hasSecret(step):
 			holds = append(holds, holdf(v1alpha1.HoldUndeployedChange, urn, "%s would get a secret that PKO has not deployed", name))
 		case alreadySaid(urn):
 		case failed:
 			holds = append(holds, holdf(v1alpha1.HoldUndeployedChange, urn, "%s might get a change that PKO has not deployed: comparing the program with the state failed: %s", name, err))
-		case differs:
+		case differs && !onlyVaries(step, planned):
 			holds = append(holds, holdf(v1alpha1.HoldUndeployedChange, urn, "%s has a change in the program that PKO has not deployed and the plan does not show, such as the order of a list", name))
 		}
 	}

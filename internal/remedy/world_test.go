@@ -72,9 +72,54 @@ func (w *world) newSecret(name string) {
 
 var secretChange = report.Difference{Path: "size", Change: report.Changed, Secret: true}
 
+// fresh is a difference to which every preview gives another new value.
+func fresh(path string) report.Difference {
+	return report.Difference{Path: path, Change: report.Changed, OldDigest: "live", NewDigest: "fresh"}
+}
+
+// drawn gives the steps' fresh values for this preview.
+func (w *world) drawn(steps []report.Step) []report.Step {
+	steps, now := slices.Clone(steps), fmt.Sprint(w.previews)
+	for i := range steps {
+		step := &steps[i]
+		step.Differences, step.Inputs = slices.Clone(step.Differences), slices.Clone(step.Inputs)
+		if step.Digest == "fresh" {
+			step.Digest = now
+		}
+		for j, d := range step.Differences {
+			if d.NewDigest == "fresh" {
+				step.Differences[j].New, step.Differences[j].NewDigest, step.Digest = now, now, now
+			}
+		}
+		for j, input := range step.Inputs {
+			if input.Digest == "fresh" {
+				step.Inputs[j].Digest, step.Digest = now, now
+			}
+		}
+	}
+	return steps
+}
+
+// stamped makes the program give the resource the current time at path. Unlike an auto-name, it shows without a refresh too.
+func (w *world) stamped(name, path string) report.Difference {
+	step := report.Step{URN: urn(name), Op: report.OpUpdate, Differences: []report.Difference{fresh(path)}}
+	w.fromState.Steps = append(w.fromState.Steps, step)
+	return fresh(path)
+}
+
 // unfixable gives a resource a finding that no step undoes.
 func (w *world) unfixable(name string) {
 	w.Drift.Findings = append(w.Drift.Findings, finding(name, "verbs[1]", v1alpha1.SeverityHigh))
+}
+
+// afterApproval plans again, as a check does once the proposal's held part is approved.
+func (w *world) afterApproval(t *testing.T, first *Proposal) *Proposal {
+	t.Helper()
+	again := *w
+	again.Automatic, again.Waiting = false, first.Held.Targets()
+	proposal := again.fix(t)
+	w.previews = again.previews
+	return proposal
 }
 
 func follower(name string, op report.Op) report.Step {
@@ -84,18 +129,20 @@ func follower(name string, op report.Op) report.Step {
 func (w *world) preview(ask Ask) (*report.Report, error) {
 	w.previews++
 	if ask.FromState {
-		return &w.fromState, nil
+		plan := w.fromState
+		plan.Steps = w.drawn(where(plan.Steps, func(s report.Step) bool { return slices.Contains(ask.Targets, s.URN) }))
+		return &plan, nil
 	}
 	plan := &report.Report{Finished: true, Steps: slices.Clone(w.always)}
 	for _, target := range ask.Targets {
 		if step, found := w.steps[target]; found {
-			step.Differences = slices.Clone(step.Differences)
 			plan.Steps = append(plan.Steps, step)
 		}
 		plan.Steps = append(plan.Steps, where(w.dependents[target], func(s report.Step) bool {
 			return ask.Dependents || slices.Contains(ask.Targets, s.URN)
 		})...)
 	}
+	plan.Steps = w.drawn(plan.Steps)
 	w.edit(plan)
 	return plan, nil
 }

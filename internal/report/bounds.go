@@ -76,6 +76,12 @@ func (r *Report) Clamp() {
 		c.name(&step.Provider, MaxURNBytes)
 		step.Digest = Printable(step.Digest, maxDigestBytes)
 		step.Differences = c.list(step.Differences)
+		step.Inputs = firstOf(&c, step.Inputs, c.differences)
+		c.differences -= len(step.Inputs)
+		for j := range step.Inputs {
+			c.name(&step.Inputs[j].Path, MaxPathBytes)
+			step.Inputs[j].Digest = Printable(step.Inputs[j].Digest, maxDigestBytes)
+		}
 		step.Drops = firstOf(&c, step.Drops, c.differences)
 		c.differences -= len(step.Drops)
 		for j := range step.Drops {

@@ -50,6 +50,9 @@ func (r *Report) dropValues() {
 		shorten(&difference.Old)
 		shorten(&difference.New)
 	}
+	for i := range r.Steps {
+		r.Steps[i].Inputs = nil
+	}
 	for i := range r.Unread {
 		shorten(&r.Unread[i].Message)
 	}

@@ -118,7 +118,16 @@ type Step struct {
 	Differences []Difference `json:"differences,omitempty"`
 	// Drops are paths that the real update would remove, though the provider does not say so.
 	Drops []string `json:"drops,omitempty"`
+	// Inputs are what a targeted plan would give an Absent resource, which has no state to differ from.
+	// They are left out when there are too many.
+	Inputs []Input `json:"inputs,omitempty"`
 	// Digest covers the inputs that the step would apply, secrets aside.
+	Digest string `json:"digest,omitempty"`
+}
+
+// Input is one property of a resource to create. Its value stays in the pod, and a secret has no digest.
+type Input struct {
+	Path   string `json:"path"`
 	Digest string `json:"digest,omitempty"`
 }
 
@@ -171,6 +180,8 @@ type Difference struct {
 	Secret bool `json:"secret,omitempty"`
 	// Unknown says that New is known only once an earlier step has run.
 	Unknown bool `json:"unknown,omitempty"`
+	// Varies says that a second preview gave another New. MarkVarying sets it, never a runner.
+	Varies bool `json:"-"`
 }
 
 // Reversed is the same difference, from New to Old.

@@ -1,0 +1,149 @@
+package remedy
+
+import (
+	"slices"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/propertypath"
+	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/text"
+)
+
+// Two kinds of value differ between two previews of the same plan:
+//
+//   - An auto-name, which Pulumi draws for a new resource. It follows from the fix, so it is marked Unknown.
+//   - A value of the program's, such as the current time. It is marked Varies, and its step needs approval.
+//
+// Both lose their NewDigest, since no approval could name it. A drifted path that Varies keeps it.
+
+// previewAgain repeats a preview if its steps write anything that no finding explains, and marks what differs.
+func (c *Case) previewAgain(preview Previewer, ask Ask, steps []report.Step) ([]report.Step, error) {
+	mayVary := func(step report.Step) bool {
+		findings := On(c.Drift.Findings, step.URN)
+		return slices.ContainsFunc(step.Differences, func(d report.Difference) bool { return !undoes(d, findings) })
+	}
+	if !slices.ContainsFunc(steps, mayVary) {
+		return steps, nil
+	}
+	again, err := preview.steps(ask)
+	if err != nil {
+		return nil, err
+	}
+	return c.markVarying(preview, ask.Targets, steps, again)
+}
+
+// markVarying marks the values in which two previews of the targets differ, each by its kind.
+func (c *Case) markVarying(preview Previewer, targets []string, steps, again []report.Step) ([]report.Step, error) {
+	steps = report.MarkVarying(steps, again)
+	isAutoName := func(string, report.Difference) bool { return false }
+	if slices.ContainsFunc(steps, makesNew) && slices.ContainsFunc(steps, hasVarying) {
+		var err error
+		if isAutoName, err = c.findAutoNames(preview, targets); err != nil {
+			return nil, err
+		}
+	}
+	for i, step := range steps {
+		if !hasVarying(step) {
+			continue
+		}
+		for j, d := range step.Differences {
+			switch {
+			case !d.Varies:
+			case isAutoName(step.URN, d):
+				d.Varies, d.Unknown, d.New, d.NewDigest = false, true, "", ""
+			case !c.driftedAt(step.URN, d.Path):
+				d.NewDigest = ""
+			}
+			step.Differences[j] = d
+		}
+		if step.Digest == "" {
+			steps[i].Digest = steadyInputsDigest(step)
+		}
+	}
+	return steps, nil
+}
+
+// findAutoNames previews without a refresh. Resources then keep the names that the state has, so what still
+// varies is the program's.
+func (c *Case) findAutoNames(preview Previewer, targets []string) (func(urn string, d report.Difference) bool, error) {
+	ask := Ask{Targets: targets, FromState: true}
+	steps, err := preview.steps(ask)
+	if err == nil && len(steps) > 0 {
+		var again []report.Step
+		again, err = preview.steps(ask)
+		steps = report.MarkVarying(steps, again)
+	}
+	_, failed := asPlanFailure(err)
+	if err != nil && !failed {
+		return nil, err
+	}
+	return func(urn string, d report.Difference) bool {
+		if step, _ := stepOf(steps, urn); !failed && !variesAt(step, d.Path) {
+			return true
+		}
+		// A resource that a failed fix took out of the state gets a new name in every preview. The kinds cannot
+		// then be told apart, so approval is asked for, except on a drifted path, where none could apply.
+		unclear := failed || slices.ContainsFunc(steps, func(s report.Step) bool { return s.URN != urn && makesNew(s) })
+		return unclear && c.driftedAt(urn, d.Path)
+	}, nil
+}
+
+// steadyInputsDigest covers the inputs that do not vary. Only an Absent step lists any: others have differences.
+func steadyInputsDigest(step report.Step) string {
+	var parts []string
+	for _, input := range step.Inputs {
+		if !slices.ContainsFunc(step.Differences, func(d report.Difference) bool { return d.Path == input.Path }) {
+			parts = append(parts, input.Path, input.Digest)
+		}
+	}
+	return text.Digest(32, parts...)
+}
+
+// varyingReasons gives the approval reasons for a step's varying values.
+func (c *Case) varyingReasons(step report.Step) (holds []v1alpha1.Hold) {
+	var other, drifted []string
+	for _, d := range step.Differences {
+		switch {
+		case d.Varies && c.driftedAt(step.URN, d.Path):
+			drifted = append(drifted, d.Path)
+		case d.Varies && d.Path == "":
+			other = append(other, "one of its inputs")
+		case d.Varies:
+			other = append(other, d.Path)
+		}
+	}
+	name := report.URNName(step.URN)
+	if len(other) > 0 {
+		holds = append(holds, holdf(v1alpha1.HoldVaryingValue, step.URN,
+			"%s would also get a value that is new on every run of the program, at %s", name, text.List(other)))
+	}
+	if len(drifted) > 0 {
+		holds = append(holds, holdf(v1alpha1.HoldVaryingValue, step.URN,
+			"%s has drifted at %s, where every run of the program gives a new value, so no approval can apply: "+
+				"deploy the Stack with a refresh, or ignore that path in the policy", name, text.List(drifted)))
+	}
+	return holds
+}
+
+// driftedAt reports whether a finding covers the path. That a resource is gone is no drift of any one path.
+func (c *Case) driftedAt(urn, path string) bool {
+	return slices.ContainsFunc(On(c.Drift.Findings, urn), func(f drift.Finding) bool {
+		gone := f.Path == "" && f.Change == v1alpha1.ChangeRemoved
+		return !gone && propertypath.Overlaps(f.Path, path)
+	})
+}
+
+func hasVarying(step report.Step) bool {
+	return slices.ContainsFunc(step.Differences, func(d report.Difference) bool { return d.Varies })
+}
+
+func variesAt(step report.Step, path string) bool {
+	return slices.ContainsFunc(step.Differences, func(d report.Difference) bool { return d.Varies && d.Path == path })
+}
+
+// onlyVaries reports whether the step would change nothing but values that the planned step has as varying.
+func onlyVaries(step, planned report.Step) bool {
+	steady := func(d report.Difference) bool { return !variesAt(planned, d.Path) }
+	return len(step.Differences) > 0 && !slices.ContainsFunc(step.Differences, steady)
+}
