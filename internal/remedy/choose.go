@@ -68,7 +68,8 @@ type batchFilter func(urns []string) ([]string, error)
 func (c *Case) choose(candidates []string, filter batchFilter, p *Proposal) (chosen []string, err error) {
 	chosen = where(candidates, func(urn string) bool { return !c.tooManyUnverified(urn) })
 	deferred := len(candidates) - len(chosen)
-	if fitting(chosen, mostRoots, mostRootBytes) < len(chosen) {
+	// A plan that was held fitted then. Its drifted dependents now count as roots too, and must push nothing out.
+	if len(c.Waiting) == 0 && fitting(chosen, mostRoots, mostRootBytes) < len(chosen) {
 		var left int
 		if chosen, left, err = firstUseful(chosen, filter); err != nil {
 			return nil, err
@@ -147,12 +148,19 @@ func (c *Case) skipByPolicy(r resource) *v1alpha1.Hold {
 		return new(holdf(v1alpha1.HoldExcluded, r.urn, "%s is in the policy's remediation.exclude", name))
 	case worst.Severity.Rank() < c.Rules.MinSeverity.Rank():
 		return new(holdf(v1alpha1.HoldBelowSeverity, r.urn, "%s has %s drift, below the policy's remediation.minSeverity of %s", name, worst.Severity, c.Rules.MinSeverity))
-	case c.Automatic && attemptsAt(c.Attempts, r.findings) >= *c.Rules.MaxAttempts:
-		return new(holdf(v1alpha1.HoldMaxAttempts, r.urn,
-			"%s is still drifted at %s after %d automatic fixes: find what changes it, or run plumbline remediate %s",
-			name, fields(r.findings), attemptsAt(c.Attempts, r.findings), c.Stack.Name))
 	}
 	return nil
+}
+
+// skipOutOfAttempts skips drift that keeps coming back after automatic fixes.
+func (c *Case) skipOutOfAttempts(r resource) *v1alpha1.Hold {
+	attempts := attemptsAt(c.Attempts, r.findings)
+	if !c.Automatic || attempts < *c.Rules.MaxAttempts {
+		return nil
+	}
+	return new(holdf(v1alpha1.HoldMaxAttempts, r.urn,
+		"%s is still drifted at %s after %d automatic fixes: find what changes it, or run plumbline remediate %s",
+		report.URNName(r.urn), fields(r.findings), attempts, c.Stack.Name))
 }
 
 func (c *Case) excluded(urn string) bool {

@@ -14,7 +14,7 @@ import (
 func (c *Case) Fix(preview Previewer) (*Proposal, error) {
 	return c.propose(func(p *Proposal) error {
 		var candidates []string
-		candidates, p.SkipReasons = c.candidates(c.skipUntargetable, c.skipByPolicy)
+		candidates, p.SkipReasons = c.candidates(c.skipUntargetable, c.skipByPolicy, c.skipOutOfAttempts)
 		eligible, err := c.choose(candidates, func(urns []string) ([]string, error) {
 			steps, err := preview.steps(Ask{Targets: urns})
 			if _, failed := asPlanFailure(err); failed {
@@ -32,7 +32,9 @@ func (c *Case) Fix(preview Previewer) (*Proposal, error) {
 		if err != nil || whole.Empty() {
 			return err
 		}
-		return c.divide(preview, whole, eligible, p)
+		err = c.divide(preview, whole, eligible, p)
+		p.findingsAndReasons = c.digestFindingsAndReasons(p)
+		return err
 	})
 }
 

@@ -1,9 +1,7 @@
 package remedy
 
 import (
-	"cmp"
 	"slices"
-	"strconv"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/drift"
@@ -20,18 +18,6 @@ const (
 	// UnknownValue stands for a value that exists only once the fix has run.
 	UnknownValue = "[known after the fix]"
 )
-
-// Digest names the Held part for approval. deployment covers the Stack's UID, generation and revision.
-func (p *Proposal) Digest(deployment string) string {
-	parts := []string{deployment}
-	for _, step := range slices.SortedFunc(slices.Values(p.Held.Steps), func(a, b report.Step) int { return cmp.Compare(a.URN, b.URN) }) {
-		parts = append(parts, step.URN, string(step.Op), strconv.FormatBool(step.NewProvider), step.Digest, strconv.Itoa(len(step.Differences)))
-		for _, d := range slices.SortedFunc(slices.Values(step.Differences), func(a, b report.Difference) int { return cmp.Compare(a.Path, b.Path) }) {
-			parts = append(parts, d.Path, string(d.Change), d.OldDigest, d.NewDigest)
-		}
-	}
-	return text.Digest(32, parts...)
-}
 
 // Shown gives the part as a check's status shows it. A root with no step is an adoption.
 func (p Part) Shown(decision v1alpha1.Decision) []v1alpha1.PlanStep {

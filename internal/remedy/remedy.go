@@ -68,6 +68,9 @@ type Proposal struct {
 	SkipReasons []v1alpha1.Hold
 	// Edits are what an adoption needs in the program.
 	Edits []v1alpha1.ProgramEdit
+
+	// findingsAndReasons is the part of Digest that the steps do not hold.
+	findingsAndReasons string
 }
 
 // Holds lists the reasons as a check's status does, approval reasons first.

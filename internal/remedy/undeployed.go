@@ -7,6 +7,9 @@ import (
 	"plumbline.dev/plumbline/internal/report"
 )
 
+// stateComparisonFailed comes before Pulumi's error, which may read differently each time.
+const stateComparisonFailed = "comparing the program with the state failed"
+
 // undeployed holds a resource whose program is no longer what the state has. A plan does not show
 // every such change: no report has a secret's value or the order of a list. So Pulumi is asked.
 func (c *Case) undeployed(preview Previewer, part Part, reasons []v1alpha1.Hold) ([]v1alpha1.Hold, error) {
@@ -15,7 +18,7 @@ func (c *Case) undeployed(preview Previewer, part Part, reasons []v1alpha1.Hold)
 			return h.URN == urn && (h.Reason == v1alpha1.HoldUndeployedChange || h.Reason == v1alpha1.HoldChangesProvider)
 		})
 	}
-	asked := where(part.Roots, c.expectsState)
+	asked := where(part.Targets(), c.expectsState)
 	if len(asked) == 0 {
 		return nil, nil
 	}
@@ -33,7 +36,7 @@ func (c *Case) undeployed(preview Previewer, part Part, reasons []v1alpha1.Hold)
 			holds = append(holds, holdf(v1alpha1.HoldUndeployedChange, urn, "%s would get a secret that PKO has not deployed", name))
 		case alreadySaid(urn):
 		case failed:
-			holds = append(holds, holdf(v1alpha1.HoldUndeployedChange, urn, "%s might get a change that PKO has not deployed: comparing the program with the state failed: %s", name, err))
+			holds = append(holds, holdf(v1alpha1.HoldUndeployedChange, urn, "%s might get a change that PKO has not deployed: %s: %s", name, stateComparisonFailed, err))
 		case differs && !onlyVaries(step, planned):
 			holds = append(holds, holdf(v1alpha1.HoldUndeployedChange, urn, "%s has a change in the program that PKO has not deployed and the plan does not show, such as the order of a list", name))
 		}

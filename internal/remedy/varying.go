@@ -97,7 +97,7 @@ func steadyInputsDigest(step report.Step) string {
 			parts = append(parts, input.Path, input.Digest)
 		}
 	}
-	return text.Digest(32, parts...)
+	return text.Digest(digestLength, parts...)
 }
 
 // varyingReasons gives the approval reasons for a step's varying values.

@@ -134,14 +134,20 @@ func (w *world) preview(ask Ask) (*report.Report, error) {
 		return &plan, nil
 	}
 	plan := &report.Report{Finished: true, Steps: slices.Clone(w.always)}
+	var dependents []report.Step
 	for _, target := range ask.Targets {
-		if step, found := w.steps[target]; found {
-			plan.Steps = append(plan.Steps, step)
-		}
-		plan.Steps = append(plan.Steps, where(w.dependents[target], func(s report.Step) bool {
+		dependents = append(dependents, where(w.dependents[target], func(s report.Step) bool {
 			return ask.Dependents || slices.Contains(ask.Targets, s.URN)
 		})...)
 	}
+	for _, target := range ask.Targets {
+		// A resource has one step, and that as a dependent includes its own.
+		_, isDependent := stepOf(dependents, target)
+		if step, found := w.steps[target]; found && !isDependent {
+			plan.Steps = append(plan.Steps, step)
+		}
+	}
+	plan.Steps = append(plan.Steps, dependents...)
 	plan.Steps = w.drawn(plan.Steps)
 	w.edit(plan)
 	return plan, nil
