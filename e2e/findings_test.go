@@ -154,7 +154,7 @@ var _ = Describe("Findings on Kubernetes resources", Ordered, ContinueOnFailure,
 	It("shows the path of a changed Secret, and never a value", func() {
 		ns.Kubectl("patch", "secret/own", `--patch={"stringData": {"password": "own-second-value"}}`)
 		Expect(findingLines(stack.Check())).To(ConsistOf("own data.password Changed High: [secret] -> [secret]"))
-		everything := ns.Kubectl("get", "driftchecks,driftpolicies,stacks,events", "--output=yaml")
+		everything := ns.Kubectl("get", "driftchecks,driftpolicies,stackdrifts,stacks,events", "--output=yaml")
 		if box != nil {
 			everything += managerLog()
 		}

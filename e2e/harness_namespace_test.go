@@ -220,10 +220,12 @@ func (ns *testNamespace) writeKubeconfig(user string, groups []string) string {
 }
 
 func (ns *testNamespace) dump() {
+	const ours = "driftpolicies,driftchecks,stackdrifts"
 	for _, args := range [][]string{
-		{"get", "stacks.pulumi.com,workspaces.auto.pulumi.com,updates.auto.pulumi.com,pods,driftpolicies,driftchecks"},
+		{"get", "stacks.pulumi.com,workspaces.auto.pulumi.com,updates.auto.pulumi.com,pods," + ours},
 		{"get", "events", "--field-selector=involvedObject.kind!=StatefulSet"},
-		{"get", "stacks.pulumi.com,updates.auto.pulumi.com,driftpolicies,driftchecks", `--output=jsonpath={range .items[*]}{.kind} {.metadata.name}: {.status}{"\n"}{end}`},
+		{"get", "stacks.pulumi.com,updates.auto.pulumi.com," + ours,
+			`--output=jsonpath={range .items[*]}{.kind} {.metadata.name}: {.status}{"\n"}{end}`},
 	} {
 		result := ns.Run("", "kubectl", args...)
 		GinkgoWriter.Printf("--- %s: %s\n%.12000s%s\n", ns.Name, args[1], result.Stdout, result.Stderr)

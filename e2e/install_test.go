@@ -178,7 +178,11 @@ var _ = Describe("A Helm release", Ordered, needsSandbox, func() {
 			"mutatingwebhookconfigurations,validatingwebhookconfigurations,validatingadmissionpolicies,validatingadmissionpolicybindings"
 		Eventually(func() []string {
 			return strings.Fields(ns.Kubectl("get", kinds, "--all-namespaces", "--selector=app.kubernetes.io/name=plumbline", "--output=name"))
-		}).Should(ConsistOf(HaveSuffix("/driftpolicies.drift.plumbline.dev"), HaveSuffix("/driftchecks.drift.plumbline.dev")))
+		}).Should(ConsistOf(
+			HaveSuffix("/driftpolicies.drift.plumbline.dev"),
+			HaveSuffix("/driftchecks.drift.plumbline.dev"),
+			HaveSuffix("/stackdrifts.drift.plumbline.dev"),
+		))
 
 		helm("install", sandbox.Release, "charts/plumbline")
 		startManager()

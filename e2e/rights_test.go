@@ -85,6 +85,13 @@ var _ = Describe("The rights that are shipped", Ordered, needsSandbox, func() {
 			Expect(allowed).To(Equal(want), role)
 			Expect(may(user, "patch", "stacks.pulumi.com")).To(BeFalse(), role)
 			Expect(may(user, "update", "driftchecks", "--subresource=status")).To(BeFalse(), role)
+			for _, verb := range []string{"get", "list", "watch"} {
+				Expect(may(user, verb, "stackdrifts")).To(BeTrue(), "%s: %s", role, verb)
+			}
+			for _, verb := range []string{"create", "update", "patch", "delete"} {
+				Expect(may(user, verb, "stackdrifts")).To(BeFalse(), "%s: %s", role, verb)
+				Expect(may(user, verb, "stackdrifts", "--subresource=status")).To(BeFalse(), "%s: %s", role, verb)
+			}
 		}
 	})
 })

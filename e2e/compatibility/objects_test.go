@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -54,12 +54,16 @@ func plain(t *testing.T, value any) (object map[string]any) {
 }
 
 func TestStoredObjectsSurviveTheGoTypes(t *testing.T) {
+	scheme := runtime.NewScheme()
+	if err := v1alpha1.AddToScheme(scheme); err != nil {
+		t.Fatal(err)
+	}
 	for _, file := range glob(t, "testdata/*/objects/*.yaml") {
 		var stored map[string]any
 		read(t, file, &stored)
-		var typed client.Object = &v1alpha1.DriftCheck{}
-		if stored["kind"] == v1alpha1.DriftPolicyKind {
-			typed = &v1alpha1.DriftPolicy{}
+		typed, err := scheme.New(v1alpha1.GroupVersion.WithKind(stored["kind"].(string)))
+		if err != nil {
+			t.Fatalf("%s: %v", file, err)
 		}
 		read(t, file, typed, yaml.DisallowUnknownFields)
 		if again := plain(t, typed); !holds(again, stored) {
@@ -94,7 +98,7 @@ func holds(now, stored any) bool {
 }
 
 func TestTheAPIServerAcceptsStoredObjectsWhole(t *testing.T) {
-	box, err := sandbox.Start(t.Context(), sandbox.Options{Bare: true})
+	box, err := sandbox.Start(t.Context(), sandbox.Options{Bare: true, Install: sandbox.Kustomize("config/crd")})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -103,11 +107,6 @@ func TestTheAPIServerAcceptsStoredObjectsWhole(t *testing.T) {
 			t.Error(err)
 		}
 	})
-	for _, command := range []string{"create --filename config/crd/bases", "wait --for=condition=Established --timeout=2m crd --all"} {
-		if _, err := box.Run(t.Context(), "kubectl", strings.Fields(command)...); err != nil {
-			t.Fatal(err)
-		}
-	}
 
 	strict := client.WithFieldValidation(box.Client, "Strict")
 	for _, file := range glob(t, "testdata/*/objects/*.yaml") {

@@ -29,6 +29,10 @@ func collect(value any, lineOf locator) []Document {
 		if items, found := value["items"]; found && strings.HasSuffix(kind, "List") {
 			return collect(items, lineOf.under("items"))
 		}
+		// Only the manager writes a StackDrift, but kubectl get prints it along with the other kinds.
+		if kind == v1alpha1.StackDriftKind && apiVersion == v1alpha1.GroupVersion.String() {
+			return nil
+		}
 		if meantAsOurs(kind, apiVersion) {
 			documents = append(documents, inspect(value, kind, lineOf))
 		}

@@ -177,6 +177,13 @@ func TestOneMistake(t *testing.T) {
 	}
 }
 
+func TestAStackDriftBesideAPolicyIsSkipped(t *testing.T) {
+	const record = "apiVersion: drift.plumbline.dev/v1alpha1\nkind: StackDrift\nmetadata: {name: network}\n---\n"
+	if policy, err := ReadPolicy(Stdin, strings.NewReader(record+sample)); err != nil || policy.Name != "production" {
+		t.Errorf("got %+v, %v", policy, err)
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	f.Add(sample + "  ignore: [{paths: [a]}]\n  notify: [{receiver: a, events: [Failed]}]\n")
 	f.Add(`{"kind": "List", "items": [{"kind": "DriftCheck", "spec": {"stackRef": null}}]}`)
