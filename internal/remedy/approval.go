@@ -13,7 +13,7 @@ import (
 // approvalReasons lists every reason why the part needs approval.
 func (c *Case) approvalReasons(part Part, eligible []string) []v1alpha1.Hold {
 	var holds []v1alpha1.Hold
-	renews := slices.ContainsFunc(part.Steps, makesNew)
+	createsAny := slices.ContainsFunc(part.Steps, createsOrReplaces)
 	for _, step := range part.Steps {
 		name := report.URNName(step.URN)
 		add := func(reason, format string, args ...any) {
@@ -34,11 +34,11 @@ func (c *Case) approvalReasons(part Part, eligible []string) []v1alpha1.Hold {
 		}
 
 		ignored := On(c.Drift.Ignored, step.URN)
-		if hit := where(ignored, func(f drift.Finding) bool { return reaches(step, f) }); len(hit) > 0 {
-			add(v1alpha1.HoldOverwritesIgnored, "fixing %s would overwrite %s, which the policy ignores", fields(hit))
+		if hit := where(ignored, func(f drift.Finding) bool { return writesPath(step, f) }); len(hit) > 0 {
+			add(v1alpha1.HoldOverwritesIgnored, "fixing %s would overwrite %s, which the policy ignores", driftedPaths(hit))
 		}
-		if missed := where(findings, func(f drift.Finding) bool { return !reaches(step, f) }); len(missed) > 0 {
-			add(v1alpha1.HoldHidesUnfixable, "fixing %s would leave %s as it is and write it into the state, where no check would see it again", fields(missed))
+		if missed := where(findings, func(f drift.Finding) bool { return !writesPath(step, f) }); len(missed) > 0 {
+			add(v1alpha1.HoldHidesUnfixable, "fixing %s would leave %s as it is and write it into the state, where no check would see it again", driftedPaths(missed))
 		}
 		if !slices.Contains(eligible, step.URN) && (len(findings) > 0 || c.excluded(step.URN)) {
 			add(v1alpha1.HoldDependency, "%s must change with a resource that it depends on, but is not to be fixed automatically")
@@ -48,7 +48,7 @@ func (c *Case) approvalReasons(part Part, eligible []string) []v1alpha1.Hold {
 		var unexplained, dropped []string
 		for _, d := range step.Differences {
 			switch {
-			case d.Varies, d.Unknown && renews, !d.Unknown && undoes(d, own):
+			case d.Varies, d.Unknown && createsAny, !d.Unknown && undoes(d, own):
 			case slices.Contains(step.Drops, d.Path):
 				dropped = append(dropped, d.Path)
 			default:
@@ -66,8 +66,8 @@ func (c *Case) approvalReasons(part Part, eligible []string) []v1alpha1.Hold {
 	return holds
 }
 
-// reaches reports whether the step writes the finding's path.
-func reaches(step report.Step, finding drift.Finding) bool {
+// writesPath reports whether the step writes the finding's path.
+func writesPath(step report.Step, finding drift.Finding) bool {
 	return step.Op != report.OpUpdate || slices.ContainsFunc(step.Differences, func(d report.Difference) bool {
 		return propertypath.Overlaps(d.Path, finding.Path)
 	})

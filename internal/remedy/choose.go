@@ -13,15 +13,15 @@ import (
 
 // A check's status must be able to record all that its fix touches.
 const (
-	mostRoots      = 50
-	mostRootBytes  = 6 << 10
-	mostSteps      = 100
-	mostStepBytes  = 12 << 10
-	mostUnverified = 100
+	maxRoots      = 50
+	maxRootBytes  = 6 << 10
+	maxSteps      = 100
+	maxStepBytes  = 12 << 10
+	maxUnverified = 100
 )
 
-// mostBatchBytes keeps a preview's targets well within what a command line holds.
-const mostBatchBytes = 256 << 10
+// maxBatchBytes keeps a preview's targets well within what a command line holds.
+const maxBatchBytes = 256 << 10
 
 // resource is a drifted resource, with its findings worst first.
 type resource struct {
@@ -69,7 +69,7 @@ func (c *Case) choose(candidates []string, filter batchFilter, p *Proposal) (cho
 	chosen = where(candidates, func(urn string) bool { return !c.tooManyUnverified(urn) })
 	deferred := len(candidates) - len(chosen)
 	// A plan that was held fitted then. Its drifted dependents now count as roots too, and must push nothing out.
-	if len(c.Waiting) == 0 && fitting(chosen, mostRoots, mostRootBytes) < len(chosen) {
+	if len(c.Waiting) == 0 && fitting(chosen, maxRoots, maxRootBytes) < len(chosen) {
 		var left int
 		if chosen, left, err = firstUseful(chosen, filter); err != nil {
 			return nil, err
@@ -78,7 +78,7 @@ func (c *Case) choose(candidates []string, filter batchFilter, p *Proposal) (cho
 	}
 	if deferred > 0 {
 		p.SkipReasons = slices.Insert(p.SkipReasons, 0, holdf(v1alpha1.HoldDeferred, "",
-			"%d more resources are left for later checks: one takes %d at most", deferred, mostRoots))
+			"%d more resources are left for later checks: one takes %d at most", deferred, maxRoots))
 	}
 	return chosen, nil
 }
@@ -87,10 +87,10 @@ func (c *Case) choose(candidates []string, filter batchFilter, p *Proposal) (cho
 // that can never be fixed would take every place in every check. left counts those that must wait.
 func firstUseful(queue []string, filter batchFilter) (useful []string, left int, err error) {
 	full := func() bool {
-		return len(useful) >= mostRoots || fitting(useful, mostRoots, mostRootBytes) < len(useful)
+		return len(useful) >= maxRoots || fitting(useful, maxRoots, maxRootBytes) < len(useful)
 	}
-	for size := fitting(queue, mostRoots, mostRootBytes); len(queue) > 0 && !full(); size *= 2 {
-		size = fitting(queue, size, mostBatchBytes)
+	for size := fitting(queue, maxRoots, maxRootBytes); len(queue) > 0 && !full(); size *= 2 {
+		size = fitting(queue, size, maxBatchBytes)
 		kept, err := filter(queue[:size])
 		if _, failed := asPlanFailure(err); failed && len(useful) > 0 {
 			break // what was found can still be fixed
@@ -99,7 +99,7 @@ func firstUseful(queue []string, filter batchFilter) (useful []string, left int,
 		}
 		useful, queue = append(useful, kept...), queue[size:]
 	}
-	taken := fitting(useful, mostRoots, mostRootBytes)
+	taken := fitting(useful, maxRoots, maxRootBytes)
 	return useful[:taken], len(useful) - taken + len(queue), nil
 }
 
@@ -121,7 +121,7 @@ func (c *Case) tooManyUnverified(urn string) bool {
 		}
 		bytes += len(u.URN)
 	}
-	return len(unverified) >= mostUnverified || bytes >= mostStepBytes
+	return len(unverified) >= maxUnverified || bytes >= maxStepBytes
 }
 
 // skipUntargetable skips what no Update may name.
@@ -160,7 +160,7 @@ func (c *Case) skipOutOfAttempts(r resource) *v1alpha1.Hold {
 	}
 	return new(holdf(v1alpha1.HoldMaxAttempts, r.urn,
 		"%s is still drifted at %s after %d automatic fixes: find what changes it, or run plumbline remediate %s",
-		report.URNName(r.urn), fields(r.findings), attempts, c.Stack.Name))
+		report.URNName(r.urn), driftedPaths(r.findings), attempts, c.Stack.Name))
 }
 
 func (c *Case) excluded(urn string) bool {
@@ -179,8 +179,8 @@ func (c *Case) inScope(urn string) bool {
 	})
 }
 
-// fields names the drifted paths of one resource.
-func fields(findings []drift.Finding) string {
+// driftedPaths names the drifted paths of one resource.
+func driftedPaths(findings []drift.Finding) string {
 	var paths []string
 	for _, finding := range findings {
 		if finding.Path == "" {

@@ -18,7 +18,7 @@ func (c *Case) Fix(preview Previewer) (*Proposal, error) {
 		eligible, err := c.choose(candidates, func(urns []string) ([]string, error) {
 			steps, err := preview.steps(Ask{Targets: urns})
 			if _, failed := asPlanFailure(err); failed {
-				steps, err = preview.steps(Ask{Targets: urns, Dependents: true}) // as in explore
+				steps, err = preview.steps(Ask{Targets: urns, Dependents: true}) // as in previewPart
 			}
 			if err != nil {
 				return nil, err
@@ -32,7 +32,7 @@ func (c *Case) Fix(preview Previewer) (*Proposal, error) {
 		if err != nil || whole.Empty() {
 			return err
 		}
-		err = c.divide(preview, whole, eligible, p)
+		err = c.splitByApproval(preview, whole, eligible, p)
 		p.findingsAndReasons = c.digestFindingsAndReasons(p)
 		return err
 	})
@@ -60,7 +60,7 @@ func asPlanFailure(err error) (*planFailure, bool) { return errors.AsType[*planF
 // fixable plans the resources whose drift up would undo. Targeting the others
 // would only write their drift into the state.
 func (c *Case) fixable(preview Previewer, eligible []string, p *Proposal) (Part, error) {
-	whole, err := c.explore(preview, eligible)
+	whole, err := c.previewPart(preview, eligible)
 	if err != nil {
 		return Part{}, err
 	}
@@ -70,7 +70,7 @@ func (c *Case) fixable(preview Previewer, eligible []string, p *Proposal) (Part,
 	case len(eligible):
 		return whole, nil
 	default:
-		return c.explore(preview, roots)
+		return c.previewPart(preview, roots)
 	}
 }
 
@@ -79,19 +79,19 @@ func (c *Case) keepFixable(urns []string, steps []report.Step, p *Proposal) (fix
 	for _, urn := range urns {
 		findings := On(c.Drift.Findings, urn)
 		step, found := stepOf(steps, urn)
-		if found && slices.ContainsFunc(findings, func(f drift.Finding) bool { return reaches(step, f) }) {
+		if found && slices.ContainsFunc(findings, func(f drift.Finding) bool { return writesPath(step, f) }) {
 			fixable = append(fixable, urn)
 			continue
 		}
 		p.SkipReasons = append(p.SkipReasons, holdf(v1alpha1.HoldNotFixable, urn,
 			"up would not undo the drift of %s at %s: undo it by hand, or keep it with plumbline adopt %s",
-			report.URNName(urn), fields(findings), c.Stack.Name))
+			report.URNName(urn), driftedPaths(findings), c.Stack.Name))
 	}
 	return fixable
 }
 
-// divide splits the plan into what can go and what must wait.
-func (c *Case) divide(preview Previewer, whole Part, eligible []string, p *Proposal) error {
+// splitByApproval splits the plan into what can go and what must wait.
+func (c *Case) splitByApproval(preview Previewer, whole Part, eligible []string, p *Proposal) error {
 	reasons := c.approvalReasons(whole, eligible)
 	undeployed, err := c.undeployed(preview, whole, reasons)
 	if err != nil {
@@ -119,18 +119,18 @@ func (c *Case) divide(preview Previewer, whole Part, eligible []string, p *Propo
 		return !slices.ContainsFunc(reasons, func(h v1alpha1.Hold) bool { return h.URN == urn })
 	})
 	// A safe creation can still drag in a risky dependent, so updates get a try alone.
-	updates := where(safe, func(urn string) bool { step, _ := stepOf(whole.Steps, urn); return !makesNew(step) })
+	updates := where(safe, func(urn string) bool { step, _ := stepOf(whole.Steps, urn); return !createsOrReplaces(step) })
 	for _, roots := range [][]string{safe, updates} {
 		if len(roots) == 0 || len(roots) == len(whole.Roots) {
 			continue
 		}
-		part, err := c.explore(preview, roots)
+		part, err := c.previewPart(preview, roots)
 		if _, failed := asPlanFailure(err); err != nil && !failed {
 			return err
 		}
 		applied := part.Targets()
-		dragsUndeployed := slices.ContainsFunc(undeployed, func(h v1alpha1.Hold) bool { return slices.Contains(applied, h.URN) })
-		if err == nil && !dragsUndeployed && c.onlyUndoes(part, eligible) {
+		includesUndeployed := slices.ContainsFunc(undeployed, func(h v1alpha1.Hold) bool { return slices.Contains(applied, h.URN) })
+		if err == nil && !includesUndeployed && c.onlyUndoes(part, eligible) {
 			p.Apply = part
 			p.Held.Roots = where(whole.Roots, func(urn string) bool { return !slices.Contains(applied, urn) })
 			p.Held.Steps = where(whole.Steps, func(s report.Step) bool { return !slices.Contains(applied, s.URN) })

@@ -10,11 +10,11 @@ import (
 )
 
 const (
-	mostChangesShown    = 20
-	mostUnverifiedPaths = 20
-	mostUnverifiedBytes = 256
-	valueLimit          = 256
-	pathLimit           = 1024
+	maxChangesShown    = 20
+	maxUnverifiedPaths = 20
+	maxUnverifiedBytes = 256
+	valueLimit         = 256
+	pathLimit          = 1024
 	// UnknownValue stands for a value that exists only once the fix has run.
 	UnknownValue = "[known after the fix]"
 )
@@ -27,7 +27,7 @@ func (p Part) Shown(decision v1alpha1.Decision) []v1alpha1.PlanStep {
 	}
 	var shown []v1alpha1.PlanStep
 	for _, step := range p.Steps {
-		listed := min(len(step.Differences), mostChangesShown)
+		listed := min(len(step.Differences), maxChangesShown)
 		item := v1alpha1.PlanStep{URN: step.URN, Operation: operations[step.Op], Decision: decision, OmittedChanges: int32(len(step.Differences) - listed)}
 		for _, d := range step.Differences[:listed] {
 			change := v1alpha1.PlanChange{Path: text.Cut(d.Path, pathLimit), Change: v1alpha1.Change(d.Change), From: text.Cut(d.Old, valueLimit), To: text.Cut(d.New, valueLimit)}
@@ -71,7 +71,7 @@ func (p Part) Unverified(before []v1alpha1.UnverifiedResource, findings []drift.
 		for _, path := range paths {
 			bytes += len(path)
 		}
-		if step.Op != report.OpUpdate || slices.Contains(paths, "") || len(paths) > mostUnverifiedPaths || bytes > mostUnverifiedBytes {
+		if step.Op != report.OpUpdate || slices.Contains(paths, "") || len(paths) > maxUnverifiedPaths || bytes > maxUnverifiedBytes {
 			paths = nil // any difference from the program counts
 		}
 		after = append(after, v1alpha1.UnverifiedResource{URN: urn, Paths: paths})

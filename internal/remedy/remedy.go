@@ -106,8 +106,8 @@ func stepOf(steps []report.Step, urn string) (report.Step, bool) {
 	return steps[i], true
 }
 
-// makesNew reports whether the step gives the resource a new identity, which its dependents need.
-func makesNew(step report.Step) bool {
+// createsOrReplaces reports whether the step gives the resource a new identity, which its dependents need.
+func createsOrReplaces(step report.Step) bool {
 	return step.Op == report.OpCreate || step.Op == report.OpReplace
 }
 

@@ -13,12 +13,12 @@ const stateComparisonFailed = "comparing the program with the state failed"
 // undeployed holds a resource whose program is no longer what the state has. A plan does not show
 // every such change: no report has a secret's value or the order of a list. So Pulumi is asked.
 func (c *Case) undeployed(preview Previewer, part Part, reasons []v1alpha1.Hold) ([]v1alpha1.Hold, error) {
-	alreadySaid := func(urn string) bool {
+	alreadyHeld := func(urn string) bool {
 		return slices.ContainsFunc(reasons, func(h v1alpha1.Hold) bool {
 			return h.URN == urn && (h.Reason == v1alpha1.HoldUndeployedChange || h.Reason == v1alpha1.HoldChangesProvider)
 		})
 	}
-	asked := where(part.Targets(), c.expectsState)
+	asked := where(part.Targets(), c.comparedWithState)
 	if len(asked) == 0 {
 		return nil, nil
 	}
@@ -34,7 +34,7 @@ func (c *Case) undeployed(preview Previewer, part Part, reasons []v1alpha1.Hold)
 		switch step, differs := stepOf(steps, urn); {
 		case hasSecret(step):
 			holds = append(holds, holdf(v1alpha1.HoldUndeployedChange, urn, "%s would get a secret that PKO has not deployed", name))
-		case alreadySaid(urn):
+		case alreadyHeld(urn):
 		case failed:
 			holds = append(holds, holdf(v1alpha1.HoldUndeployedChange, urn, "%s might get a change that PKO has not deployed: %s: %s", name, stateComparisonFailed, err))
 		case differs && !onlyVaries(step, planned):
@@ -48,8 +48,8 @@ func hasSecret(step report.Step) bool {
 	return slices.ContainsFunc(step.Differences, func(d report.Difference) bool { return d.Secret })
 }
 
-// expectsState is false where the state may hold drift, and the program is what a resource must match.
-func (c *Case) expectsState(urn string) bool {
+// comparedWithState is false where the state may hold drift, and the program is what a resource must match.
+func (c *Case) comparedWithState(urn string) bool {
 	rewritten := slices.ContainsFunc(slices.Concat(c.Drift.Unverified, c.Drift.Watched), func(u v1alpha1.UnverifiedResource) bool { return u.URN == urn })
 	return !rewritten && c.Drift.ComparedWith != v1alpha1.CompareWithProgram
 }

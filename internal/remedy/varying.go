@@ -37,7 +37,7 @@ func (c *Case) previewAgain(preview Previewer, ask Ask, steps []report.Step) ([]
 func (c *Case) markVarying(preview Previewer, targets []string, steps, again []report.Step) ([]report.Step, error) {
 	steps = report.MarkVarying(steps, again)
 	isAutoName := func(string, report.Difference) bool { return false }
-	if slices.ContainsFunc(steps, makesNew) && slices.ContainsFunc(steps, hasVarying) {
+	if slices.ContainsFunc(steps, createsOrReplaces) && slices.ContainsFunc(steps, hasVarying) {
 		var err error
 		if isAutoName, err = c.findAutoNames(preview, targets); err != nil {
 			return nil, err
@@ -84,7 +84,7 @@ func (c *Case) findAutoNames(preview Previewer, targets []string) (func(urn stri
 		}
 		// A resource that a failed fix took out of the state gets a new name in every preview. The kinds cannot
 		// then be told apart, so approval is asked for, except on a drifted path, where none could apply.
-		unclear := failed || slices.ContainsFunc(steps, func(s report.Step) bool { return s.URN != urn && makesNew(s) })
+		unclear := failed || slices.ContainsFunc(steps, func(s report.Step) bool { return s.URN != urn && createsOrReplaces(s) })
 		return unclear && c.driftedAt(urn, d.Path)
 	}, nil
 }

@@ -49,14 +49,14 @@ func withDrops(steps []report.Step) []report.Step {
 	return steps
 }
 
-// explore finds what an Update of the roots would do, with the dependents that must come along.
-func (c *Case) explore(preview Previewer, roots []string) (Part, error) {
+// previewPart finds what an Update of the roots would do, with the dependents that must come along.
+func (c *Case) previewPart(preview Previewer, roots []string) (Part, error) {
 	part := Part{Roots: roots}
 	ask := Ask{Targets: roots}
 
 	steps, err := preview.steps(ask)
 	// Pulumi refuses to replace a resource without the dependents that must go with it.
-	if _, failed := asPlanFailure(err); failed || err == nil && slices.ContainsFunc(steps, makesNew) {
+	if _, failed := asPlanFailure(err); failed || err == nil && slices.ContainsFunc(steps, createsOrReplaces) {
 		ask.Dependents = true
 		steps, err = preview.steps(ask)
 	}
@@ -65,7 +65,7 @@ func (c *Case) explore(preview Previewer, roots []string) (Part, error) {
 	}
 
 	if ask.Dependents {
-		part.Steps = where(steps, func(step report.Step) bool { return c.comesAlong(step, roots, steps) })
+		part.Steps = where(steps, func(step report.Step) bool { return c.isNeededDependent(step, roots, steps) })
 		// The Update names each target, so this is the preview of exactly what it will run.
 		var exact []report.Step
 		if exact, err = preview.steps(Ask{Targets: part.Targets()}); err == nil {
@@ -78,18 +78,18 @@ func (c *Case) explore(preview Previewer, roots []string) (Part, error) {
 		return Part{}, err
 	}
 	part.Steps = withDrops(part.Steps)
-	if targets := part.Targets(); len(part.Steps) > mostSteps || len(strings.Join(targets, "")) > mostStepBytes {
+	if targets := part.Targets(); len(part.Steps) > maxSteps || len(strings.Join(targets, "")) > maxStepBytes {
 		return Part{}, &planFailure{"it reaches more resources than one fix may: deploy the Stack with a refresh instead"}
 	}
 	return part, nil
 }
 
-// comesAlong tells a dependent that needs a new value from one that merely has drift of its own.
-func (c *Case) comesAlong(step report.Step, roots []string, plan []report.Step) bool {
+// isNeededDependent tells a dependent that needs a new value from one that merely has drift of its own.
+func (c *Case) isNeededDependent(step report.Step, roots []string, plan []report.Step) bool {
 	switch {
 	case slices.Contains(roots, step.URN), report.IsProvider(step.URN):
 		return true
-	case !slices.ContainsFunc(plan, makesNew), step.Op == report.OpCreate, c.skipUntargetable(resource{urn: step.URN}) != nil:
+	case !slices.ContainsFunc(plan, createsOrReplaces), step.Op == report.OpCreate, c.skipUntargetable(resource{urn: step.URN}) != nil:
 		return false
 	case step.Op == report.OpDelete:
 		return true
