@@ -155,3 +155,24 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func TestEncodeFitsProvidersAndInputs(t *testing.T) {
+	provider, input := Provider{URN: strings.Repeat("u", MaxURNBytes), Read: -1}, Input{Path: strings.Repeat("p", MaxPathBytes)}
+	for name, c := range map[string]struct {
+		report    Report
+		truncated bool
+	}{
+		"providers": {Report{Providers: slices.Repeat([]Provider{provider}, MaxResources)}, true},
+		"inputs":    {Report{Steps: []Step{{Op: OpCreate, Inputs: slices.Repeat([]Input{input}, MaxDifferences)}}}, false},
+	} {
+		c.report.Version, c.report.Mode = Version, ModePlan
+		var encoded bytes.Buffer
+		if err := c.report.Encode(&encoded); err != nil {
+			t.Fatal(err)
+		}
+		r, err := Decode(&encoded)
+		if err != nil || r.Truncated != c.truncated || slices.Contains(r.Providers, provider) {
+			t.Errorf("%s: error %v, or wrongly truncated, or a negative count", name, err)
+		}
+	}
+}

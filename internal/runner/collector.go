@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -120,7 +121,9 @@ func (c *collector) convertState(state *apitype.StepEventStateMetadata) value.St
 
 func (c *collector) refreshed(step apitype.StepEventMetadata) {
 	found := report.Resource{URN: step.URN, External: step.Old.External, Gone: step.New == nil || step.Op == apitype.OpDelete}
-	if !found.Gone {
+	if found.Gone {
+		found.Provider = providerURN(step.Provider)
+	} else {
 		flagged := step.Op == apitype.OpUpdate || len(step.DetailedDiff) > 0 && step.Op != apitype.OpSame
 		sameOutputs := reflect.DeepEqual(step.Old.Outputs, step.New.Outputs)
 		if !flagged && sameOutputs {
@@ -170,6 +173,28 @@ func (c *collector) finish(end cliExit) {
 	r.Steps = c.plan.steps
 
 	r.Failure, r.Unread = c.failures(end)
+	if r.Mode == report.ModeRefresh {
+		r.Providers = c.countByProvider()
+	}
 	r.Finished = r.Failure == nil && len(r.Unread) == 0
 	r.Empty = r.Finished && r.Mode == report.ModeRefresh && r.Resources == 0 && (targeted || !c.sawState)
+}
+
+// countByProvider counts the resources that each provider instance read without an error.
+func (c *collector) countByProvider() (providers []report.Provider) {
+	read := map[string]int{}
+	for urn, resource := range c.resources {
+		if resource.read && resource.open <= 0 && c.errors.byResource[urn] == nil {
+			read[providerURN(resource.provider)]++
+		}
+	}
+	for _, urn := range slices.Sorted(maps.Keys(read)) {
+		providers = append(providers, report.Provider{URN: urn, Read: read[urn]})
+	}
+	return providers
+}
+
+// providerURN takes the ID off a provider reference, which is URN::ID.
+func providerURN(reference string) string {
+	return reference[:max(strings.LastIndex(reference, "::"), 0)]
 }

@@ -227,3 +227,43 @@ func TestASecretReadWithGet(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyReadResourcesCountForTheirProvider(t *testing.T) {
+	c := newCollector(report.Request{Mode: report.ModeRefresh})
+	state := stateOf(t, "a:b:C", `{}`, "")
+	for name, provider := range map[string]string{"there": "eu", "gone": "us", "denied": "us", "hanging": "us"} {
+		step := apitype.StepEventMetadata{Op: apitype.OpRefresh, URN: urnOf(name), Provider: urnOf(provider) + "::id", Old: state, New: state}
+		if c.begin(step); name == "gone" {
+			step.New = nil
+		}
+		if name != "hanging" {
+			c.end(step)
+		}
+	}
+	c.say("error", urnOf("denied"), "access denied")
+	c.finish(cliExit{})
+	want := []report.Provider{{URN: urnOf("eu"), Read: 1}, {URN: urnOf("us"), Read: 1}}
+	if r := c.report; !slices.Equal(r.Providers, want) || len(r.Drifted) != 1 || r.Drifted[0].Provider != urnOf("us") {
+		t.Errorf("got %v and %v", r.Providers, r.Drifted)
+	}
+}
+
+func TestTheInputsOfAnAbsentResource(t *testing.T) {
+	inputsOf := func(inputs string) []report.Input {
+		c := newCollector(report.Request{Mode: report.ModePlan, Targets: []string{urnOf("x")}})
+		step := apitype.StepEventMetadata{Op: apitype.OpCreate, URN: urnOf("x"), New: stateOf(t, "a:b:C", inputs, "")}
+		c.begin(step)
+		c.end(step)
+		if c.report.Truncated {
+			t.Error("inputs truncated the report")
+		}
+		return c.plan.steps[0].Inputs
+	}
+	got := inputsOf(`{"password": "weak", "tags": {"At": "now"}}`)
+	if len(got) != 2 || got[0] != (report.Input{Path: "password"}) || got[1].Path != "tags.At" || got[1].Digest == "" {
+		t.Errorf("got %v", got)
+	}
+	if got := inputsOf(`{"list": [` + strings.Repeat("1,", report.MaxDifferences) + `1]}`); got != nil {
+		t.Errorf("got %d inputs", len(got))
+	}
+}

@@ -84,12 +84,28 @@ func (c *collector) planStep(event apitype.StepEventMetadata) {
 			differences = append(differences, both.describe(ch))
 		}
 	} else {
-		step.Absent = true
+		step.Absent, step.Provider, step.Inputs = true, providerURN(event.Provider), c.inputDigests(program)
 	}
 	for i := range differences {
 		differences[i] = differences[i].Reversed()
 	}
 	step.Differences = c.withinLimit(differences)
+}
+
+// inputDigests lists a targeted plan's inputs by path. A plan can do without them, so they take little of the report.
+func (c *collector) inputDigests(program *value.Value) (inputs []report.Input) {
+	if len(c.request.Targets) == 0 {
+		return nil
+	}
+	leaves := value.Diff(nil, program, nil)
+	if c.differences+len(leaves) > report.MaxDifferences/10 {
+		return nil
+	}
+	c.differences += len(leaves)
+	for _, leaf := range leaves {
+		inputs = append(inputs, report.Input{Path: formatPath(leaf.Path), Digest: leaf.Expected.Digest()})
+	}
+	return inputs
 }
 
 // plannedDifferences go from the program to the live object, as a refresh's go from the state.
