@@ -210,7 +210,8 @@ func (a *Assessment) verify(unverified []v1alpha1.UnverifiedResource, program pr
 func (a *Assessment) conclude(evidence Evidence, rules Rules, program preview) {
 	gaps := findGaps(evidence, rules, program)
 	a.Incomplete, a.Cause, a.Truncated = gaps.incomplete, gaps.cause(), gaps.truncated
-	a.failedPartway = gaps.refreshFailure != nil || rules.againstProgram && evidence.Undeployed == "" && !program.whole
+	a.failedPartway = gaps.refreshFailure != nil || evidence.Refresh.Aborted ||
+		rules.againstProgram && evidence.Undeployed == "" && !program.whole
 	a.Fingerprint = Fingerprint(a.Findings)
 	a.Counts = v1alpha1.Counts{
 		Tally:            Tally(a.Findings),

@@ -14,6 +14,7 @@ func TestRead(t *testing.T) {
 	}
 	// A run that times out lists the resources that it had begun, and not those that it never reached.
 	timedOut := func(r *report.Report) { dbUnread(r); r.Failure = &report.Failure{Reason: report.ReasonTimedOut} }
+	aborted := func(r *report.Report) { dbUnread(r); r.Aborted = true }
 	truncated := func(r *report.Report) { r.Truncated = true }
 	state, program := rulesOf(spec{}), rulesOf(spec{CompareWith: v1alpha1.CompareWithProgram})
 	dbUnverified := []v1alpha1.UnverifiedResource{{URN: db}}
@@ -27,6 +28,7 @@ func TestRead(t *testing.T) {
 		"drifted":              {Assess(Evidence{Refresh: refreshed(size)}, state), both},
 		"one unread":           {Assess(Evidence{Refresh: with(refreshed(), dbUnread)}, state), onlyWeb},
 		"one unread, drifted":  {Assess(Evidence{Refresh: with(refreshed(size), dbUnread)}, state), onlyWeb},
+		"aborted":              {Assess(Evidence{Refresh: with(refreshed(), aborted)}, state), neither},
 		"timed out":            {Assess(Evidence{Refresh: with(refreshed(), timedOut)}, state), neither},
 		"timed out, drifted":   {Assess(Evidence{Refresh: with(refreshed(size), timedOut)}, state), neither},
 		"truncated":            {Assess(Evidence{Refresh: with(refreshed(size), truncated)}, state), neither},

@@ -10,6 +10,8 @@ type Report struct {
 	Finished bool `json:"finished"`
 	// Failure is why the run as a whole did not succeed.
 	Failure *Failure `json:"failure,omitempty"`
+	// Aborted says that Pulumi stopped at its first error, so Unread lacks the resources that it never began.
+	Aborted bool `json:"aborted,omitempty"`
 	// Truncated says that there was more than a report can carry.
 	Truncated bool   `json:"truncated,omitempty"`
 	Permalink string `json:"permalink,omitempty"`

@@ -175,6 +175,8 @@ func (c *collector) finish(end cliExit) {
 	r.Failure, r.Unread = c.failures(end)
 	if r.Mode == report.ModeRefresh {
 		r.Providers = c.countByProvider()
+		// Only a refresh from the state alone goes on past an error.
+		r.Aborted = c.request.RunProgram && end.err != nil
 	}
 	r.Finished = r.Failure == nil && len(r.Unread) == 0
 	r.Empty = r.Finished && r.Mode == report.ModeRefresh && r.Resources == 0 && (targeted || !c.sawState)
