@@ -8,7 +8,7 @@ import (
 	"plumbline.dev/plumbline/internal/report"
 )
 
-// Evidence is what one check has gathered.
+// Evidence is the reports of one check, and what is needed to judge them.
 type Evidence struct {
 	Refresh *report.Report
 	// Program is a refreshing plan over the Stack's own targets, or nil if none was run.
@@ -21,7 +21,7 @@ type Evidence struct {
 	Unverified []v1alpha1.UnverifiedResource
 }
 
-// Assessment is what the evidence amounts to. Its lists are not capped.
+// Assessment is the result of one check, with its findings. Its lists are not capped.
 type Assessment struct {
 	Result   v1alpha1.Result
 	Reason   string
@@ -45,7 +45,7 @@ type Assessment struct {
 	Unverified []v1alpha1.UnverifiedResource
 	// Watched are those that are not drift, but that the next check must still
 	// be given as unverified: their state is out of date though they match the
-	// program, or the policy passes over what is left of their drift.
+	// program, or the policy does not report what is left of their drift.
 	Watched []v1alpha1.UnverifiedResource
 
 	ComparedWith   v1alpha1.Baseline
@@ -61,9 +61,12 @@ type Assessment struct {
 // having no finding for it proves that it has no drift. A resource that has left
 // the state, or the Stack's targets, has no drift either.
 func (a *Assessment) Read(urn string) bool {
-	judged := a.Result == v1alpha1.ResultInSync || a.Result == v1alpha1.ResultDrifted || a.Result == v1alpha1.ResultIncomplete
+	judged := a.Result == v1alpha1.ResultInSync || a.Result == v1alpha1.ResultDrifted ||
+		a.Result == v1alpha1.ResultIncomplete
 	// An entry without a URN stands for the whole run.
-	unread := slices.ContainsFunc(a.Incomplete, func(i v1alpha1.IncompleteResource) bool { return i.URN == urn || i.URN == "" })
+	unread := slices.ContainsFunc(a.Incomplete, func(i v1alpha1.IncompleteResource) bool {
+		return i.URN == urn || i.URN == ""
+	})
 	return judged && !unread && !a.Truncated && !a.failedPartway
 }
 
@@ -164,7 +167,7 @@ func distinct(findings []Finding) []Finding {
 	})
 }
 
-// sift grades each difference, and sets aside those that the policy passes over.
+// sift grades each difference, and sets aside those that are ignored or below the threshold.
 func (a *Assessment) sift(seen []Finding, rules Rules) {
 	for _, found := range seen {
 		found.Severity = rules.severity(found)

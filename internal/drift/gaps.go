@@ -58,7 +58,10 @@ func findGaps(evidence Evidence, rules Rules, program preview) gaps {
 		}
 	}
 	for _, resource := range evidence.Unverified {
-		why := report.Failure{Reason: v1alpha1.ReasonIncomplete, Message: "An earlier fix is unverified, and the program could not be previewed in full"}
+		why := report.Failure{
+			Reason:  v1alpha1.ReasonIncomplete,
+			Message: "An earlier fix is unverified, and the program could not be previewed in full",
+		}
 		if program.untargeted[resource.URN] {
 			why.Message = "An earlier fix is unverified, and the resource is now outside the Stack's targets"
 		}

@@ -59,7 +59,8 @@ func touching(step report.Step, paths []string) []Finding {
 	}
 	var findings []Finding
 	for _, d := range step.Differences {
-		if len(paths) == 0 || slices.ContainsFunc(paths, func(path string) bool { return propertypath.Overlaps(path, d.Path) }) {
+		overlaps := func(path string) bool { return propertypath.Overlaps(path, d.Path) }
+		if len(paths) == 0 || slices.ContainsFunc(paths, overlaps) {
 			findings = append(findings, newFinding(step.URN, d.Reversed()))
 		}
 	}

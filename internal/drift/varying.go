@@ -11,7 +11,7 @@ import (
 const VaryingValue = "[new on every run]"
 
 // NeedsProgramAgain reports whether the program must be previewed a second time, because a value that would
-// count as drift may be one that is new on every run. A value that the state has too is not such a one.
+// count as drift may be one that is new on every run. A value that equals the state's cannot be.
 func (e Evidence) NeedsProgramAgain(rules Rules) bool {
 	program := newPreview(e.Program)
 	if !program.whole {
@@ -48,10 +48,11 @@ func (e Evidence) steadyProgram(rules Rules) *report.Report {
 	refreshed, unverified := e.refreshedDifferences(), e.unverifiedPaths()
 	drifted := func(urn string, d report.Difference) bool {
 		overlaps := func(path string) bool { return propertypath.Overlaps(path, d.Path) }
-		return slices.ContainsFunc(unverified[urn], overlaps) || slices.ContainsFunc(refreshed[urn], func(r report.Difference) bool {
-			// The state and the program may number one list differently, so the live value is matched too.
+		// The state and the program may number one list differently, so the live value is matched too.
+		edited := func(r report.Difference) bool {
 			return overlaps(r.Path) || r.NewDigest != "" && r.NewDigest == d.OldDigest
-		})
+		}
+		return slices.ContainsFunc(unverified[urn], overlaps) || slices.ContainsFunc(refreshed[urn], edited)
 	}
 
 	steady := *e.Program

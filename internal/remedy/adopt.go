@@ -38,7 +38,9 @@ func (c *Case) keepAdoptable(preview Previewer, urns []string, p *Proposal) (ado
 	for _, urn := range urns {
 		step, found := stepOf(steps, urn)
 		// No edit of the program could keep a value that is new on every run, so only a drifted one counts.
-		counted := where(step.Differences, func(d report.Difference) bool { return !d.Varies || c.driftedAt(urn, d.Path) })
+		counted := where(step.Differences, func(d report.Difference) bool {
+			return !d.Varies || c.driftedAt(urn, d.Path)
+		})
 		onlyVarying := step.Op == report.OpUpdate && len(counted) == 0 && len(step.Differences) > 0
 		if step.Differences = counted; !found || onlyVarying {
 			adoptable = append(adoptable, urn)
@@ -46,12 +48,13 @@ func (c *Case) keepAdoptable(preview Previewer, urns []string, p *Proposal) (ado
 		}
 		p.Edits = append(p.Edits, edits(step)...)
 		p.SkipReasons = append(p.SkipReasons, holdf(v1alpha1.HoldProgramDiffers, urn,
-			"the program would put %s back on its next deployment: change it as programEdits lists", report.URNName(urn)))
+			"the program would put %s back on its next deployment: change it as programEdits lists",
+			report.URNName(urn)))
 	}
 	return adoptable, nil
 }
 
-// edits turns a step around: what it would do to the live resource is what the program must stop asking for.
+// edits reverses a step: these changes to the program would make it match the live resource.
 func edits(step report.Step) []v1alpha1.ProgramEdit {
 	switch step.Op {
 	case report.OpCreate:
@@ -62,7 +65,9 @@ func edits(step report.Step) []v1alpha1.ProgramEdit {
 	var edits []v1alpha1.ProgramEdit
 	for _, d := range step.Differences {
 		if !d.Unknown {
-			edits = append(edits, v1alpha1.ProgramEdit{URN: step.URN, Path: d.Path, Change: v1alpha1.Change(d.Change.Reversed()), Value: d.Old})
+			edits = append(edits, v1alpha1.ProgramEdit{
+				URN: step.URN, Path: d.Path, Change: v1alpha1.Change(d.Change.Reversed()), Value: d.Old,
+			})
 		}
 	}
 	return edits

@@ -35,13 +35,17 @@ func (c *Case) approvalReasons(part Part, eligible []string) []v1alpha1.Hold {
 
 		ignored := On(c.Drift.Ignored, step.URN)
 		if hit := where(ignored, func(f drift.Finding) bool { return writesPath(step, f) }); len(hit) > 0 {
-			add(v1alpha1.HoldOverwritesIgnored, "fixing %s would overwrite %s, which the policy ignores", driftedPaths(hit))
+			add(v1alpha1.HoldOverwritesIgnored,
+				"fixing %s would overwrite %s, which the policy ignores", driftedPaths(hit))
 		}
 		if missed := where(findings, func(f drift.Finding) bool { return !writesPath(step, f) }); len(missed) > 0 {
-			add(v1alpha1.HoldHidesUnfixable, "fixing %s would leave %s as it is and write it into the state, where no check would see it again", driftedPaths(missed))
+			add(v1alpha1.HoldHidesUnfixable,
+				"fixing %s would leave %s as it is and write it into the state, where no check would see it again",
+				driftedPaths(missed))
 		}
 		if !slices.Contains(eligible, step.URN) && (len(findings) > 0 || c.excluded(step.URN)) {
-			add(v1alpha1.HoldDependency, "%s must change with a resource that it depends on, but is not to be fixed automatically")
+			add(v1alpha1.HoldDependency,
+				"%s must change with a resource that it depends on, but is not to be fixed automatically")
 		}
 
 		own := slices.Concat(findings, ignored, On(c.Drift.BelowThreshold, step.URN))
@@ -56,10 +60,14 @@ func (c *Case) approvalReasons(part Part, eligible []string) []v1alpha1.Hold {
 			}
 		}
 		if len(dropped) > 0 {
-			add(v1alpha1.HoldOverwritesIgnored, "fixing %s would also remove %s, which was set with kubectl and is not reported as drift", text.List(dropped))
+			add(v1alpha1.HoldOverwritesIgnored,
+				"fixing %s would also remove %s, which was set with kubectl and is not reported as drift",
+				text.List(dropped))
 		}
 		if len(unexplained) > 0 {
-			add(v1alpha1.HoldUndeployedChange, "%s would also change at %s, which no finding explains: the program may have a change that PKO has not deployed", text.List(unexplained))
+			add(v1alpha1.HoldUndeployedChange, "%s would also change at %s, which no finding explains: "+
+				"the program may have a change that PKO has not deployed",
+				text.List(unexplained))
 		}
 		holds = append(holds, c.varyingReasons(step)...)
 	}
@@ -83,7 +91,7 @@ func undoes(d report.Difference, findings []drift.Finding) bool {
 		if (f.Change == v1alpha1.ChangeAdded) != (d.Change == report.Removed) {
 			return false
 		}
-		// A secret has no digest, and is taken on its path.
+		// A secret has no digest, so only its path is compared.
 		return f.ExpectedDigest == "" || d.NewDigest == "" || f.ExpectedDigest == d.NewDigest
 	})
 }

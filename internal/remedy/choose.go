@@ -11,7 +11,7 @@ import (
 	"plumbline.dev/plumbline/internal/text"
 )
 
-// A check's status must be able to record all that its fix touches.
+// These limits keep everything that a fix touches within what a check's status can record.
 const (
 	maxRoots      = 50
 	maxRootBytes  = 6 << 10
@@ -131,7 +131,8 @@ func (c *Case) skipUntargetable(r resource) *v1alpha1.Hold {
 	case !c.inScope(r.urn):
 		return new(holdf(v1alpha1.HoldOutsideTargets, r.urn, "%s is outside the Stack's targets", name))
 	case strings.Contains(r.urn, "*"):
-		return new(holdf(v1alpha1.HoldNotFixable, r.urn, "%s has a * in its URN, which as a target would match other resources too", name))
+		return new(holdf(v1alpha1.HoldNotFixable, r.urn,
+			"%s has a * in its URN, which as a target would match other resources too", name))
 	case report.IsProvider(r.urn):
 		return new(holdf(v1alpha1.HoldNotFixable, r.urn, "%s is a provider: only a deployment changes one", name))
 	}
@@ -143,11 +144,14 @@ func (c *Case) skipByPolicy(r resource) *v1alpha1.Hold {
 	name, worst := report.URNName(r.urn), r.findings[0]
 	switch {
 	case worst.External:
-		return new(holdf(v1alpha1.HoldNotFixable, r.urn, "%s is only read by the program, so up would not change it", name))
+		return new(holdf(v1alpha1.HoldNotFixable, r.urn,
+			"%s is only read by the program, so up would not change it", name))
 	case c.excluded(r.urn):
 		return new(holdf(v1alpha1.HoldExcluded, r.urn, "%s is in the policy's remediation.exclude", name))
 	case worst.Severity.Rank() < c.Rules.MinSeverity.Rank():
-		return new(holdf(v1alpha1.HoldBelowSeverity, r.urn, "%s has %s drift, below the policy's remediation.minSeverity of %s", name, worst.Severity, c.Rules.MinSeverity))
+		return new(holdf(v1alpha1.HoldBelowSeverity, r.urn,
+			"%s has %s drift, below the policy's remediation.minSeverity of %s",
+			name, worst.Severity, c.Rules.MinSeverity))
 	}
 	return nil
 }
@@ -164,14 +168,19 @@ func (c *Case) skipOutOfAttempts(r resource) *v1alpha1.Hold {
 }
 
 func (c *Case) excluded(urn string) bool {
-	return slices.ContainsFunc(c.Rules.Exclude, func(m v1alpha1.ResourceMatch) bool { return drift.Matches(m, c.Stack.Name, urn) })
+	return slices.ContainsFunc(c.Rules.Exclude, func(m v1alpha1.ResourceMatch) bool {
+		return drift.Matches(m, c.Stack.Name, urn)
+	})
 }
 
 // inScope reports whether PKO manages the resource for this Stack. With
 // targetDependents, whatever a run on its targets reaches is in scope.
 func (c *Case) inScope(urn string) bool {
 	spec := c.Stack.Spec
-	return len(spec.Targets) == 0 || spec.TargetDependents || slices.ContainsFunc(spec.Targets, func(target string) bool {
+	if len(spec.Targets) == 0 || spec.TargetDependents {
+		return true
+	}
+	return slices.ContainsFunc(spec.Targets, func(target string) bool {
 		// In Pulumi's targets ** matches anything, and * anything but a colon.
 		pattern := strings.NewReplacer(`\*\*`, `.*`, `\*`, `[^:]*`).Replace(regexp.QuoteMeta(target))
 		matched, _ := regexp.MatchString("^"+pattern+"$", urn)

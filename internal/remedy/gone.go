@@ -11,7 +11,8 @@ import (
 // mostlyGone detects credentials for the wrong account or cluster. Each provider instance has its own,
 // so each is judged by itself. The whole Stack is judged too, for providers with one resource each.
 func (c *Case) mostlyGone() (v1alpha1.Hold, bool) {
-	const advice = "read as gone, which is what a wrong account or cluster looks like: check the Stack's credentials first"
+	const advice = "read as gone, which is what a wrong account or cluster looks like: " +
+		"check the Stack's credentials first"
 	most := func(gone, read int) bool { return gone >= 2 && gone*2 > read }
 
 	read := 0

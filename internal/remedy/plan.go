@@ -41,7 +41,9 @@ func (c *Case) Fix(preview Previewer) (*Proposal, error) {
 // propose turns a plan that failed into a proposal that applies nothing.
 func (c *Case) propose(decide func(*Proposal) error) (*Proposal, error) {
 	if c.Drift.Truncated {
-		return &Proposal{SkipReasons: []v1alpha1.Hold{holdf(v1alpha1.HoldTruncated, "", "there is more drift than a report can carry, so what a fix would touch is not known")}}, nil
+		hold := holdf(v1alpha1.HoldTruncated, "",
+			"there is more drift than a report can carry, so what a fix would touch is not known")
+		return &Proposal{SkipReasons: []v1alpha1.Hold{hold}}, nil
 	}
 	proposal := &Proposal{}
 	err := decide(proposal)
@@ -90,7 +92,7 @@ func (c *Case) keepFixable(urns []string, steps []report.Step, p *Proposal) (fix
 	return fixable
 }
 
-// splitByApproval splits the plan into what can go and what must wait.
+// splitByApproval splits the plan into what is applied now and what waits for approval.
 func (c *Case) splitByApproval(preview Previewer, whole Part, eligible []string, p *Proposal) error {
 	reasons := c.approvalReasons(whole, eligible)
 	undeployed, err := c.undeployed(preview, whole, reasons)
@@ -118,8 +120,11 @@ func (c *Case) splitByApproval(preview Previewer, whole Part, eligible []string,
 	safe := where(whole.Roots, func(urn string) bool {
 		return !slices.ContainsFunc(reasons, func(h v1alpha1.Hold) bool { return h.URN == urn })
 	})
-	// A safe creation can still drag in a risky dependent, so updates get a try alone.
-	updates := where(safe, func(urn string) bool { step, _ := stepOf(whole.Steps, urn); return !createsOrReplaces(step) })
+	// A safe creation may need a dependent that is not safe, so the updates are also tried without the creations.
+	updates := where(safe, func(urn string) bool {
+		step, _ := stepOf(whole.Steps, urn)
+		return !createsOrReplaces(step)
+	})
 	for _, roots := range [][]string{safe, updates} {
 		if len(roots) == 0 || len(roots) == len(whole.Roots) {
 			continue
@@ -129,7 +134,9 @@ func (c *Case) splitByApproval(preview Previewer, whole Part, eligible []string,
 			return err
 		}
 		applied := part.Targets()
-		includesUndeployed := slices.ContainsFunc(undeployed, func(h v1alpha1.Hold) bool { return slices.Contains(applied, h.URN) })
+		includesUndeployed := slices.ContainsFunc(undeployed, func(h v1alpha1.Hold) bool {
+			return slices.Contains(applied, h.URN)
+		})
 		if err == nil && !includesUndeployed && c.onlyUndoes(part, eligible) {
 			p.Apply = part
 			p.Held.Roots = where(whole.Roots, func(urn string) bool { return !slices.Contains(applied, urn) })

@@ -36,20 +36,23 @@ func (preview Previewer) steps(ask Ask) ([]report.Step, error) {
 	return plan.Steps, nil
 }
 
-// withDrops counts what an update would remove unannounced among its differences, so that it is shown, judged and approved.
+// withDrops adds to each step's differences the fields that its update would remove without the provider
+// saying so. They are then shown, judged and approved like any other.
 func withDrops(steps []report.Step) []report.Step {
 	steps = slices.Clone(steps)
 	for i, step := range steps {
 		for _, path := range step.Drops {
-			if !slices.ContainsFunc(step.Differences, func(d report.Difference) bool { return propertypath.Overlaps(d.Path, path) }) {
-				steps[i].Differences = append(slices.Clip(steps[i].Differences), report.Difference{Path: path, Change: report.Removed, Origin: report.UndeclaredKey})
+			overlaps := func(d report.Difference) bool { return propertypath.Overlaps(d.Path, path) }
+			if !slices.ContainsFunc(step.Differences, overlaps) {
+				drop := report.Difference{Path: path, Change: report.Removed, Origin: report.UndeclaredKey}
+				steps[i].Differences = append(slices.Clip(steps[i].Differences), drop)
 			}
 		}
 	}
 	return steps
 }
 
-// previewPart finds what an Update of the roots would do, with the dependents that must come along.
+// previewPart finds what an Update would do to the roots, and to the dependents that need their new values.
 func (c *Case) previewPart(preview Previewer, roots []string) (Part, error) {
 	part := Part{Roots: roots}
 	ask := Ask{Targets: roots}
@@ -79,7 +82,9 @@ func (c *Case) previewPart(preview Previewer, roots []string) (Part, error) {
 	}
 	part.Steps = withDrops(part.Steps)
 	if targets := part.Targets(); len(part.Steps) > maxSteps || len(strings.Join(targets, "")) > maxStepBytes {
-		return Part{}, &planFailure{"it reaches more resources than one fix may: deploy the Stack with a refresh instead"}
+		return Part{}, &planFailure{
+			"it reaches more resources than one fix may: deploy the Stack with a refresh instead",
+		}
 	}
 	return part, nil
 }
@@ -89,7 +94,8 @@ func (c *Case) isNeededDependent(step report.Step, roots []string, plan []report
 	switch {
 	case slices.Contains(roots, step.URN), report.IsProvider(step.URN):
 		return true
-	case !slices.ContainsFunc(plan, createsOrReplaces), step.Op == report.OpCreate, c.skipUntargetable(resource{urn: step.URN}) != nil:
+	case !slices.ContainsFunc(plan, createsOrReplaces), step.Op == report.OpCreate,
+		c.skipUntargetable(resource{urn: step.URN}) != nil:
 		return false
 	case step.Op == report.OpDelete:
 		return true

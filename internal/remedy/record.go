@@ -28,9 +28,15 @@ func (p Part) Shown(decision v1alpha1.Decision) []v1alpha1.PlanStep {
 	var shown []v1alpha1.PlanStep
 	for _, step := range p.Steps {
 		listed := min(len(step.Differences), maxChangesShown)
-		item := v1alpha1.PlanStep{URN: step.URN, Operation: operations[step.Op], Decision: decision, OmittedChanges: int32(len(step.Differences) - listed)}
+		item := v1alpha1.PlanStep{
+			URN: step.URN, Operation: operations[step.Op], Decision: decision,
+			OmittedChanges: int32(len(step.Differences) - listed),
+		}
 		for _, d := range step.Differences[:listed] {
-			change := v1alpha1.PlanChange{Path: text.Cut(d.Path, pathLimit), Change: v1alpha1.Change(d.Change), From: text.Cut(d.Old, valueLimit), To: text.Cut(d.New, valueLimit)}
+			change := v1alpha1.PlanChange{
+				Path: text.Cut(d.Path, pathLimit), Change: v1alpha1.Change(d.Change),
+				From: text.Cut(d.Old, valueLimit), To: text.Cut(d.New, valueLimit),
+			}
 			switch {
 			case d.Unknown:
 				change.To = UnknownValue
@@ -71,7 +77,8 @@ func (p Part) Unverified(before []v1alpha1.UnverifiedResource, findings []drift.
 		for _, path := range paths {
 			bytes += len(path)
 		}
-		if step.Op != report.OpUpdate || slices.Contains(paths, "") || len(paths) > maxUnverifiedPaths || bytes > maxUnverifiedBytes {
+		tooMany := len(paths) > maxUnverifiedPaths || bytes > maxUnverifiedBytes
+		if step.Op != report.OpUpdate || slices.Contains(paths, "") || tooMany {
 			paths = nil // any difference from the program counts
 		}
 		after = append(after, v1alpha1.UnverifiedResource{URN: urn, Paths: paths})

@@ -1,5 +1,5 @@
-// Package remedy decides what a fix may do: go, hold for approval, or leave.
-// It is pure: the previews that it needs come from a function it is given.
+// Package remedy turns findings into a plan: what a fix or an adoption applies now, what waits for
+// approval, and what is skipped. It is pure: the previews that it needs come from a function it is given.
 package remedy
 
 import (
@@ -18,15 +18,15 @@ type Case struct {
 	Stack *pko.Stack
 	Rules v1alpha1.RemediationRules
 	Drift drift.Assessment
-	// Automatic fixes are bound by Attempts.
+	// Automatic is set for a scheduled fix, which the policy's maxAttempts limits.
 	Automatic bool
 	Attempts  []v1alpha1.Attempt
 	// Waiting, if not empty, names the resources that an earlier round held.
-	// Only they are planned, and none goes without approval.
+	// Only they are planned, and none is applied without approval.
 	Waiting []string
 }
 
-// Ask describes a preview of up --refresh.
+// Ask is a request for a preview of up --refresh.
 type Ask struct {
 	Targets    []string
 	Dependents bool
@@ -60,7 +60,7 @@ func (p Part) Targets() []string {
 
 // Proposal is the decision on a case.
 type Proposal struct {
-	// Apply can go now. Held waits for approval.
+	// Apply needs no approval. Held waits for approval.
 	Apply, Held Part
 	// ApprovalReasons say why the Held part needs approval.
 	ApprovalReasons []v1alpha1.Hold

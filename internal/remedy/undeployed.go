@@ -10,12 +10,13 @@ import (
 // stateComparisonFailed comes before Pulumi's error, which may read differently each time.
 const stateComparisonFailed = "comparing the program with the state failed"
 
-// undeployed holds a resource whose program is no longer what the state has. A plan does not show
-// every such change: no report has a secret's value or the order of a list. So Pulumi is asked.
+// undeployed gives an approval reason for each target whose program differs from the state. That takes a
+// preview without a refresh, because no report has a secret's value or the order of a list.
 func (c *Case) undeployed(preview Previewer, part Part, reasons []v1alpha1.Hold) ([]v1alpha1.Hold, error) {
 	alreadyHeld := func(urn string) bool {
 		return slices.ContainsFunc(reasons, func(h v1alpha1.Hold) bool {
-			return h.URN == urn && (h.Reason == v1alpha1.HoldUndeployedChange || h.Reason == v1alpha1.HoldChangesProvider)
+			return h.URN == urn &&
+				(h.Reason == v1alpha1.HoldUndeployedChange || h.Reason == v1alpha1.HoldChangesProvider)
 		})
 	}
 	asked := where(part.Targets(), c.comparedWithState)
@@ -33,12 +34,16 @@ func (c *Case) undeployed(preview Previewer, part Part, reasons []v1alpha1.Hold)
 		planned, _ := stepOf(part.Steps, urn)
 		switch step, differs := stepOf(steps, urn); {
 		case hasSecret(step):
-			holds = append(holds, holdf(v1alpha1.HoldUndeployedChange, urn, "%s would get a secret that PKO has not deployed", name))
+			holds = append(holds, holdf(v1alpha1.HoldUndeployedChange, urn,
+				"%s would get a secret that PKO has not deployed", name))
 		case alreadyHeld(urn):
 		case failed:
-			holds = append(holds, holdf(v1alpha1.HoldUndeployedChange, urn, "%s might get a change that PKO has not deployed: %s: %s", name, stateComparisonFailed, err))
+			holds = append(holds, holdf(v1alpha1.HoldUndeployedChange, urn,
+				"%s might get a change that PKO has not deployed: %s: %s", name, stateComparisonFailed, err))
 		case differs && !onlyVaries(step, planned):
-			holds = append(holds, holdf(v1alpha1.HoldUndeployedChange, urn, "%s has a change in the program that PKO has not deployed and the plan does not show, such as the order of a list", name))
+			holds = append(holds, holdf(v1alpha1.HoldUndeployedChange, urn,
+				"%s has a change in the program that PKO has not deployed and the plan does not show, "+
+					"such as the order of a list", name))
 		}
 	}
 	return holds, nil
@@ -50,6 +55,9 @@ func hasSecret(step report.Step) bool {
 
 // comparedWithState is false where the state may hold drift, and the program is what a resource must match.
 func (c *Case) comparedWithState(urn string) bool {
-	rewritten := slices.ContainsFunc(slices.Concat(c.Drift.Unverified, c.Drift.Watched), func(u v1alpha1.UnverifiedResource) bool { return u.URN == urn })
+	touchedByFixes := slices.Concat(c.Drift.Unverified, c.Drift.Watched)
+	rewritten := slices.ContainsFunc(touchedByFixes, func(u v1alpha1.UnverifiedResource) bool {
+		return u.URN == urn
+	})
 	return !rewritten && c.Drift.ComparedWith != v1alpha1.CompareWithProgram
 }

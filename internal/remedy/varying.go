@@ -84,7 +84,9 @@ func (c *Case) findAutoNames(preview Previewer, targets []string) (func(urn stri
 		}
 		// A resource that a failed fix took out of the state gets a new name in every preview. The kinds cannot
 		// then be told apart, so approval is asked for, except on a drifted path, where none could apply.
-		unclear := failed || slices.ContainsFunc(steps, func(s report.Step) bool { return s.URN != urn && createsOrReplaces(s) })
+		unclear := failed || slices.ContainsFunc(steps, func(s report.Step) bool {
+			return s.URN != urn && createsOrReplaces(s)
+		})
 		return unclear && c.driftedAt(urn, d.Path)
 	}, nil
 }

@@ -149,7 +149,8 @@ func (r *Report) validate() error {
 		}
 	}
 	for d := range r.Differences {
-		if !slices.Contains([]Change{Added, Removed, Changed}, d.Change) || !slices.Contains([]Origin{FromProvider, ListItem, UndeclaredKey}, d.Origin) {
+		if !slices.Contains([]Change{Added, Removed, Changed}, d.Change) ||
+			!slices.Contains([]Origin{FromProvider, ListItem, UndeclaredKey}, d.Origin) {
 			return errors.New("the report has a difference of an unknown kind")
 		}
 	}
