@@ -8,18 +8,20 @@ import (
 	"plumbline.dev/plumbline/internal/report"
 )
 
-// Evidence is what one check has gathered.
+// Evidence is the reports of one check, and what is needed to judge them.
 type Evidence struct {
 	Refresh *report.Report
 	// Program is a refreshing plan over the Stack's own targets, or nil if none was run.
 	Program *report.Report
+	// ProgramAgain is the same plan made a second time, or nil. See NeedsProgramAgain.
+	ProgramAgain *report.Report
 	// Undeployed says why the program in the pod cannot be taken as deployed. It is empty if it can.
 	Undeployed string
 	// Unverified are the resources whose state an earlier fix rewrote.
 	Unverified []v1alpha1.UnverifiedResource
 }
 
-// Assessment is what the evidence amounts to. Its lists are not capped.
+// Assessment is the result of one check, with its findings. Its lists are not capped.
 type Assessment struct {
 	Result   v1alpha1.Result
 	Reason   string
@@ -37,12 +39,13 @@ type Assessment struct {
 	BelowThreshold []Finding
 	Incomplete     []v1alpha1.IncompleteResource
 	Pending        []v1alpha1.PendingChange
+	Providers      []ProviderCount
 
 	// Unverified are the resources of the evidence that are not yet proven.
 	Unverified []v1alpha1.UnverifiedResource
 	// Watched are those that are not drift, but that the next check must still
 	// be given as unverified: their state is out of date though they match the
-	// program, or the policy passes over what is left of their drift.
+	// program, or the policy does not report what is left of their drift.
 	Watched []v1alpha1.UnverifiedResource
 
 	ComparedWith   v1alpha1.Baseline
@@ -58,9 +61,12 @@ type Assessment struct {
 // having no finding for it proves that it has no drift. A resource that has left
 // the state, or the Stack's targets, has no drift either.
 func (a *Assessment) Read(urn string) bool {
-	judged := a.Result == v1alpha1.ResultInSync || a.Result == v1alpha1.ResultDrifted || a.Result == v1alpha1.ResultIncomplete
+	judged := a.Result == v1alpha1.ResultInSync || a.Result == v1alpha1.ResultDrifted ||
+		a.Result == v1alpha1.ResultIncomplete
 	// An entry without a URN stands for the whole run.
-	unread := slices.ContainsFunc(a.Incomplete, func(i v1alpha1.IncompleteResource) bool { return i.URN == urn || i.URN == "" })
+	unread := slices.ContainsFunc(a.Incomplete, func(i v1alpha1.IncompleteResource) bool {
+		return i.URN == urn || i.URN == ""
+	})
 	return judged && !unread && !a.Truncated && !a.failedPartway
 }
 
@@ -70,11 +76,13 @@ func Assess(evidence Evidence, rules Rules) Assessment {
 		evidence.Refresh = report.Failed(report.ModeRefresh, report.ReasonRunnerFailed, "No refresh was run")
 	}
 	a := Assessment{ComparedWith: v1alpha1.CompareWithState, Permalink: evidence.Refresh.Permalink}
+	evidence.Program = evidence.steadyProgram(rules)
 	program := newPreview(evidence.Program)
 	a.chooseBaseline(evidence, rules, program)
 
 	seen, staleState := gather(evidence, rules, program)
 	a.sift(seen, rules)
+	a.Providers = countByProvider(evidence.Refresh, program, a.Gone())
 	a.verify(evidence.Unverified, program, staleState)
 	a.conclude(evidence, rules, program)
 	return a
@@ -159,7 +167,7 @@ func distinct(findings []Finding) []Finding {
 	})
 }
 
-// sift grades each difference, and sets aside those that the policy passes over.
+// sift grades each difference, and sets aside those that are ignored or below the threshold.
 func (a *Assessment) sift(seen []Finding, rules Rules) {
 	for _, found := range seen {
 		found.Severity = rules.severity(found)
@@ -205,7 +213,8 @@ func (a *Assessment) verify(unverified []v1alpha1.UnverifiedResource, program pr
 func (a *Assessment) conclude(evidence Evidence, rules Rules, program preview) {
 	gaps := findGaps(evidence, rules, program)
 	a.Incomplete, a.Cause, a.Truncated = gaps.incomplete, gaps.cause(), gaps.truncated
-	a.failedPartway = gaps.refreshFailure != nil || rules.againstProgram && evidence.Undeployed == "" && !program.whole
+	a.failedPartway = gaps.refreshFailure != nil || evidence.Refresh.Aborted ||
+		rules.againstProgram && evidence.Undeployed == "" && !program.whole
 	a.Fingerprint = Fingerprint(a.Findings)
 	a.Counts = v1alpha1.Counts{
 		Tally:            Tally(a.Findings),

@@ -58,6 +58,11 @@ func (i Inspection) Run(ctx context.Context, run Runner) (RunResult, error) {
 			return RunResult{}, err
 		}
 	}
+	if evidence.NeedsProgramAgain(rules) {
+		if evidence.ProgramAgain, err = preview(wholeStack); err != nil {
+			return RunResult{}, err
+		}
+	}
 	result := RunResult{Assessment: drift.Assess(evidence, rules)}
 	if i.Plan == nil || result.Result != v1alpha1.ResultDrifted {
 		return result, nil

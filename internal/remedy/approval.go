@@ -13,7 +13,7 @@ import (
 // approvalReasons lists every reason why the part needs approval.
 func (c *Case) approvalReasons(part Part, eligible []string) []v1alpha1.Hold {
 	var holds []v1alpha1.Hold
-	renews := slices.ContainsFunc(part.Steps, makesNew)
+	createsAny := slices.ContainsFunc(part.Steps, createsOrReplaces)
 	for _, step := range part.Steps {
 		name := report.URNName(step.URN)
 		add := func(reason, format string, args ...any) {
@@ -34,21 +34,25 @@ func (c *Case) approvalReasons(part Part, eligible []string) []v1alpha1.Hold {
 		}
 
 		ignored := On(c.Drift.Ignored, step.URN)
-		if hit := where(ignored, func(f drift.Finding) bool { return reaches(step, f) }); len(hit) > 0 {
-			add(v1alpha1.HoldOverwritesIgnored, "fixing %s would overwrite %s, which the policy ignores", fields(hit))
+		if hit := where(ignored, func(f drift.Finding) bool { return writesPath(step, f) }); len(hit) > 0 {
+			add(v1alpha1.HoldOverwritesIgnored,
+				"fixing %s would overwrite %s, which the policy ignores", driftedPaths(hit))
 		}
-		if missed := where(findings, func(f drift.Finding) bool { return !reaches(step, f) }); len(missed) > 0 {
-			add(v1alpha1.HoldHidesUnfixable, "fixing %s would leave %s as it is and write it into the state, where no check would see it again", fields(missed))
+		if missed := where(findings, func(f drift.Finding) bool { return !writesPath(step, f) }); len(missed) > 0 {
+			add(v1alpha1.HoldHidesUnfixable,
+				"fixing %s would leave %s as it is and write it into the state, where no check would see it again",
+				driftedPaths(missed))
 		}
 		if !slices.Contains(eligible, step.URN) && (len(findings) > 0 || c.excluded(step.URN)) {
-			add(v1alpha1.HoldDependency, "%s must change with a resource that it depends on, but is not to be fixed automatically")
+			add(v1alpha1.HoldDependency,
+				"%s must change with a resource that it depends on, but is not to be fixed automatically")
 		}
 
 		own := slices.Concat(findings, ignored, On(c.Drift.BelowThreshold, step.URN))
 		var unexplained, dropped []string
 		for _, d := range step.Differences {
 			switch {
-			case d.Unknown && renews, !d.Unknown && undoes(d, own):
+			case d.Varies, d.Unknown && createsAny, !d.Unknown && undoes(d, own):
 			case slices.Contains(step.Drops, d.Path):
 				dropped = append(dropped, d.Path)
 			default:
@@ -56,17 +60,22 @@ func (c *Case) approvalReasons(part Part, eligible []string) []v1alpha1.Hold {
 			}
 		}
 		if len(dropped) > 0 {
-			add(v1alpha1.HoldOverwritesIgnored, "fixing %s would also remove %s, which was set with kubectl and is not reported as drift", text.List(dropped))
+			add(v1alpha1.HoldOverwritesIgnored,
+				"fixing %s would also remove %s, which was set with kubectl and is not reported as drift",
+				text.List(dropped))
 		}
 		if len(unexplained) > 0 {
-			add(v1alpha1.HoldUndeployedChange, "%s would also change at %s, which no finding explains: the program may have a change that PKO has not deployed", text.List(unexplained))
+			add(v1alpha1.HoldUndeployedChange, "%s would also change at %s, which no finding explains: "+
+				"the program may have a change that PKO has not deployed",
+				text.List(unexplained))
 		}
+		holds = append(holds, c.varyingReasons(step)...)
 	}
 	return holds
 }
 
-// reaches reports whether the step writes the finding's path.
-func reaches(step report.Step, finding drift.Finding) bool {
+// writesPath reports whether the step writes the finding's path.
+func writesPath(step report.Step, finding drift.Finding) bool {
 	return step.Op != report.OpUpdate || slices.ContainsFunc(step.Differences, func(d report.Difference) bool {
 		return propertypath.Overlaps(d.Path, finding.Path)
 	})
@@ -82,17 +91,7 @@ func undoes(d report.Difference, findings []drift.Finding) bool {
 		if (f.Change == v1alpha1.ChangeAdded) != (d.Change == report.Removed) {
 			return false
 		}
-		// A secret has no digest, and is taken on its path.
+		// A secret has no digest, so only its path is compared.
 		return f.ExpectedDigest == "" || d.NewDigest == "" || f.ExpectedDigest == d.NewDigest
 	})
-}
-
-// mostlyGone spots what a wrong account or cluster looks like.
-func (c *Case) mostlyGone() (v1alpha1.Hold, bool) {
-	all := slices.Concat(c.Drift.Findings, c.Drift.Ignored, c.Drift.BelowThreshold)
-	gone := len(where(all, func(f drift.Finding) bool { return f.Path == "" && f.Change == v1alpha1.ChangeRemoved }))
-	total := int(c.Drift.Counts.Resources)
-	hold := holdf(v1alpha1.HoldMostlyGone, "",
-		"%d of %d resources read as gone, which is what a wrong account or cluster looks like: check the Stack's credentials first", gone, max(total, gone))
-	return hold, gone >= 2 && gone*2 > total
 }

@@ -11,14 +11,17 @@ import (
 	"plumbline.dev/plumbline/internal/text"
 )
 
-// A check's status must be able to record all that its fix touches.
+// These limits keep everything that a fix touches within what a check's status can record.
 const (
-	mostRoots      = 50
-	mostRootBytes  = 6 << 10
-	mostSteps      = 100
-	mostStepBytes  = 12 << 10
-	mostUnverified = 100
+	maxRoots      = 50
+	maxRootBytes  = 6 << 10
+	maxSteps      = 100
+	maxStepBytes  = 12 << 10
+	maxUnverified = 100
 )
+
+// maxBatchBytes keeps a preview's targets well within what a command line holds.
+const maxBatchBytes = 256 << 10
 
 // resource is a drifted resource, with its findings worst first.
 type resource struct {
@@ -43,9 +46,8 @@ func (c *Case) resources() []resource {
 	return resources
 }
 
-// choose picks the resources to plan, worst first, and says why it leaves the others.
-func (c *Case) choose(skipRules ...func(resource) *v1alpha1.Hold) (chosen []string, skipped []v1alpha1.Hold) {
-	bytes, deferred := 0, 0
+// candidates lists the resources that no rule skips, worst first, and says why it skips the others.
+func (c *Case) candidates(skipRules ...func(resource) *v1alpha1.Hold) (urns []string, skipped []v1alpha1.Hold) {
 next:
 	for _, r := range c.resources() {
 		for _, rule := range skipRules {
@@ -54,16 +56,61 @@ next:
 				continue next
 			}
 		}
-		if len(chosen) == mostRoots || bytes+len(r.urn) > mostRootBytes || c.tooManyUnverified(r.urn) {
-			deferred++
-			continue
+		urns = append(urns, r.urn)
+	}
+	return urns, skipped
+}
+
+// batchFilter previews some resources, and returns those that an Update can do something for.
+type batchFilter func(urns []string) ([]string, error)
+
+// choose picks as many candidates as one Update takes, and adds a Deferred hold for the rest.
+func (c *Case) choose(candidates []string, filter batchFilter, p *Proposal) (chosen []string, err error) {
+	chosen = where(candidates, func(urn string) bool { return !c.tooManyUnverified(urn) })
+	deferred := len(candidates) - len(chosen)
+	// A plan that was held fitted then. Its drifted dependents now count as roots too, and must push nothing out.
+	if len(c.Waiting) == 0 && fitting(chosen, maxRoots, maxRootBytes) < len(chosen) {
+		var left int
+		if chosen, left, err = firstUseful(chosen, filter); err != nil {
+			return nil, err
 		}
-		chosen, bytes = append(chosen, r.urn), bytes+len(r.urn)
+		deferred += left
 	}
 	if deferred > 0 {
-		skipped = append(skipped, holdf(v1alpha1.HoldDeferred, "", "%d more resources are left for later checks: one takes %d at most", deferred, mostRoots))
+		p.SkipReasons = slices.Insert(p.SkipReasons, 0, holdf(v1alpha1.HoldDeferred, "",
+			"%d more resources are left for later checks: one takes %d at most", deferred, maxRoots))
 	}
-	return chosen, skipped
+	return chosen, nil
+}
+
+// firstUseful filters the queue in batches that double, until an Update is full. Without it, resources
+// that can never be fixed would take every place in every check. left counts those that must wait.
+func firstUseful(queue []string, filter batchFilter) (useful []string, left int, err error) {
+	full := func() bool {
+		return len(useful) >= maxRoots || fitting(useful, maxRoots, maxRootBytes) < len(useful)
+	}
+	for size := fitting(queue, maxRoots, maxRootBytes); len(queue) > 0 && !full(); size *= 2 {
+		size = fitting(queue, size, maxBatchBytes)
+		kept, err := filter(queue[:size])
+		if _, failed := asPlanFailure(err); failed && len(useful) > 0 {
+			break // what was found can still be fixed
+		} else if err != nil {
+			return nil, 0, err
+		}
+		useful, queue = append(useful, kept...), queue[size:]
+	}
+	taken := fitting(useful, maxRoots, maxRootBytes)
+	return useful[:taken], len(useful) - taken + len(queue), nil
+}
+
+// fitting counts how many of the first URNs are within both limits.
+func fitting(urns []string, count, bytes int) int {
+	for i, urn := range urns {
+		if bytes -= len(urn); i == count || bytes < 0 {
+			return i
+		}
+	}
+	return len(urns)
 }
 
 func (c *Case) tooManyUnverified(urn string) bool {
@@ -74,7 +121,7 @@ func (c *Case) tooManyUnverified(urn string) bool {
 		}
 		bytes += len(u.URN)
 	}
-	return len(unverified) >= mostUnverified || bytes >= mostStepBytes
+	return len(unverified) >= maxUnverified || bytes >= maxStepBytes
 }
 
 // skipUntargetable skips what no Update may name.
@@ -84,7 +131,8 @@ func (c *Case) skipUntargetable(r resource) *v1alpha1.Hold {
 	case !c.inScope(r.urn):
 		return new(holdf(v1alpha1.HoldOutsideTargets, r.urn, "%s is outside the Stack's targets", name))
 	case strings.Contains(r.urn, "*"):
-		return new(holdf(v1alpha1.HoldNotFixable, r.urn, "%s has a * in its URN, which as a target would match other resources too", name))
+		return new(holdf(v1alpha1.HoldNotFixable, r.urn,
+			"%s has a * in its URN, which as a target would match other resources too", name))
 	case report.IsProvider(r.urn):
 		return new(holdf(v1alpha1.HoldNotFixable, r.urn, "%s is a provider: only a deployment changes one", name))
 	}
@@ -96,28 +144,43 @@ func (c *Case) skipByPolicy(r resource) *v1alpha1.Hold {
 	name, worst := report.URNName(r.urn), r.findings[0]
 	switch {
 	case worst.External:
-		return new(holdf(v1alpha1.HoldNotFixable, r.urn, "%s is only read by the program, so up would not change it", name))
+		return new(holdf(v1alpha1.HoldNotFixable, r.urn,
+			"%s is only read by the program, so up would not change it", name))
 	case c.excluded(r.urn):
 		return new(holdf(v1alpha1.HoldExcluded, r.urn, "%s is in the policy's remediation.exclude", name))
 	case worst.Severity.Rank() < c.Rules.MinSeverity.Rank():
-		return new(holdf(v1alpha1.HoldBelowSeverity, r.urn, "%s has %s drift, below the policy's remediation.minSeverity of %s", name, worst.Severity, c.Rules.MinSeverity))
-	case c.Automatic && attemptsAt(c.Attempts, r.findings) >= *c.Rules.MaxAttempts:
-		return new(holdf(v1alpha1.HoldMaxAttempts, r.urn,
-			"%s is still drifted at %s after %d automatic fixes: find what changes it, or run plumbline remediate %s",
-			name, fields(r.findings), attemptsAt(c.Attempts, r.findings), c.Stack.Name))
+		return new(holdf(v1alpha1.HoldBelowSeverity, r.urn,
+			"%s has %s drift, below the policy's remediation.minSeverity of %s",
+			name, worst.Severity, c.Rules.MinSeverity))
 	}
 	return nil
 }
 
+// skipOutOfAttempts skips drift that keeps coming back after automatic fixes.
+func (c *Case) skipOutOfAttempts(r resource) *v1alpha1.Hold {
+	attempts := attemptsAt(c.Attempts, r.findings)
+	if !c.Automatic || attempts < *c.Rules.MaxAttempts {
+		return nil
+	}
+	return new(holdf(v1alpha1.HoldMaxAttempts, r.urn,
+		"%s is still drifted at %s after %d automatic fixes: find what changes it, or run plumbline remediate %s",
+		report.URNName(r.urn), driftedPaths(r.findings), attempts, c.Stack.Name))
+}
+
 func (c *Case) excluded(urn string) bool {
-	return slices.ContainsFunc(c.Rules.Exclude, func(m v1alpha1.ResourceMatch) bool { return drift.Matches(m, c.Stack.Name, urn) })
+	return slices.ContainsFunc(c.Rules.Exclude, func(m v1alpha1.ResourceMatch) bool {
+		return drift.Matches(m, c.Stack.Name, urn)
+	})
 }
 
 // inScope reports whether PKO manages the resource for this Stack. With
 // targetDependents, whatever a run on its targets reaches is in scope.
 func (c *Case) inScope(urn string) bool {
 	spec := c.Stack.Spec
-	return len(spec.Targets) == 0 || spec.TargetDependents || slices.ContainsFunc(spec.Targets, func(target string) bool {
+	if len(spec.Targets) == 0 || spec.TargetDependents {
+		return true
+	}
+	return slices.ContainsFunc(spec.Targets, func(target string) bool {
 		// In Pulumi's targets ** matches anything, and * anything but a colon.
 		pattern := strings.NewReplacer(`\*\*`, `.*`, `\*`, `[^:]*`).Replace(regexp.QuoteMeta(target))
 		matched, _ := regexp.MatchString("^"+pattern+"$", urn)
@@ -125,8 +188,8 @@ func (c *Case) inScope(urn string) bool {
 	})
 }
 
-// fields names the drifted paths of one resource.
-func fields(findings []drift.Finding) string {
+// driftedPaths names the drifted paths of one resource.
+func driftedPaths(findings []drift.Finding) string {
 	var paths []string
 	for _, finding := range findings {
 		if finding.Path == "" {

@@ -13,23 +13,37 @@ import (
 // with exactly those targets, and found only to undo drift.
 func (c *Case) Fix(preview Previewer) (*Proposal, error) {
 	return c.propose(func(p *Proposal) error {
-		eligible, skipped := c.choose(c.skipUntargetable, c.skipByPolicy)
-		p.SkipReasons = skipped
-		if len(eligible) == 0 {
-			return nil
+		var candidates []string
+		candidates, p.SkipReasons = c.candidates(c.skipUntargetable, c.skipByPolicy, c.skipOutOfAttempts)
+		eligible, err := c.choose(candidates, func(urns []string) ([]string, error) {
+			steps, err := preview.steps(Ask{Targets: urns})
+			if _, failed := asPlanFailure(err); failed {
+				steps, err = preview.steps(Ask{Targets: urns, Dependents: true}) // as in previewPart
+			}
+			if err != nil {
+				return nil, err
+			}
+			return c.keepFixable(urns, withDrops(steps), p), nil
+		}, p)
+		if err != nil || len(eligible) == 0 {
+			return err
 		}
 		whole, err := c.fixable(preview, eligible, p)
 		if err != nil || whole.Empty() {
 			return err
 		}
-		return c.divide(preview, whole, eligible, p)
+		err = c.splitByApproval(preview, whole, eligible, p)
+		p.findingsAndReasons = c.digestFindingsAndReasons(p)
+		return err
 	})
 }
 
 // propose turns a plan that failed into a proposal that applies nothing.
 func (c *Case) propose(decide func(*Proposal) error) (*Proposal, error) {
 	if c.Drift.Truncated {
-		return &Proposal{SkipReasons: []v1alpha1.Hold{holdf(v1alpha1.HoldTruncated, "", "there is more drift than a report can carry, so what a fix would touch is not known")}}, nil
+		hold := holdf(v1alpha1.HoldTruncated, "",
+			"there is more drift than a report can carry, so what a fix would touch is not known")
+		return &Proposal{SkipReasons: []v1alpha1.Hold{hold}}, nil
 	}
 	proposal := &Proposal{}
 	err := decide(proposal)
@@ -48,32 +62,38 @@ func asPlanFailure(err error) (*planFailure, bool) { return errors.AsType[*planF
 // fixable plans the resources whose drift up would undo. Targeting the others
 // would only write their drift into the state.
 func (c *Case) fixable(preview Previewer, eligible []string, p *Proposal) (Part, error) {
-	whole, err := c.explore(preview, eligible)
+	whole, err := c.previewPart(preview, eligible)
 	if err != nil {
 		return Part{}, err
 	}
-	var roots []string
-	for _, urn := range eligible {
-		findings := On(c.Drift.Findings, urn)
-		if step, found := stepOf(whole.Steps, urn); found && slices.ContainsFunc(findings, func(f drift.Finding) bool { return reaches(step, f) }) {
-			roots = append(roots, urn)
-			continue
-		}
-		p.SkipReasons = append(p.SkipReasons, holdf(v1alpha1.HoldNotFixable, urn,
-			"up would not undo the drift of %s at %s: undo it by hand, or keep it with plumbline adopt %s", report.URNName(urn), fields(findings), c.Stack.Name))
-	}
-	switch len(roots) {
+	switch roots := c.keepFixable(eligible, whole.Steps, p); len(roots) {
 	case 0:
 		return Part{}, nil
 	case len(eligible):
 		return whole, nil
 	default:
-		return c.explore(preview, roots)
+		return c.previewPart(preview, roots)
 	}
 }
 
-// divide splits the plan into what can go and what must wait.
-func (c *Case) divide(preview Previewer, whole Part, eligible []string, p *Proposal) error {
+// keepFixable returns the resources whose step undoes some of their drift, and adds a hold for each of the others.
+func (c *Case) keepFixable(urns []string, steps []report.Step, p *Proposal) (fixable []string) {
+	for _, urn := range urns {
+		findings := On(c.Drift.Findings, urn)
+		step, found := stepOf(steps, urn)
+		if found && slices.ContainsFunc(findings, func(f drift.Finding) bool { return writesPath(step, f) }) {
+			fixable = append(fixable, urn)
+			continue
+		}
+		p.SkipReasons = append(p.SkipReasons, holdf(v1alpha1.HoldNotFixable, urn,
+			"up would not undo the drift of %s at %s: undo it by hand, or keep it with plumbline adopt %s",
+			report.URNName(urn), driftedPaths(findings), c.Stack.Name))
+	}
+	return fixable
+}
+
+// splitByApproval splits the plan into what is applied now and what waits for approval.
+func (c *Case) splitByApproval(preview Previewer, whole Part, eligible []string, p *Proposal) error {
 	reasons := c.approvalReasons(whole, eligible)
 	undeployed, err := c.undeployed(preview, whole, reasons)
 	if err != nil {
@@ -100,19 +120,24 @@ func (c *Case) divide(preview Previewer, whole Part, eligible []string, p *Propo
 	safe := where(whole.Roots, func(urn string) bool {
 		return !slices.ContainsFunc(reasons, func(h v1alpha1.Hold) bool { return h.URN == urn })
 	})
-	// A safe creation can still drag in a risky dependent, so updates get a try alone.
-	updates := where(safe, func(urn string) bool { step, _ := stepOf(whole.Steps, urn); return !makesNew(step) })
+	// A safe creation may need a dependent that is not safe, so the updates are also tried without the creations.
+	updates := where(safe, func(urn string) bool {
+		step, _ := stepOf(whole.Steps, urn)
+		return !createsOrReplaces(step)
+	})
 	for _, roots := range [][]string{safe, updates} {
 		if len(roots) == 0 || len(roots) == len(whole.Roots) {
 			continue
 		}
-		part, err := c.explore(preview, roots)
+		part, err := c.previewPart(preview, roots)
 		if _, failed := asPlanFailure(err); err != nil && !failed {
 			return err
 		}
 		applied := part.Targets()
-		dragsUndeployed := slices.ContainsFunc(undeployed, func(h v1alpha1.Hold) bool { return slices.Contains(applied, h.URN) })
-		if err == nil && !dragsUndeployed && c.onlyUndoes(part, eligible) {
+		includesUndeployed := slices.ContainsFunc(undeployed, func(h v1alpha1.Hold) bool {
+			return slices.Contains(applied, h.URN)
+		})
+		if err == nil && !includesUndeployed && c.onlyUndoes(part, eligible) {
 			p.Apply = part
 			p.Held.Roots = where(whole.Roots, func(urn string) bool { return !slices.Contains(applied, urn) })
 			p.Held.Steps = where(whole.Steps, func(s report.Step) bool { return !slices.Contains(applied, s.URN) })

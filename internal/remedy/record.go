@@ -1,9 +1,7 @@
 package remedy
 
 import (
-	"cmp"
 	"slices"
-	"strconv"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/drift"
@@ -12,26 +10,14 @@ import (
 )
 
 const (
-	mostChangesShown    = 20
-	mostUnverifiedPaths = 20
-	mostUnverifiedBytes = 256
-	valueLimit          = 256
-	pathLimit           = 1024
+	maxChangesShown    = 20
+	maxUnverifiedPaths = 20
+	maxUnverifiedBytes = 256
+	valueLimit         = 256
+	pathLimit          = 1024
 	// UnknownValue stands for a value that exists only once the fix has run.
 	UnknownValue = "[known after the fix]"
 )
-
-// Digest names the Held part for approval. deployment covers the Stack's UID, generation and revision.
-func (p *Proposal) Digest(deployment string) string {
-	parts := []string{deployment}
-	for _, step := range slices.SortedFunc(slices.Values(p.Held.Steps), func(a, b report.Step) int { return cmp.Compare(a.URN, b.URN) }) {
-		parts = append(parts, step.URN, string(step.Op), strconv.FormatBool(step.NewProvider), step.Digest, strconv.Itoa(len(step.Differences)))
-		for _, d := range slices.SortedFunc(slices.Values(step.Differences), func(a, b report.Difference) int { return cmp.Compare(a.Path, b.Path) }) {
-			parts = append(parts, d.Path, string(d.Change), d.OldDigest, d.NewDigest)
-		}
-	}
-	return text.Digest(32, parts...)
-}
 
 // Shown gives the part as a check's status shows it. A root with no step is an adoption.
 func (p Part) Shown(decision v1alpha1.Decision) []v1alpha1.PlanStep {
@@ -41,12 +27,21 @@ func (p Part) Shown(decision v1alpha1.Decision) []v1alpha1.PlanStep {
 	}
 	var shown []v1alpha1.PlanStep
 	for _, step := range p.Steps {
-		listed := min(len(step.Differences), mostChangesShown)
-		item := v1alpha1.PlanStep{URN: step.URN, Operation: operations[step.Op], Decision: decision, OmittedChanges: int32(len(step.Differences) - listed)}
+		listed := min(len(step.Differences), maxChangesShown)
+		item := v1alpha1.PlanStep{
+			URN: step.URN, Operation: operations[step.Op], Decision: decision,
+			OmittedChanges: int32(len(step.Differences) - listed),
+		}
 		for _, d := range step.Differences[:listed] {
-			change := v1alpha1.PlanChange{Path: text.Cut(d.Path, pathLimit), Change: v1alpha1.Change(d.Change), From: text.Cut(d.Old, valueLimit), To: text.Cut(d.New, valueLimit)}
-			if d.Unknown {
+			change := v1alpha1.PlanChange{
+				Path: text.Cut(d.Path, pathLimit), Change: v1alpha1.Change(d.Change),
+				From: text.Cut(d.Old, valueLimit), To: text.Cut(d.New, valueLimit),
+			}
+			switch {
+			case d.Unknown:
 				change.To = UnknownValue
+			case d.Varies:
+				change.To = drift.VaryingValue
 			}
 			item.Changes = append(item.Changes, change)
 		}
@@ -71,7 +66,9 @@ func (p Part) Unverified(before []v1alpha1.UnverifiedResource, findings []drift.
 		}
 		step, _ := stepOf(p.Steps, urn)
 		for _, d := range step.Differences {
-			paths = append(paths, d.Path)
+			if !d.Varies {
+				paths = append(paths, d.Path)
+			}
 		}
 		slices.Sort(paths)
 		paths = slices.Compact(paths)
@@ -80,7 +77,8 @@ func (p Part) Unverified(before []v1alpha1.UnverifiedResource, findings []drift.
 		for _, path := range paths {
 			bytes += len(path)
 		}
-		if step.Op != report.OpUpdate || slices.Contains(paths, "") || len(paths) > mostUnverifiedPaths || bytes > mostUnverifiedBytes {
+		tooMany := len(paths) > maxUnverifiedPaths || bytes > maxUnverifiedBytes
+		if step.Op != report.OpUpdate || slices.Contains(paths, "") || tooMany {
 			paths = nil // any difference from the program counts
 		}
 		after = append(after, v1alpha1.UnverifiedResource{URN: urn, Paths: paths})

@@ -58,17 +58,30 @@ func (r *Report) Clamp() {
 		r.Failure.clamp()
 	}
 
+	r.Providers = firstOf(&c, r.Providers, MaxResources)
+	for i := range r.Providers {
+		c.name(&r.Providers[i].URN, MaxURNBytes)
+		r.Providers[i].Read = min(max(r.Providers[i].Read, 0), r.Resources)
+	}
 	r.Drifted = firstOf(&c, r.Drifted, MaxResources)
 	for i := range r.Drifted {
 		c.name(&r.Drifted[i].URN, MaxURNBytes)
+		c.name(&r.Drifted[i].Provider, MaxURNBytes)
 		r.Drifted[i].Differences = c.list(r.Drifted[i].Differences)
 	}
 	r.Steps = firstOf(&c, r.Steps, MaxResources)
 	for i := range r.Steps {
 		step := &r.Steps[i]
 		c.name(&step.URN, MaxURNBytes)
+		c.name(&step.Provider, MaxURNBytes)
 		step.Digest = Printable(step.Digest, maxDigestBytes)
 		step.Differences = c.list(step.Differences)
+		step.Inputs = firstOf(&c, step.Inputs, c.differences)
+		c.differences -= len(step.Inputs)
+		for j := range step.Inputs {
+			c.name(&step.Inputs[j].Path, MaxPathBytes)
+			step.Inputs[j].Digest = Printable(step.Inputs[j].Digest, maxDigestBytes)
+		}
 		step.Drops = firstOf(&c, step.Drops, c.differences)
 		c.differences -= len(step.Drops)
 		for j := range step.Drops {

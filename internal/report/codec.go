@@ -50,6 +50,9 @@ func (r *Report) dropValues() {
 		shorten(&difference.Old)
 		shorten(&difference.New)
 	}
+	for i := range r.Steps {
+		r.Steps[i].Inputs = nil
+	}
 	for i := range r.Unread {
 		shorten(&r.Unread[i].Message)
 	}
@@ -58,6 +61,7 @@ func (r *Report) dropValues() {
 func (r *Report) halve() {
 	r.Truncated = true
 	r.Drifted, r.Steps, r.Unread, r.Untargeted = half(r.Drifted), half(r.Steps), half(r.Unread), half(r.Untargeted)
+	r.Providers = half(r.Providers)
 	if len(r.Drifted) == 1 {
 		r.Drifted[0].Differences = half(r.Drifted[0].Differences)
 	}
@@ -145,7 +149,8 @@ func (r *Report) validate() error {
 		}
 	}
 	for d := range r.Differences {
-		if !slices.Contains([]Change{Added, Removed, Changed}, d.Change) || !slices.Contains([]Origin{FromProvider, ListItem, UndeclaredKey}, d.Origin) {
+		if !slices.Contains([]Change{Added, Removed, Changed}, d.Change) ||
+			!slices.Contains([]Origin{FromProvider, ListItem, UndeclaredKey}, d.Origin) {
 			return errors.New("the report has a difference of an unknown kind")
 		}
 	}

@@ -10,12 +10,16 @@ type Report struct {
 	Finished bool `json:"finished"`
 	// Failure is why the run as a whole did not succeed.
 	Failure *Failure `json:"failure,omitempty"`
+	// Aborted says that Pulumi stopped at its first error, so Unread lacks the resources that it never began.
+	Aborted bool `json:"aborted,omitempty"`
 	// Truncated says that there was more than a report can carry.
 	Truncated bool   `json:"truncated,omitempty"`
 	Permalink string `json:"permalink,omitempty"`
 
 	// Resources counts the resources in scope, providers and components aside.
 	Resources int `json:"resources"`
+	// Providers counts, for each provider instance, the resources that a refresh read without an error.
+	Providers []Provider `json:"providers,omitempty"`
 	// Empty says that a refresh found nothing at all in its scope, not even the stack itself.
 	Empty bool `json:"empty,omitempty"`
 	// Drifted holds the resources that a refresh found different or gone.
@@ -69,10 +73,18 @@ type Unread struct {
 	Failure
 }
 
+// Provider is one instance of a provider: one account, region or cluster.
+type Provider struct {
+	URN  string `json:"urn"`
+	Read int    `json:"read"`
+}
+
 // Resource is a resource whose live object differs from the state.
 type Resource struct {
 	URN  string `json:"urn"`
 	Gone bool   `json:"gone,omitempty"`
+	// Provider is the URN of the provider instance that found the resource gone.
+	Provider string `json:"provider,omitempty"`
 	// External is set for a resource that the program only reads, with get.
 	External bool `json:"external,omitempty"`
 	// Differences go from the state (Old) to the live object (New).
@@ -96,6 +108,8 @@ type Step struct {
 	Op  Op     `json:"op"`
 	// Absent says that the resource is not in the state, so a refresh refuses it as a target.
 	Absent bool `json:"absent,omitempty"`
+	// Provider is the URN of the provider instance that would create an Absent resource.
+	Provider string `json:"provider,omitempty"`
 	// NewProvider says that the step is a provider's, or moves the resource to another provider.
 	NewProvider bool `json:"newProvider,omitempty"`
 	// Component says that the resource is in the state alone, with nothing live behind it.
@@ -106,7 +120,16 @@ type Step struct {
 	Differences []Difference `json:"differences,omitempty"`
 	// Drops are paths that the real update would remove, though the provider does not say so.
 	Drops []string `json:"drops,omitempty"`
+	// Inputs are what a targeted plan would give an Absent resource, which has no state to differ from.
+	// They are left out when there are too many.
+	Inputs []Input `json:"inputs,omitempty"`
 	// Digest covers the inputs that the step would apply, secrets aside.
+	Digest string `json:"digest,omitempty"`
+}
+
+// Input is one property of a resource to create. Its value stays in the pod, and a secret has no digest.
+type Input struct {
+	Path   string `json:"path"`
 	Digest string `json:"digest,omitempty"`
 }
 
@@ -159,6 +182,8 @@ type Difference struct {
 	Secret bool `json:"secret,omitempty"`
 	// Unknown says that New is known only once an earlier step has run.
 	Unknown bool `json:"unknown,omitempty"`
+	// Varies says that a second preview gave another New. MarkVarying sets it, never a runner.
+	Varies bool `json:"-"`
 }
 
 // Reversed is the same difference, from New to Old.

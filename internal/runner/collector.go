@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 
 	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/runner/value"
 )
 
 // collector reduces Pulumi's events to a report as they come, and keeps none of them.
@@ -49,7 +51,7 @@ func newCollector(request report.Request) *collector {
 		converter: newConverter(scrubber),
 		report:    report.Report{Version: report.Version, Mode: request.Mode},
 		resources: map[string]*progress{},
-		plan:      plan{positions: map[string]int{}, lastInputs: map[string]*value{}},
+		plan:      plan{positions: map[string]int{}, lastInputs: map[string]*value.Value{}},
 		errors:    errorLog{byResource: map[string]*resourceError{}},
 	}
 }
@@ -105,40 +107,45 @@ func (c *collector) stepEnded(step apitype.StepEventMetadata) {
 	case c.request.Mode == report.ModePlan:
 		c.planStep(step)
 	case resource != nil && resource.read && step.Old != nil && !step.Old.Delete:
-		// What waits to be deleted is no longer anything to keep to.
+		// A resource that is pending deletion cannot drift.
 		c.refreshed(step)
 	}
 }
 
-func (c *collector) side(state *apitype.StepEventStateMetadata) side {
-	return side{c.converter.properties(state.Type, state.Inputs), c.converter.properties(state.Type, state.Outputs)}
+func (c *collector) convertState(state *apitype.StepEventStateMetadata) value.State {
+	return value.State{
+		Inputs:  c.converter.properties(state.Type, state.Inputs),
+		Outputs: c.converter.properties(state.Type, state.Outputs),
+	}
 }
 
 func (c *collector) refreshed(step apitype.StepEventMetadata) {
 	found := report.Resource{URN: step.URN, External: step.Old.External, Gone: step.New == nil || step.Op == apitype.OpDelete}
-	if !found.Gone {
+	if found.Gone {
+		found.Provider = providerURN(step.Provider)
+	} else {
 		flagged := step.Op == apitype.OpUpdate || len(step.DetailedDiff) > 0 && step.Op != apitype.OpSame
 		sameOutputs := reflect.DeepEqual(step.Old.Outputs, step.New.Outputs)
 		if !flagged && sameOutputs {
 			return
 		}
-		both := comparison{resourceType: step.Type, expected: c.side(step.Old), live: c.side(step.New)}
+		both := comparison{provider: providerOf(step.Type), expected: c.convertState(step.Old), live: c.convertState(step.New)}
 		if found.External {
 			found.Differences = both.external(sameOutputs)
 		} else {
 			if flagged {
-				found.Differences = both.claimed(claimsOf(step))
+				found.Differences = both.reported(providerDiffsOf(step))
 			}
-			found.Differences = append(found.Differences, both.hidden(found.Differences, !c.request.SkipUndeclared)...)
+			found.Differences = append(found.Differences, both.unreported(found.Differences, !c.request.SkipUndeclared)...)
 		}
 	}
-	if found.Differences = c.admit(found.Differences); found.Gone || len(found.Differences) > 0 {
+	if found.Differences = c.withinLimit(found.Differences); found.Gone || len(found.Differences) > 0 {
 		c.report.Drifted = append(c.report.Drifted, found)
 	}
 }
 
-// admit keeps as many differences as the report has room for.
-func (c *collector) admit(differences []report.Difference) []report.Difference {
+// withinLimit keeps as many differences as the report has room for.
+func (c *collector) withinLimit(differences []report.Difference) []report.Difference {
 	if room := report.MaxDifferences - c.differences; len(differences) > room {
 		differences, c.report.Truncated = slices.Clone(differences[:room]), true
 	}
@@ -146,8 +153,8 @@ func (c *collector) admit(differences []report.Difference) []report.Difference {
 	return differences
 }
 
-// finish completes the report, short of scrubbing it.
-func (c *collector) finish(end ending) {
+// finish completes the report. Its secrets are not yet scrubbed.
+func (c *collector) finish(end cliExit) {
 	r := &c.report
 	targeted := len(c.request.Targets) > 0
 	for urn, resource := range c.resources {
@@ -160,12 +167,36 @@ func (c *collector) finish(end ending) {
 	}
 	slices.Sort(r.Untargeted)
 
-	// What a provider says of a cloud that it cannot reach is made up.
+	// A provider that cannot reach its cluster may report resources as deleted without reading them.
 	r.Drifted = slices.DeleteFunc(r.Drifted, func(resource report.Resource) bool { return c.errors.unreachable(resource.URN) })
 	slices.SortFunc(r.Drifted, func(a, b report.Resource) int { return strings.Compare(a.URN, b.URN) })
 	r.Steps = c.plan.steps
 
 	r.Failure, r.Unread = c.failures(end)
+	if r.Mode == report.ModeRefresh {
+		r.Providers = c.countByProvider()
+		// Only a refresh from the state alone goes on past an error.
+		r.Aborted = c.request.RunProgram && end.err != nil
+	}
 	r.Finished = r.Failure == nil && len(r.Unread) == 0
 	r.Empty = r.Finished && r.Mode == report.ModeRefresh && r.Resources == 0 && (targeted || !c.sawState)
+}
+
+// countByProvider counts the resources that each provider instance read without an error.
+func (c *collector) countByProvider() (providers []report.Provider) {
+	read := map[string]int{}
+	for urn, resource := range c.resources {
+		if resource.read && resource.open <= 0 && c.errors.byResource[urn] == nil {
+			read[providerURN(resource.provider)]++
+		}
+	}
+	for _, urn := range slices.Sorted(maps.Keys(read)) {
+		providers = append(providers, report.Provider{URN: urn, Read: read[urn]})
+	}
+	return providers
+}
+
+// providerURN takes the ID off a provider reference, which is URN::ID.
+func providerURN(reference string) string {
+	return reference[:max(strings.LastIndex(reference, "::"), 0)]
 }

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,6 +19,14 @@ import (
 const hiddenSecret = `{"4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1eb44270", "ciphertext": "[secret]"}`
 
 func urnOf(name string) string { return "urn:pulumi:dev::app::a:b:C::" + name }
+
+func decode(t testing.TB, text string) (properties map[string]any) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(text), &properties); err != nil {
+		t.Fatalf("%s: %v", text, err)
+	}
+	return properties
+}
 
 func stateOf(t *testing.T, resourceType, inputs, outputs string) *apitype.StepEventStateMetadata {
 	return &apitype.StepEventStateMetadata{Type: resourceType, Custom: true, Inputs: decode(t, inputs), Outputs: decode(t, cmp.Or(outputs, inputs))}
@@ -98,18 +107,18 @@ func TestWhatCountsAsFinished(t *testing.T) {
 			c.end(step)
 		}
 	}
-	failed := ending{err: errors.New("exit status 1")}
+	failed := cliExit{err: errors.New("exit status 1")}
 	for name, c := range map[string]struct {
 		events func(*collector)
-		end    ending
+		end    cliExit
 		want   string
 	}{
-		"two summaries":         {func(c *collector) { c.summarize(); c.summarize() }, ending{}, "finished"},
-		"no summary":            {func(*collector) {}, ending{}, "PulumiFailed"},
-		"a lost event":          {func(c *collector) { c.lostEvent = errors.New("bad JSON"); c.summarize() }, ending{}, "PulumiFailed"},
+		"two summaries":         {func(c *collector) { c.summarize(); c.summarize() }, cliExit{}, "finished"},
+		"no summary":            {func(*collector) {}, cliExit{}, "PulumiFailed"},
+		"a lost event":          {func(c *collector) { c.lostEvent = errors.New("bad JSON"); c.summarize() }, cliExit{}, "PulumiFailed"},
 		"a silent exit":         {func(c *collector) { c.summarize() }, failed, "PulumiFailed"},
-		"no result for one":     {func(c *collector) { read(c, "b", "p", ""); c.summarize() }, ending{}, "b:PulumiFailed"},
-		"a conflict":            {func(*collector) {}, ending{err: failed.err, stderr: "warning: x\nerror: [409] Conflict: Another update is currently in progress."}, "Locked"},
+		"no result for one":     {func(c *collector) { read(c, "b", "p", ""); c.summarize() }, cliExit{}, "b:PulumiFailed"},
+		"a conflict":            {func(*collector) {}, cliExit{err: failed.err, stderr: "warning: x\nerror: [409] Conflict: Another update is currently in progress."}, "Locked"},
 		"a plugin's last words": {func(c *collector) { c.say("info#err", "", "fatal error: runtime: out of memory") }, failed, "OutOfMemory"},
 		"one provider cut off": {func(c *collector) {
 			read(c, "b", "other", "")
@@ -120,7 +129,7 @@ func TestWhatCountsAsFinished(t *testing.T) {
 			c.say("warning", urnOf("b"), "configured Kubernetes cluster is unreachable: no such host")
 			read(c, "b", "other", apitype.OpDelete)
 			c.summarize()
-		}, ending{}, "Unreachable b:Unreachable"},
+		}, cliExit{}, "Unreachable b:Unreachable"},
 	} {
 		collector := newCollector(report.Request{Mode: report.ModeRefresh})
 		read(collector, "a", "p", apitype.OpSame)
@@ -145,15 +154,15 @@ func TestWhatCountsAsFinished(t *testing.T) {
 }
 
 func TestMadeUpNamesDoNotChangeAPlan(t *testing.T) {
-	for _, inputs := range []string{
-		`{"metadata": {"name": "web-%s", "annotations": {"pulumi.com/autonamed": "true"}}}`,
-		`{"__defaults": ["name"], "name": "web-%s", "size": 1}`,
+	for resourceType, inputs := range map[string]string{
+		"kubernetes:core/v1:ConfigMap": `{"metadata": {"name": "web-%s", "annotations": {"pulumi.com/autonamed": "true"}}}`,
+		"a:b:C":                        `{"__defaults": ["name"], "name": "web-%s", "size": 1}`,
 	} {
 		planFor := func(suffix string) report.Step {
 			c := newCollector(report.Request{Mode: report.ModePlan, Refresh: true})
 			for _, step := range []apitype.StepEventMetadata{
-				{Op: apitype.OpRefresh, URN: urnOf("x"), Old: stateOf(t, "", fmt.Sprintf(inputs, "old"), "")},
-				{Op: apitype.OpCreate, URN: urnOf("x"), New: stateOf(t, "", fmt.Sprintf(inputs, suffix), "")},
+				{Op: apitype.OpRefresh, URN: urnOf("x"), Old: stateOf(t, resourceType, fmt.Sprintf(inputs, "old"), "")},
+				{Op: apitype.OpCreate, URN: urnOf("x"), New: stateOf(t, resourceType, fmt.Sprintf(inputs, suffix), "")},
 			} {
 				c.begin(step)
 				c.end(step)
@@ -216,5 +225,45 @@ func TestASecretReadWithGet(t *testing.T) {
 		if got := c.report.Drifted; len(got) != want || want > 0 && got[0].Differences[0].Old != report.Masked {
 			t.Errorf("at version %s: %+v", version, got)
 		}
+	}
+}
+
+func TestOnlyReadResourcesCountForTheirProvider(t *testing.T) {
+	c := newCollector(report.Request{Mode: report.ModeRefresh})
+	state := stateOf(t, "a:b:C", `{}`, "")
+	for name, provider := range map[string]string{"there": "eu", "gone": "us", "denied": "us", "hanging": "us"} {
+		step := apitype.StepEventMetadata{Op: apitype.OpRefresh, URN: urnOf(name), Provider: urnOf(provider) + "::id", Old: state, New: state}
+		if c.begin(step); name == "gone" {
+			step.New = nil
+		}
+		if name != "hanging" {
+			c.end(step)
+		}
+	}
+	c.say("error", urnOf("denied"), "access denied")
+	c.finish(cliExit{})
+	want := []report.Provider{{URN: urnOf("eu"), Read: 1}, {URN: urnOf("us"), Read: 1}}
+	if r := c.report; !slices.Equal(r.Providers, want) || len(r.Drifted) != 1 || r.Drifted[0].Provider != urnOf("us") {
+		t.Errorf("got %v and %v", r.Providers, r.Drifted)
+	}
+}
+
+func TestTheInputsOfAnAbsentResource(t *testing.T) {
+	inputsOf := func(inputs string) []report.Input {
+		c := newCollector(report.Request{Mode: report.ModePlan, Targets: []string{urnOf("x")}})
+		step := apitype.StepEventMetadata{Op: apitype.OpCreate, URN: urnOf("x"), New: stateOf(t, "a:b:C", inputs, "")}
+		c.begin(step)
+		c.end(step)
+		if c.report.Truncated {
+			t.Error("inputs truncated the report")
+		}
+		return c.plan.steps[0].Inputs
+	}
+	got := inputsOf(`{"password": "weak", "tags": {"At": "now"}}`)
+	if len(got) != 2 || got[0] != (report.Input{Path: "password"}) || got[1].Path != "tags.At" || got[1].Digest == "" {
+		t.Errorf("got %v", got)
+	}
+	if got := inputsOf(`{"list": [` + strings.Repeat("1,", report.MaxDifferences) + `1]}`); got != nil {
+		t.Errorf("got %d inputs", len(got))
 	}
 }

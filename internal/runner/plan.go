@@ -6,6 +6,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 
 	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/runner/value"
 	"plumbline.dev/plumbline/internal/text"
 )
 
@@ -27,7 +28,7 @@ type plan struct {
 	steps     []report.Step
 	positions map[string]int
 	// lastInputs are the state's inputs of resources that the refresh found gone.
-	lastInputs map[string]*value
+	lastInputs map[string]*value.Value
 }
 
 // changesSomething leaves out the engine's replacing of a resource that the program only reads.
@@ -50,7 +51,7 @@ func (c *collector) reserveStep(event apitype.StepEventMetadata) {
 		})
 		return
 	}
-	// Any mixture deletes one object and keeps or makes another.
+	// Two different operations on one URN amount to a replacement.
 	if step := &c.plan.steps[position]; step.Op != op {
 		step.Op = report.OpReplace
 	}
@@ -59,59 +60,70 @@ func (c *collector) reserveStep(event apitype.StepEventMetadata) {
 // planStep fills in a step once the provider has previewed it.
 func (c *collector) planStep(event apitype.StepEventMetadata) {
 	if event.Op == apitype.OpRefresh && event.New == nil && event.Old != nil && !event.Old.Delete {
-		c.plan.lastInputs[event.URN] = c.chosenInputs(event.Old)
+		c.plan.lastInputs[event.URN] = c.stableInputs(event.Old)
 	}
 	position, reserved := c.plan.positions[event.URN]
-	// The bare replace is a marker, beside the steps that do the work.
+	// OpReplace is only a marker: create-replacement and delete-replaced do the work.
 	if !reserved || !changesSomething(event) || event.New == nil || event.Op == apitype.OpReplace {
 		return
 	}
 	step := &c.plan.steps[position]
-	program := c.chosenInputs(event.New)
-	step.Digest = text.Digest(digestLength, program.json())
+	program := c.stableInputs(event.New)
+	step.Digest = text.Digest(value.DigestLength, program.JSON())
 
 	var differences []report.Difference
 	if event.Old != nil {
 		step.NewProvider = step.NewProvider || event.Old.Provider != event.New.Provider
-		differences, step.Drops = c.plannedDifferences(event), c.drops(event)
+		differences = c.plannedDifferences(event)
+		if event.Op == apitype.OpUpdate {
+			step.Drops = providerOf(event.Type).Drops(c.convertState(event.Old).Outputs, c.convertState(event.New).Inputs)
+		}
 	} else if last, gone := c.plan.lastInputs[event.URN]; gone {
-		both := comparison{resourceType: event.Type, expected: side{inputs: program}, live: side{inputs: last}}
-		for _, ch := range diff(nil, program, last) {
+		both := comparison{provider: providerOf(event.Type), expected: value.State{Inputs: program}, live: value.State{Inputs: last}}
+		for _, ch := range value.Diff(nil, program, last) {
 			differences = append(differences, both.describe(ch))
 		}
 	} else {
-		step.Absent = true
+		step.Absent, step.Provider, step.Inputs = true, providerURN(event.Provider), c.inputDigests(program)
 	}
 	for i := range differences {
 		differences[i] = differences[i].Reversed()
 	}
-	step.Differences = c.admit(differences)
+	step.Differences = c.withinLimit(differences)
+}
+
+// inputDigests lists a targeted plan's inputs by path. A plan can do without them, so they take little of the report.
+func (c *collector) inputDigests(program *value.Value) (inputs []report.Input) {
+	if len(c.request.Targets) == 0 {
+		return nil
+	}
+	leaves := value.Diff(nil, program, nil)
+	if c.differences+len(leaves) > report.MaxDifferences/10 {
+		return nil
+	}
+	c.differences += len(leaves)
+	for _, leaf := range leaves {
+		inputs = append(inputs, report.Input{Path: formatPath(leaf.Path), Digest: leaf.Expected.Digest()})
+	}
+	return inputs
 }
 
 // plannedDifferences go from the program to the live object, as a refresh's go from the state.
 func (c *collector) plannedDifferences(event apitype.StepEventMetadata) []report.Difference {
-	claims := claimsOf(event)
-	for i := range claims {
-		claims[i].change = claims[i].change.Reversed()
+	flagged := providerDiffsOf(event)
+	for i := range flagged {
+		flagged[i].change = flagged[i].change.Reversed()
 	}
-	both := comparison{resourceType: event.Type, expected: c.side(event.New), live: c.side(event.Old), previewed: true}
+	both := comparison{provider: providerOf(event.Type), expected: c.convertState(event.New), live: c.convertState(event.Old), previewed: true}
 	if report.IsProvider(event.URN) {
-		both.expected.outputs, both.live.outputs = both.expected.inputs, both.live.inputs
+		both.expected.Outputs, both.live.Outputs = both.expected.Inputs, both.live.Inputs
 	}
-	return both.claimed(claims)
+	return both.reported(flagged)
 }
 
-// chosenInputs leaves out the names that a provider makes up, which differ from one preview to the next.
-func (c *collector) chosenInputs(state *apitype.StepEventStateMetadata) *value {
-	inputs := c.converter.properties(state.Type, state.Inputs)
-	if metadata := inputs.field("metadata"); metadata.field("annotations").field("pulumi.com/autonamed").text() == "true" {
-		delete(metadata.fields, "name")
-	}
+// stableInputs leaves out generated names and defaults, which differ from one preview to the next.
+func (c *collector) stableInputs(state *apitype.StepEventStateMetadata) *value.Value {
+	inputs := providerOf(state.Type).WithoutGeneratedName(c.converter.properties(state.Type, state.Inputs))
 	defaulted, _ := state.Inputs["__defaults"].([]any)
-	for _, key := range inputs.keys() {
-		if slices.Contains(defaulted, any(key)) {
-			delete(inputs.fields, key)
-		}
-	}
-	return inputs
+	return inputs.Without(filter(inputs.Keys(), func(key string) bool { return slices.Contains(defaulted, any(key)) })...)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optrefresh"
 
 	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/runner/kubernetes"
 )
 
 // Run carries out a request on the project in dir. Whatever goes wrong is in the report.
@@ -39,7 +40,7 @@ func Run(ctx context.Context, dir string, request report.Request) *report.Report
 	}
 
 	if c.needsState() {
-		c.consultState(ctx, pulumi)
+		c.exportState(ctx, pulumi)
 	}
 	c.scrubber.learnEnvironment(pulumi.environment)
 	c.scrubber.scrubReport(&c.report, request.HideValues)
@@ -53,7 +54,7 @@ func (c *collector) preview(ctx context.Context, pulumi *cli) *report.Failure {
 	if pulumi.path, err = exec.LookPath("pulumi"); err != nil {
 		return &report.Failure{Reason: report.ReasonRunnerFailed, Message: "pulumi is not on PATH; install the Pulumi CLI, or use an image that has it"}
 	}
-	configFile, err := shieldStackFile(pulumi.dir, c.request.Stack)
+	configFile, err := stackFileCopy(pulumi.dir, c.request.Stack)
 	if configFile != "" {
 		defer os.RemoveAll(filepath.Dir(configFile))
 	}
@@ -91,8 +92,7 @@ func (c *collector) preview(ctx context.Context, pulumi *cli) *report.Failure {
 func callPulumi(ctx context.Context, pulumi *cli, request report.Request, configFile string, stream chan<- events.EngineEvent) error {
 	options := []auto.LocalWorkspaceOption{auto.WorkDir(pulumi.dir), auto.Pulumi(pulumi)}
 	if request.Mode == report.ModePlan {
-		// Without it a preview stops at a field that kubectl owns, though the real update takes that field over.
-		options = append(options, auto.EnvVars(map[string]string{"PULUMI_K8S_ENABLE_PATCH_FORCE": "true"}))
+		options = append(options, auto.EnvVars(kubernetes.PlanEnvironment()))
 	}
 	workspace, err := auto.NewLocalWorkspace(ctx, options...)
 	if err != nil {

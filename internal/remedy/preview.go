@@ -1,0 +1,105 @@
+package remedy
+
+import (
+	"slices"
+	"strings"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/propertypath"
+	"plumbline.dev/plumbline/internal/report"
+)
+
+// planFailure is a preview that ran and did not give a plan to rely on.
+type planFailure struct{ cause string }
+
+func (f *planFailure) Error() string { return f.cause }
+
+func (f *planFailure) hold() v1alpha1.Hold {
+	return holdf(v1alpha1.HoldPlanFailed, "", "the plan failed, so nothing was applied: %s", f.cause)
+}
+
+func (preview Previewer) steps(ask Ask) ([]report.Step, error) {
+	if len(ask.Targets) == 0 {
+		return nil, &planFailure{"it had no targets, which Pulumi would read as all of them"}
+	}
+	plan, err := preview(ask)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(plan.Unread) > 0:
+		return nil, &planFailure{report.URNName(plan.Unread[0].URN) + ": " + plan.Unread[0].Message}
+	case plan.Failure != nil:
+		return nil, &planFailure{plan.Failure.Message}
+	case !plan.Finished || plan.Truncated:
+		return nil, &planFailure{"Pulumi did not account for every resource"}
+	}
+	return plan.Steps, nil
+}
+
+// withDrops adds to each step's differences the fields that its update would remove without the provider
+// saying so. They are then shown, judged and approved like any other.
+func withDrops(steps []report.Step) []report.Step {
+	steps = slices.Clone(steps)
+	for i, step := range steps {
+		for _, path := range step.Drops {
+			overlaps := func(d report.Difference) bool { return propertypath.Overlaps(d.Path, path) }
+			if !slices.ContainsFunc(step.Differences, overlaps) {
+				drop := report.Difference{Path: path, Change: report.Removed, Origin: report.UndeclaredKey}
+				steps[i].Differences = append(slices.Clip(steps[i].Differences), drop)
+			}
+		}
+	}
+	return steps
+}
+
+// previewPart finds what an Update would do to the roots, and to the dependents that need their new values.
+func (c *Case) previewPart(preview Previewer, roots []string) (Part, error) {
+	part := Part{Roots: roots}
+	ask := Ask{Targets: roots}
+
+	steps, err := preview.steps(ask)
+	// Pulumi refuses to replace a resource without the dependents that must go with it.
+	if _, failed := asPlanFailure(err); failed || err == nil && slices.ContainsFunc(steps, createsOrReplaces) {
+		ask.Dependents = true
+		steps, err = preview.steps(ask)
+	}
+	if err != nil {
+		return Part{}, err
+	}
+
+	if ask.Dependents {
+		part.Steps = where(steps, func(step report.Step) bool { return c.isNeededDependent(step, roots, steps) })
+		// The Update names each target, so this is the preview of exactly what it will run.
+		var exact []report.Step
+		if exact, err = preview.steps(Ask{Targets: part.Targets()}); err == nil {
+			part.Steps, err = c.markVarying(preview, part.Targets(), exact, steps)
+		}
+	} else {
+		part.Steps, err = c.previewAgain(preview, ask, steps)
+	}
+	if err != nil {
+		return Part{}, err
+	}
+	part.Steps = withDrops(part.Steps)
+	if targets := part.Targets(); len(part.Steps) > maxSteps || len(strings.Join(targets, "")) > maxStepBytes {
+		return Part{}, &planFailure{
+			"it reaches more resources than one fix may: deploy the Stack with a refresh instead",
+		}
+	}
+	return part, nil
+}
+
+// isNeededDependent tells a dependent that needs a new value from one that merely has drift of its own.
+func (c *Case) isNeededDependent(step report.Step, roots []string, plan []report.Step) bool {
+	switch {
+	case slices.Contains(roots, step.URN), report.IsProvider(step.URN):
+		return true
+	case !slices.ContainsFunc(plan, createsOrReplaces), step.Op == report.OpCreate,
+		c.skipUntargetable(resource{urn: step.URN}) != nil:
+		return false
+	case step.Op == report.OpDelete:
+		return true
+	}
+	own := On(slices.Concat(c.Drift.Findings, c.Drift.Ignored, c.Drift.BelowThreshold), step.URN)
+	return slices.ContainsFunc(step.Differences, func(d report.Difference) bool { return d.Unknown || !undoes(d, own) })
+}
