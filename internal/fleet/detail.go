@@ -9,20 +9,22 @@ import (
 	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
-// Detail is a Stack with its checks in full, newest first.
+// Detail is a Stack with its record, and its checks in full, newest first.
 type Detail struct {
 	Stack
+	Record stackdrift.Record
 	Checks []v1alpha1.DriftCheck
 }
 
-// DetailOf describes the first Stack of objects, whose checks are not Slim.
+// DetailOf describes the first Stack of objects, which has all of its checks, not Slim.
 func DetailOf(objects Objects, now time.Time) Detail {
 	objects.Stacks = objects.Stacks[:1]
-	detail := Detail{Stack: Build(objects, now)[0]}
-	for _, check := range objects.Checks {
-		if objects.Stacks[0].IsCheckedBy(check) {
-			detail.Checks = append(detail.Checks, *check)
-		}
+	j := objects.join()[0]
+	record := j.record()
+	stackdrift.TrackOpen(record, j.checks)
+	detail := Detail{Stack: j.row(record, now), Record: *record}
+	for _, check := range j.checks {
+		detail.Checks = append(detail.Checks, *check)
 	}
 	NewestFirst(detail.Checks)
 	return detail
@@ -36,10 +38,21 @@ func (d Detail) Check(name string) *v1alpha1.DriftCheck {
 	return nil
 }
 
-// Telling is the check that says most about the Stack now: the one that lists
+// MainCheck is the check that says most about the Stack now: the one that lists
 // its drift, or else its last. It is nil if there is neither.
-func (d Detail) Telling() *v1alpha1.DriftCheck {
+func (d Detail) MainCheck() *v1alpha1.DriftCheck {
 	return cmp.Or(d.Check(d.DriftCheckName), d.Check(d.LastCheckName))
+}
+
+// StaleCheck is the check that last saw the worst of the stale drift, or nil.
+func (d Detail) StaleCheck() *v1alpha1.DriftCheck {
+	if !d.Stale {
+		return nil
+	}
+	if i := slices.IndexFunc(d.Record.Findings, unread); i >= 0 {
+		return d.Check(d.Record.Findings[i].CheckName)
+	}
+	return d.Check(d.DriftCheckName)
 }
 
 // Waiting is the fix that waits for approval, or nil.
@@ -50,36 +63,36 @@ func (d Detail) Waiting() *v1alpha1.Remediation {
 	return Unapplied(d.Check(d.Approval.CheckName).Status.Remediation)
 }
 
-// Unapplied is a fix without the steps that are done. Their resources may have drifted again since.
+// Unapplied is a fix without the steps that are done, or their holds. Those resources may have drifted again since.
 func Unapplied(fix *v1alpha1.Remediation) *v1alpha1.Remediation {
-	rest := fix.DeepCopy()
-	rest.Plan = slices.DeleteFunc(rest.Plan, func(step v1alpha1.PlanStep) bool { return step.Decision == v1alpha1.DecisionVerified })
+	if fix == nil {
+		return nil
+	}
+	rest, whole := fix.DeepCopy(), &v1alpha1.DriftCheckStatus{Remediation: fix}
+	rest.Plan = slices.DeleteFunc(rest.Plan, func(step v1alpha1.PlanStep) bool {
+		return step.Decision == v1alpha1.DecisionVerified
+	})
+	rest.Holds = slices.DeleteFunc(rest.Holds, func(hold v1alpha1.Hold) bool {
+		planned := slices.ContainsFunc(rest.Plan, func(step v1alpha1.PlanStep) bool { return step.URN == hold.URN })
+		return !planned && stackdrift.Verified(whole, hold.URN)
+	})
 	return rest
 }
 
 // Present describes the Stack now, in the form of a check's status. A check's
-// own findings are what it saw before any fix; these are the ones that remain.
+// own findings are what it saw before any fix; these are the open ones.
 func (d Detail) Present() *v1alpha1.DriftCheckStatus {
 	present := &v1alpha1.DriftCheckStatus{}
-	if telling := d.Telling(); telling != nil {
-		present = telling.Status.DeepCopy()
+	if check := d.MainCheck(); check != nil {
+		present = check.Status.DeepCopy()
 	}
 	present.Result, present.Severity, present.Reason, present.Message = d.Result, d.Severity, d.Reason, d.Message
-	present.DriftedSince = nil
+	present.Findings, present.OmittedFindings = OpenFindings(&d.Record, d.Check), d.Record.OmittedFindings.Total()
+	present.Remediation, present.DriftedSince = Unapplied(present.Remediation), nil
 	if d.State == Drifted {
 		present.DriftedSince = d.Since
-		present.Findings = slices.DeleteFunc(present.Findings, func(f v1alpha1.Finding) bool { return Resolved(present, f.URN) })
-	} else {
-		present.Findings, present.OmittedFindings = nil, 0
 	}
 	return present
-}
-
-// Resolved reports whether a check has fixed or adopted a resource's drift, and proven it.
-func Resolved(status *v1alpha1.DriftCheckStatus, urn string) bool {
-	return status.Remediation != nil && slices.ContainsFunc(status.Remediation.Plan, func(step v1alpha1.PlanStep) bool {
-		return step.URN == urn && step.Decision == v1alpha1.DecisionVerified
-	})
 }
 
 // TimeOf is when a check ended, or failing that when it began.
@@ -90,7 +103,10 @@ func TimeOf(check *v1alpha1.DriftCheck) time.Time {
 // NewestFirst sorts checks for a timeline.
 func NewestFirst(checks []v1alpha1.DriftCheck) {
 	slices.SortFunc(checks, func(a, b v1alpha1.DriftCheck) int {
-		return cmp.Or(TimeOf(&b).Compare(TimeOf(&a)), cmp.Compare(stackdrift.Sequence(&b), stackdrift.Sequence(&a)), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(
+			TimeOf(&b).Compare(TimeOf(&a)),
+			cmp.Compare(stackdrift.Sequence(&b), stackdrift.Sequence(&a)),
+			cmp.Compare(a.Name, b.Name))
 	})
 }
 

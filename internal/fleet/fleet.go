@@ -1,5 +1,5 @@
-// Package fleet joins Stacks, policies and checks into one row per Stack, for
-// the terminal and the page. It is pure.
+// Package fleet is the one view model of what StackDrifts hold: a Stack's row and
+// detail, its condition and summary, and its open findings. It is pure.
 package fleet
 
 import (
@@ -9,7 +9,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/pko"
@@ -20,20 +19,20 @@ import (
 // A manager that runs has moved a policy's next slot on well within this.
 const overdueAfter = 5 * time.Minute
 
-// State is a Stack in one word: a check's Result, or one of the two below.
+// State is a Stack in one word: a StackDrift's state.
 type State string
 
 // The states, worst first.
 const (
-	Drifted    = State(v1alpha1.ResultDrifted)
-	Failed     = State(v1alpha1.ResultFailed)
-	Incomplete = State(v1alpha1.ResultIncomplete)
-	Skipped    = State(v1alpha1.ResultSkipped)
+	Drifted    = State(v1alpha1.StateDrifted)
+	Failed     = State(v1alpha1.StateFailed)
+	Incomplete = State(v1alpha1.StateIncomplete)
+	Skipped    = State(v1alpha1.StateSkipped)
 	// NotChecked is watched, and waits for its first check.
-	NotChecked State = "NotChecked"
+	NotChecked = State(v1alpha1.StateNotChecked)
 	// Unwatched has no policy and no known drift.
-	Unwatched State = "Unwatched"
-	InSync          = State(v1alpha1.ResultInSync)
+	Unwatched = State(v1alpha1.StateUnwatched)
+	InSync    = State(v1alpha1.StateInSync)
 )
 
 var worstFirst = []State{Drifted, Failed, Incomplete, Skipped, NotChecked, Unwatched, InSync}
@@ -48,7 +47,7 @@ type Stack struct {
 	Result  v1alpha1.Result `json:"result,omitempty"`
 	Reason  string          `json:"reason,omitempty"`
 	Message string          `json:"message"`
-	// Stale says that the drift is from an earlier check, since the last one read nothing.
+	// Stale says that the drift is from an earlier check, all of it or some, since the last one could not read it.
 	Stale bool `json:"stale,omitempty"`
 	// Since is when the Stack was first seen drifted, or in sync.
 	Since         *metav1.Time `json:"since,omitempty"`
@@ -93,47 +92,11 @@ type Approval struct {
 	PlanDigest string `json:"planDigest"`
 }
 
-// Objects are what has been read from a cluster.
-type Objects struct {
-	Stacks   []pko.Stack
-	Policies []v1alpha1.DriftPolicy
-	// Checks may be Slim.
-	Checks     []*v1alpha1.DriftCheck
-	Namespaces []metav1.PartialObjectMetadata
-}
-
 // Build gives a row for every Stack, worst first.
 func Build(objects Objects, now time.Time) []Stack {
-	policies := map[string][]v1alpha1.DriftPolicy{}
-	for _, p := range objects.Policies {
-		policies[p.Namespace] = append(policies[p.Namespace], p)
-	}
-	sets := map[string]policy.Set{}
-	for namespace, inNamespace := range policies {
-		sets[namespace] = policy.NewSet(inNamespace)
-	}
-	namespaces := map[string]*metav1.PartialObjectMetadata{}
-	for i := range objects.Namespaces {
-		namespaces[objects.Namespaces[i].Name] = &objects.Namespaces[i]
-	}
-	checksOf := map[types.NamespacedName][]*v1alpha1.DriftCheck{}
-	for _, check := range objects.Checks {
-		key := types.NamespacedName{Namespace: check.Namespace, Name: check.Spec.StackRef.Name}
-		checksOf[key] = append(checksOf[key], check)
-	}
-
 	rows := make([]Stack, len(objects.Stacks))
-	var checks []v1alpha1.DriftCheck
-	for i := range objects.Stacks {
-		stack := &objects.Stacks[i]
-		checks = checks[:0]
-		for _, check := range checksOf[types.NamespacedName{Namespace: stack.Namespace, Name: stack.Name}] {
-			if stack.IsCheckedBy(check) {
-				checks = append(checks, *check)
-			}
-		}
-		rows[i] = row(stack, checks, sets[stack.Namespace].Governing(stack), now)
-		rows[i].Freezes = FreezesOn(stack, namespaces[stack.Namespace], now)
+	for i, j := range objects.join() {
+		rows[i] = j.row(j.record(), now)
 	}
 	slices.SortFunc(rows, func(a, b Stack) int {
 		return cmp.Or(
@@ -145,39 +108,63 @@ func Build(objects Objects, now time.Time) []Stack {
 	return rows
 }
 
-func row(stack *pko.Stack, checks []v1alpha1.DriftCheck, governing *v1alpha1.DriftPolicy, now time.Time) Stack {
-	view := stackdrift.OfStack(stack, checks)
-	known, summary := view.Standing(), view.Summary(stack.Name)
+func (j joined) row(record *stackdrift.Record, now time.Time) Stack {
+	summary := Summary(j.stack.Name, record)
 	row := Stack{
-		Namespace: stack.Namespace, Name: stack.Name,
-		State: cmp.Or(State(summary.Result), NotChecked), Result: summary.Result, Severity: summary.Severity,
-		Reason: known.Reason, Message: view.Condition().Message,
+		Namespace: j.stack.Namespace, Name: j.stack.Name,
+		State: State(record.State), Result: summary.Result, Severity: summary.Severity,
+		Message: Condition(record).Message, Since: record.Since,
 		LastCheckName: summary.LastCheckName, LastCheckTime: summary.LastCheckTime,
-		Activity: activity(checks),
+		Activity: record.Activity, Freezes: FreezesOn(j.stack, j.namespace, now),
 	}
-	switch {
-	case known.Drift != nil:
-		row.Since, row.DriftCheckName = &known.Drift.Since, known.Drift.CheckName
-		row.Stale = known.Result != v1alpha1.ResultDrifted
-	case governing == nil:
-		row.State = Unwatched
-	case row.State == InSync:
-		row.Since = known.CleanSince
+	if row.Result != "" {
+		row.Reason = record.Standing.Reason
 	}
-	if governing != nil {
-		row.Policy, row.Paused = governing.Name, paused(governing, now)
+	if known := record.Standing.Drift; known != nil {
+		row.DriftCheckName = known.CheckName
+		row.Stale = record.Standing.Result != v1alpha1.ResultDrifted || slices.ContainsFunc(record.Findings, unread)
+	}
+	if j.governing != nil {
+		row.Policy, row.Paused = j.governing.Name, paused(j.governing, now)
 		if row.Paused == "" {
-			row.NextCheckTime = governing.Status.NextScheduleTime
+			row.NextCheckTime = j.governing.Status.NextScheduleTime
 		}
 	}
-	if waiting := view.Waiting; waiting != nil && waiting.AwaitsApproval() {
-		row.Approval = &Approval{CheckName: waiting.Name, PlanDigest: waiting.Status.Remediation.PlanDigest}
+	if plan := record.WaitingPlan; plan != nil {
+		row.Approval = &Approval{CheckName: plan.CheckName, PlanDigest: plan.PlanDigest}
+	}
+	if len(j.checks) > 0 {
+		// The checks know of an approval before the manager does.
+		row.Approval = approvalAmong(j.checks)
 	}
 	return row
 }
 
+func unread(open v1alpha1.OpenFinding) bool { return open.Unread }
+
+// approvalAmong is the newest plan that waits, or nil if there is none or it has been approved.
+func approvalAmong(checks []*v1alpha1.DriftCheck) *Approval {
+	waiting := WaitingCheck(checks)
+	if waiting == nil || !waiting.AwaitsApproval() {
+		return nil
+	}
+	return &Approval{CheckName: waiting.Name, PlanDigest: waiting.Status.Remediation.PlanDigest}
+}
+
+// WaitingCheck is the newest of a Stack's checks in the phase AwaitingApproval, or nil.
+func WaitingCheck(checks []*v1alpha1.DriftCheck) (waiting *v1alpha1.DriftCheck) {
+	for _, check := range checks {
+		newer := stackdrift.Sequence(check) > stackdrift.Sequence(waiting)
+		if newer && check.Status.Phase == v1alpha1.PhaseAwaitingApproval {
+			waiting = check
+		}
+	}
+	return waiting
+}
+
 func paused(governing *v1alpha1.DriftPolicy, now time.Time) string {
-	ready, next := meta.FindStatusCondition(governing.Status.Conditions, v1alpha1.ConditionReady), governing.Status.NextScheduleTime
+	ready := meta.FindStatusCondition(governing.Status.Conditions, v1alpha1.ConditionReady)
+	next := governing.Status.NextScheduleTime
 	switch {
 	case governing.Spec.Suspend:
 		return v1alpha1.ReasonSuspended
@@ -185,17 +172,6 @@ func paused(governing *v1alpha1.DriftPolicy, now time.Time) string {
 		return ready.Reason
 	case next != nil && now.Sub(next.Time) > overdueAfter:
 		return PausedOverdue
-	}
-	return ""
-}
-
-func activity(checks []v1alpha1.DriftCheck) v1alpha1.Phase {
-	for _, phase := range []v1alpha1.Phase{v1alpha1.PhaseRemediating, v1alpha1.PhaseVerifying, v1alpha1.PhaseRunning} {
-		for i := range checks {
-			if checks[i].Status.Phase == phase {
-				return phase
-			}
-		}
 	}
 	return ""
 }
@@ -215,22 +191,4 @@ func FreezesOn(stack *pko.Stack, namespace *metav1.PartialObjectMetadata, now ti
 	add(OnStack, stack)
 	add(OnNamespace, namespace)
 	return freezes
-}
-
-// Slim drops what Build does not read. Findings and plans are most of a check's size.
-func Slim(check *v1alpha1.DriftCheck) *v1alpha1.DriftCheck {
-	slim := &v1alpha1.DriftCheck{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: check.Namespace, Name: check.Name, ResourceVersion: check.ResourceVersion, OwnerReferences: check.OwnerReferences,
-		},
-		Spec:   check.Spec,
-		Status: v1alpha1.DriftCheckStatus{Phase: check.Status.Phase, Standing: check.Status.Standing.DeepCopy()},
-	}
-	if slim.Status.Standing != nil {
-		slim.Status.Standing.Attempts, slim.Status.Standing.Watched = nil, nil
-	}
-	if fix := check.Status.Remediation; fix != nil {
-		slim.Status.Remediation = &v1alpha1.Remediation{PlanDigest: fix.PlanDigest}
-	}
-	return slim
 }

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/drift"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/stackdrift"
 )
@@ -30,55 +31,87 @@ func newWorld() *world {
 	}}
 }
 
+func urn(name string) string { return "urn:pulumi:dev::shop::test:index:Thing::" + name }
+
+func finding(name string, severity v1alpha1.Severity) drift.Finding {
+	return drift.Finding{Finding: v1alpha1.Finding{
+		URN: urn(name), Type: "test:index:Thing", Name: name, Path: "size",
+		Change: v1alpha1.ChangeChanged, Severity: severity, Expected: "1", Actual: "2",
+	}}
+}
+
 // stack adds a watched Stack with a check for each of seen, an hour apart. A severity stands for drift.
 func (w *world) stack(name string, seen ...string) *pko.Stack {
-	w.Stacks = append(w.Stacks, pko.Stack{ObjectMeta: metav1.ObjectMeta{Namespace: "prod", Name: name, UID: "now", Labels: map[string]string{"watched": "yes"}}})
+	meta := metav1.ObjectMeta{Namespace: "prod", Name: name, UID: "now", Labels: map[string]string{"watched": "yes"}}
+	w.Stacks = append(w.Stacks, pko.Stack{ObjectMeta: meta})
 	stack := &w.Stacks[len(w.Stacks)-1]
-	var view stackdrift.View
+	w.StackDrifts = append(w.StackDrifts, v1alpha1.StackDrift{ObjectMeta: meta, Status: *stackdrift.Of(stack, nil, &w.Policies[0])})
 	for i, result := range seen {
-		look := stackdrift.Observation{Check: fmt.Sprint(name, "-", i), Time: now.Add(time.Duration(i-len(seen)) * time.Hour), Result: v1alpha1.Result(result)}
+		assessment := drift.Assessment{Result: v1alpha1.Result(result)}
 		if severity := v1alpha1.Severity(result); severity.Rank() > 0 {
-			look.Result, look.Severity, look.Tally = v1alpha1.ResultDrifted, severity, v1alpha1.Tally{Changed: 1}
+			assessment.Result, assessment.Findings = v1alpha1.ResultDrifted, []drift.Finding{finding("0", severity)}
 		}
-		view.Latest = &v1alpha1.DriftCheck{
-			ObjectMeta: metav1.ObjectMeta{Namespace: "prod", Name: look.Check, OwnerReferences: []metav1.OwnerReference{stack.OwnerReference()}},
-			Spec:       v1alpha1.DriftCheckSpec{StackRef: v1alpha1.StackReference{Name: name}},
-			Status:     v1alpha1.DriftCheckStatus{Result: look.Result, CompletionTime: &metav1.Time{Time: look.Time}, Standing: new(view.Next(look))},
-		}
-		w.Checks = append(w.Checks, view.Latest)
+		w.check(time.Duration(len(seen)-i)*time.Hour, assessment)
 	}
 	return stack
+}
+
+// record is that of the last Stack.
+func (w *world) record() *stackdrift.Record { return &w.StackDrifts[len(w.StackDrifts)-1].Status }
+
+// check adds a check to the last Stack, and merges it into the record.
+func (w *world) check(ago time.Duration, seen drift.Assessment) *v1alpha1.DriftCheck {
+	stack, record, at := &w.Stacks[len(w.Stacks)-1], w.record(), now.Add(-ago)
+	check := &v1alpha1.DriftCheck{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: "prod", Name: fmt.Sprint(stack.Name, "-", record.Standing.Sequence),
+			OwnerReferences: []metav1.OwnerReference{stack.OwnerReference()},
+		},
+		Spec:   v1alpha1.DriftCheckSpec{StackRef: v1alpha1.StackReference{Name: stack.Name}},
+		Status: v1alpha1.DriftCheckStatus{PolicyName: "nightly", CompletionTime: &metav1.Time{Time: at}},
+	}
+	seen.Record(&check.Status)
+	stackdrift.Merge(record, stackdrift.Observation{Assessment: &seen, Check: check, Time: at, Listed: true})
+	check.Status.Standing = record.Standing.DeepCopy()
+	w.Checks = append(w.Checks, check)
+	return check
+}
+
+func (w *world) drifted(findings ...drift.Finding) *v1alpha1.DriftCheck {
+	return w.check(0, drift.Assessment{Result: v1alpha1.ResultDrifted, Findings: findings})
 }
 
 func (w *world) await(digest string) *v1alpha1.DriftCheck {
 	check := w.Checks[len(w.Checks)-1]
 	check.Status.Phase, check.Status.Remediation = v1alpha1.PhaseAwaitingApproval, &v1alpha1.Remediation{PlanDigest: digest}
+	stackdrift.Track(w.record(), check)
 	return check
 }
 
-// leaveAlone gives the last check one drifted resource for each reason, held for that reason.
-func (w *world) leaveAlone(reasons ...string) *v1alpha1.DriftCheck {
-	check := w.Checks[len(w.Checks)-1]
-	check.Status.Remediation = &v1alpha1.Remediation{}
+// leaveAlone adds a fix with one drifted resource for each reason, left alone for that reason.
+func (w *world) leaveAlone(reasons ...string) {
+	var findings []drift.Finding
+	fix := &v1alpha1.Remediation{}
 	for i, reason := range reasons {
-		urn := fmt.Sprint("urn-", i)
-		check.Status.Findings = append(check.Status.Findings, v1alpha1.Finding{URN: urn})
-		check.Status.Remediation.Holds = append(check.Status.Remediation.Holds, v1alpha1.Hold{Reason: reason, URN: urn})
+		findings = append(findings, finding(fmt.Sprint(i), v1alpha1.SeverityHigh))
+		fix.Holds = append(fix.Holds, v1alpha1.Hold{Reason: reason, URN: findings[i].URN})
 	}
-	return check
+	w.drifted(findings...).Status.Remediation = fix
 }
 
-// build also holds that slim checks give the same rows as whole ones.
+// build also asserts that the StackDrifts alone, and slim checks alone, give the same rows as everything does.
 func (w *world) build(t *testing.T) []Stack {
 	t.Helper()
-	slim := w.Objects
-	slim.Checks = nil
+	rows, records, checks := Build(w.Objects, now), w.Objects, w.Objects
+	records.Checks, checks.Checks, checks.StackDrifts = nil, nil, nil
 	for _, check := range w.Checks {
-		slim.Checks = append(slim.Checks, Slim(check))
+		checks.Checks = append(checks.Checks, Slim(check))
 	}
-	rows := Build(w.Objects, now)
-	if diff := cmp.Diff(rows, Build(slim, now)); diff != "" {
+	if diff := cmp.Diff(rows, Build(checks, now)); diff != "" {
 		t.Errorf("slim checks give other rows: %s", diff)
+	}
+	if diff := cmp.Diff(rows, Build(records, now)); diff != "" && len(records.Unrecorded()) == 0 {
+		t.Errorf("the StackDrifts give other rows: %s", diff)
 	}
 	return rows
 }
@@ -178,7 +211,11 @@ func TestFreezesAndWhatToType(t *testing.T) {
 			func(w *world, _ *pko.Stack) { w.leaveAlone(v1alpha1.HoldExcluded, v1alpha1.HoldMaxAttempts) }, []string{"remediate net -n prod", adopt, holdIt},
 		},
 		"some of it is not listed": {
-			func(w *world, _ *pko.Stack) { w.leaveAlone(v1alpha1.HoldExcluded).Status.OmittedFindings = 1 }, []string{"remediate net -n prod", adopt, holdIt},
+			func(w *world, _ *pko.Stack) {
+				w.leaveAlone(v1alpha1.HoldExcluded)
+				w.record().OmittedFindings.Changed = 1
+			},
+			[]string{"remediate net -n prod", adopt, holdIt},
 		},
 		"both holds, one malformed": {
 			func(w *world, s *pko.Stack) {
@@ -190,7 +227,7 @@ func TestFreezesAndWhatToType(t *testing.T) {
 		w := newWorld()
 		c.change(w, w.stack("net", "High"))
 		var got []string
-		for _, step := range (Detail{w.build(t)[0], DetailOf(w.Objects, now).Checks}).Steps() {
+		for _, step := range DetailOf(w.Objects, now).Steps() {
 			got = append(got, strings.Join(step.Args, " "))
 		}
 		if diff := cmp.Diff(c.want, got); diff != "" {
@@ -225,21 +262,128 @@ func TestFilter(t *testing.T) {
 }
 
 func TestPresentHasOnlyTheDriftThatRemains(t *testing.T) {
-	w := newWorld()
-	w.stack("net", "High", "Failed")
-	fixed := w.Checks[0]
-	fixed.Status.Findings = []v1alpha1.Finding{{URN: "healed"}, {URN: "held"}}
-	fixed.Status.Remediation = &v1alpha1.Remediation{Plan: []v1alpha1.PlanStep{
-		{URN: "healed", Decision: v1alpha1.DecisionVerified}, {URN: "held", Decision: v1alpha1.DecisionHold},
-	}}
+	w, held := newWorld(), finding("held", v1alpha1.SeverityLow)
+	w.stack("net")
+	fixed := w.drifted(finding("healed", v1alpha1.SeverityHigh), held)
+	fixed.Status.Remediation = &v1alpha1.Remediation{
+		Plan: []v1alpha1.PlanStep{
+			{URN: urn("healed"), Decision: v1alpha1.DecisionVerified}, {URN: held.URN, Decision: v1alpha1.DecisionHold},
+		},
+		Holds: []v1alpha1.Hold{{URN: urn("healed")}, {URN: held.URN}},
+	}
+	verification := &drift.Assessment{Result: v1alpha1.ResultDrifted, Findings: []drift.Finding{held}}
+	stackdrift.Merge(w.record(), stackdrift.Observation{Assessment: verification, Check: fixed, Time: now})
+	fixed.Status.Standing = w.record().Standing.DeepCopy()
+	w.check(0, drift.Assessment{Result: v1alpha1.ResultFailed})
+
+	for _, stored := range [][]v1alpha1.StackDrift{w.StackDrifts, nil} {
+		w.StackDrifts = stored
+		detail := DetailOf(w.Objects, now)
+		if diff := cmp.Diff([]v1alpha1.Finding{held.Finding}, detail.Present().Findings); diff != "" {
+			t.Error(diff)
+		}
+		if detail.Checks[0].Name != "net-2" || len(detail.Checks[1].Status.Findings) != 2 {
+			t.Errorf("the timeline is out of order, or has lost a finding: %+v", detail.Checks)
+		}
+	}
+	rest := Unapplied(fixed.Status.Remediation)
+	if len(rest.Plan) != 1 || rest.Plan[0].URN != held.URN || len(rest.Holds) != 1 || rest.Holds[0].URN != held.URN {
+		t.Errorf("what is left to approve is %+v", rest)
+	}
+}
+
+func TestPresentTakesEachValueFromTheCheckThatSawIt(t *testing.T) {
+	w, a, b := newWorld(), finding("a", v1alpha1.SeverityHigh), finding("b", v1alpha1.SeverityLow)
+	w.stack("net")
+	w.drifted(a, b)
+	b.Actual = "3"
+	w.check(0, drift.Assessment{
+		Result: v1alpha1.ResultDrifted, Findings: []drift.Finding{b},
+		Cause: "forbidden", Incomplete: []v1alpha1.IncompleteResource{{URN: a.URN}},
+	})
 	detail := DetailOf(w.Objects, now)
-	if diff := cmp.Diff([]v1alpha1.Finding{{URN: "held"}}, detail.Present().Findings); diff != "" {
+	if diff := cmp.Diff([]v1alpha1.Finding{a.Finding, b.Finding}, detail.Present().Findings); diff != "" {
 		t.Error(diff)
 	}
-	if plan := Unapplied(fixed.Status.Remediation).Plan; len(plan) != 1 || plan[0].URN != "held" {
-		t.Errorf("the steps left to approve are %+v", plan)
+	if detail.Severity != v1alpha1.SeverityHigh || !detail.Stale || detail.StaleCheck().Name != "net-0" {
+		t.Errorf("got %+v", detail.Stack)
 	}
-	if detail.Checks[0].Name != "net-1" || len(detail.Checks[1].Status.Findings) != 2 {
-		t.Errorf("the timeline is out of order, or has lost a finding: %+v", detail.Checks)
+
+	w.Checks = w.Checks[1:]
+	a.Expected, a.Actual = "", ""
+	if diff := cmp.Diff([]v1alpha1.Finding{a.Finding, b.Finding}, DetailOf(w.Objects, now).Present().Findings); diff != "" {
+		t.Errorf("with the first check deleted: %s", diff)
+	}
+}
+
+func TestAPlanWhoseCheckIsGoneDoesNotWait(t *testing.T) {
+	w := newWorld()
+	w.stack("net", "High")
+	w.await("digest")
+	w.Checks = nil
+	if detail := DetailOf(w.Objects, now); detail.State != Drifted || detail.Waiting() != nil {
+		t.Errorf("got %+v", detail.Stack)
+	}
+}
+
+func TestChecksAreNeededOnlyWhereNoStackDriftIsCurrent(t *testing.T) {
+	checkedAt := func(at time.Time) map[string]string {
+		return map[string]string{v1alpha1.AnnotationLastCheckTime: at.Format(time.RFC3339)}
+	}
+	w := newWorld()
+	w.stack("recorded", "InSync").Annotations = checkedAt(now.Add(-time.Hour))
+	w.stack("rolled-back", "InSync").Annotations = checkedAt(now)
+	w.stack("made-again", "InSync").UID = "new"
+	recorded := len(w.StackDrifts)
+	w.stack("not-seeded", "High")
+	w.stack("unwatched").Labels = nil
+	byHand := w.stack("by-hand", "High")
+	byHand.Labels, byHand.Annotations = nil, checkedAt(now.Add(-time.Hour))
+	w.StackDrifts = w.StackDrifts[:recorded]
+
+	want := v1alpha1.LabelStack + " in (by-hand,made-again,not-seeded,rolled-back)"
+	if got := ChecksSelector(w.Unrecorded()).String(); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	want = "by-hand:Drifted not-seeded:Drifted made-again:NotChecked rolled-back:NotChecked unwatched:Unwatched recorded:InSync"
+	w.Stacks[1].Annotations[v1alpha1.AnnotationLastCheckName] = "deleted"
+	if got := describe(w.build(t)); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	if w.StackDrifts = nil; len(w.Unrecorded()) != len(w.Stacks) {
+		t.Error("with no StackDrifts, every Stack needs its checks")
+	}
+}
+
+func TestCondition(t *testing.T) {
+	const counts = "0 additions, 0 deletions, and 1 change"
+	var (
+		clean      = drift.Assessment{Result: v1alpha1.ResultInSync}
+		drifted    = drift.Assessment{Result: v1alpha1.ResultDrifted, Findings: []drift.Finding{finding("a", "Low")}}
+		failed     = drift.Assessment{Result: v1alpha1.ResultFailed, Cause: "expired"}
+		skipped    = drift.Assessment{Result: v1alpha1.ResultSkipped, Cause: "no pod"}
+		incomplete = drift.Assessment{
+			Result: v1alpha1.ResultIncomplete, Cause: "forbidden", Incomplete: []v1alpha1.IncompleteResource{{URN: urn("a")}},
+		}
+	)
+	for want, history := range map[string][]drift.Assessment{
+		"True Changes " + counts:                 {clean, drifted},
+		"False NoChanges No changes detected":    {drifted, clean},
+		"True Changes " + counts + "; expired":   {drifted, failed},
+		"True Changes " + counts + "; forbidden": {drifted, failed, incomplete},
+		"True Changes " + counts + "; no pod":    {drifted, skipped},
+		"Unknown CheckFailed expired":            {clean, failed},
+		"Unknown Incomplete forbidden":           {drifted, clean, incomplete},
+		"Unknown Skipped no pod":                 {skipped},
+		"Unknown NotChecked Not checked yet":     nil,
+	} {
+		w := newWorld()
+		w.stack("net")
+		for _, seen := range history {
+			w.check(0, seen)
+		}
+		if c := Condition(w.record()); fmt.Sprint(c.Status, " ", c.Reason, " ", c.Message) != want {
+			t.Errorf("got %v, want %s", c, want)
+		}
 	}
 }

@@ -54,7 +54,9 @@ func Summary(stack string, record *stackdrift.Record) v1alpha1.StackSummary {
 
 // WorstSummaryFirst orders summaries: drift by severity, then the unknown, then those in sync.
 func WorstSummaryFirst(a, b v1alpha1.StackSummary) int {
-	rank := func(s v1alpha1.StackSummary) int { return slices.Index(worstFirst, cmp.Or(State(s.Result), NotChecked)) }
+	rank := func(s v1alpha1.StackSummary) int {
+		return slices.Index(worstFirst, cmp.Or(State(s.Result), NotChecked))
+	}
 	return cmp.Or(rank(a)-rank(b), b.Severity.Rank()-a.Severity.Rank(), cmp.Compare(a.Name, b.Name))
 }
 

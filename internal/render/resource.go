@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
-	"plumbline.dev/plumbline/internal/fleet"
 	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
 // Resource is a Pulumi resource as people name it.
@@ -53,7 +53,7 @@ func ByResource(status *v1alpha1.DriftCheckStatus) []DriftedResource {
 			resources = append(resources, DriftedResource{
 				Resource: Resource{Type: finding.Type, Name: finding.Name},
 				Severity: finding.Severity,
-				Fixed:    fleet.Resolved(status, finding.URN),
+				Fixed:    stackdrift.Verified(status, finding.URN),
 			})
 		}
 		if finding.Path == "" && finding.Change == v1alpha1.ChangeRemoved {
