@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/fleet"
 	"plumbline.dev/plumbline/internal/pko"
-	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
 // Counters count what the reconcilers report.
@@ -55,7 +55,7 @@ func NewCounters(registry prometheus.Registerer, depth func() (queued, running i
 }
 
 // Announce counts drift that is new or different.
-func (c *Counters) Announce(stack *pko.Stack, _ *v1alpha1.DriftPolicy, news stackdrift.News) {
+func (c *Counters) Announce(stack *pko.Stack, _ *v1alpha1.DriftPolicy, news fleet.Announcement) {
 	if news.Event == v1alpha1.NotifyDrifted {
 		c.detected.WithLabelValues(stack.Namespace, stack.Name, string(news.Severity)).Inc()
 	}

@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/fleet"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/stackdrift"
 )
@@ -47,9 +49,10 @@ func TestCounters(t *testing.T) {
 	counters, err := NewCounters(registry, func() (int, int) { return 7, 2 })
 	g.Expect(err).NotTo(HaveOccurred())
 
-	for _, name := range []string{"network", "database"} {
-		counters.Announce(new(newStack(name)), nil, stackdrift.News{Event: v1alpha1.NotifyDrifted, Severity: v1alpha1.SeverityHigh})
-		counters.Announce(new(newStack(name)), nil, stackdrift.News{Reason: v1alpha1.EventHighSeverityDrift, Severity: v1alpha1.SeverityHigh})
+	for _, news := range []stackdrift.News{{Event: v1alpha1.NotifyDrifted}, {Reason: v1alpha1.EventHighSeverityDrift}} {
+		news.Severity = v1alpha1.SeverityHigh
+		counters.Announce(new(newStack("network")), nil, fleet.Announcement{News: news})
+		counters.Announce(new(newStack("database")), nil, fleet.Announcement{News: news})
 	}
 	for _, outcome := range []v1alpha1.Outcome{v1alpha1.OutcomeFailed, v1alpha1.OutcomeHealed} {
 		check := &v1alpha1.DriftCheck{ObjectMeta: metav1.ObjectMeta{Namespace: "prod"}}
@@ -80,6 +83,7 @@ func TestCounters(t *testing.T) {
 type cacheOf struct {
 	client.Reader
 	stack    pko.Stack
+	stored   v1alpha1.StackDrift
 	policies []v1alpha1.DriftPolicy
 }
 
@@ -89,6 +93,8 @@ func (c cacheOf) List(_ context.Context, list client.ObjectList, _ ...client.Lis
 		list.Items = []pko.Stack{c.stack}
 	case *v1alpha1.DriftPolicyList:
 		list.Items = c.policies
+	case *v1alpha1.StackDriftList:
+		list.Items = []v1alpha1.StackDrift{c.stored}
 	default:
 		return fmt.Errorf("unexpected %T", list)
 	}
@@ -112,13 +118,15 @@ func TestStackGauges(t *testing.T) {
 	drift := &v1alpha1.KnownDrift{Tally: v1alpha1.Tally{High: 2, Low: 1}}
 
 	for name, test := range map[string]struct {
-		policies []v1alpha1.DriftPolicy
-		result   v1alpha1.Result
-		drift    *v1alpha1.KnownDrift
-		phase    v1alpha1.Phase
-		byHand   bool
-		follower bool
-		want     []string
+		policies     []v1alpha1.DriftPolicy
+		result       v1alpha1.Result
+		drift        *v1alpha1.KnownDrift
+		plan         *v1alpha1.WaitingPlan
+		checkedUnder string
+		stackUID     types.UID
+		byHand       bool
+		follower     bool
+		want         []string
 	}{
 		"not checked yet": {policies: policy(false, "@hourly"), want: []string{
 			"stack_status{policy=p,result=NotChecked,stack=s} 1", "stack_check_due_timestamp_seconds{stack=s} 70"}},
@@ -131,32 +139,34 @@ func TestStackGauges(t *testing.T) {
 			want: append(findings(2, 0, 1), "stack_status{policy=p,result=Drifted,stack=s} 1", lastRead)},
 		"a broken schedule is overdue": {policies: policy(false, "never"), result: v1alpha1.ResultFailed, want: []string{
 			"stack_status{policy=p,result=Failed,stack=s} 1", "stack_check_due_timestamp_seconds{stack=s} 100", lastRead}},
-		"checked by hand, and waiting": {byHand: true, result: v1alpha1.ResultDrifted, drift: drift, phase: v1alpha1.PhaseAwaitingApproval,
+		"checked by hand, and waiting": {byHand: true, result: v1alpha1.ResultDrifted, drift: drift, plan: &v1alpha1.WaitingPlan{},
 			want: append(findings(2, 0, 1), "stack_status{policy=,result=Drifted,stack=s} 1", "stack_awaiting_approval{stack=s} 1", lastRead)},
+		"made again under its name": {policies: policy(true), result: v1alpha1.ResultInSync, stackUID: "new", want: []string{
+			"stack_status{policy=p,result=NotChecked,stack=s} 1"}},
+		"taken on by another policy": {policies: policy(true), result: v1alpha1.ResultInSync, checkedUnder: "old", want: []string{
+			"stack_status{policy=p,result=NotChecked,stack=s} 1", lastRead}},
 		"no longer watched": {result: v1alpha1.ResultDrifted, drift: drift},
 		"not the leader":    {policies: policy(false, "@daily"), result: v1alpha1.ResultDrifted, drift: drift, follower: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			stack, check := newStack("s"), v1alpha1.DriftCheck{ObjectMeta: metav1.ObjectMeta{Name: "c"}}
+			stack := newStack("s")
+			stored := v1alpha1.StackDrift{ObjectMeta: stack.ObjectMeta}
 			if test.result != "" {
-				check.Status.Phase = test.phase
-				check.Status.Standing = &v1alpha1.Standing{Sequence: 1, Result: test.result, Drift: test.drift, LastReadTime: at(100)}
+				stored.Status = stackdrift.Record{
+					State: v1alpha1.StackState(test.result), PolicyName: cmp.Or(test.checkedUnder, "p"), WaitingPlan: test.plan,
+					Standing:  v1alpha1.Standing{Sequence: 1, Result: test.result, Drift: test.drift, LastReadTime: at(100)},
+					LastCheck: v1alpha1.LastCheck{Name: "c", ByHand: test.byHand},
+				}
 			}
-			if test.byHand {
-				stack.Annotations = map[string]string{v1alpha1.AnnotationLastCheckName: check.Name}
-			}
+			stack.UID = test.stackUID
 			elected, leader := make(chan struct{}), "leader 0"
 			if !test.follower {
 				close(elected)
 				leader = "leader 1"
 			}
 			g, registry := NewWithT(t), prometheus.NewPedanticRegistry()
-			registry.MustRegister(&Stacks{
-				Cache: cacheOf{stack: stack, policies: test.policies}, Elected: elected,
-				ChecksOf: func(context.Context, *pko.Stack) ([]v1alpha1.DriftCheck, error) {
-					return []v1alpha1.DriftCheck{check}, nil
-				},
-			})
+			cache := cacheOf{stack: stack, stored: stored, policies: test.policies}
+			registry.MustRegister(&Stacks{Cache: cache, Elected: elected})
 			g.Expect(samples(g, registry)).To(ConsistOf(append(test.want, leader)))
 		})
 	}

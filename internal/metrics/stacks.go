@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -36,8 +37,6 @@ func stackDesc(name, help string, labels ...string) *prometheus.Desc {
 // right after a restart and go when their Stack does.
 type Stacks struct {
 	Cache client.Reader
-	// ChecksOf returns a Stack's checks, which are only read.
-	ChecksOf func(context.Context, *pko.Stack) ([]v1alpha1.DriftCheck, error)
 	// Elected is closed on the leader. Other replicas export no Stacks, so sums count each Stack once.
 	Elected <-chan struct{}
 	Log     logr.Logger
@@ -72,6 +71,14 @@ func (s *Stacks) collect(ctx context.Context, out chan<- prometheus.Metric) erro
 	if err := s.Cache.List(ctx, &stacks, client.UnsafeDisableDeepCopy); err != nil {
 		return err
 	}
+	var stackDrifts v1alpha1.StackDriftList
+	if err := s.Cache.List(ctx, &stackDrifts, client.UnsafeDisableDeepCopy); err != nil {
+		return err
+	}
+	stored := make(map[client.ObjectKey]*v1alpha1.StackDrift, len(stackDrifts.Items))
+	for i := range stackDrifts.Items {
+		stored[client.ObjectKeyFromObject(&stackDrifts.Items[i])] = &stackDrifts.Items[i]
+	}
 	sets, slots := map[string]policy.Set{}, slotMemo{}
 	for i := range stacks.Items {
 		stack := &stacks.Items[i]
@@ -83,39 +90,30 @@ func (s *Stacks) collect(ctx context.Context, out chan<- prometheus.Metric) erro
 			sets[stack.Namespace] = policy.NewSet(policies.Items)
 		}
 		governing := sets[stack.Namespace].Governing(stack)
+		record := stackdrift.Of(stack, stored[client.ObjectKeyFromObject(stack)], governing)
 		// Series go with the Stack's condition: what no one watches any more must not alert for ever.
-		if governing == nil && stack.Annotations[v1alpha1.AnnotationLastCheckName] == "" {
+		if governing == nil && !record.LastCheck.ByHand {
 			continue
 		}
-		checks, err := s.ChecksOf(ctx, stack)
-		if err != nil {
-			return err
-		}
-		for _, metric := range gauges(stack, governing, stackdrift.OfStack(stack, checks), slots) {
+		for _, metric := range gauges(stack, governing, record, slots) {
 			out <- metric
 		}
 	}
 	return nil
 }
 
-func gauges(stack *pko.Stack, governing *v1alpha1.DriftPolicy, view stackdrift.View, slots slotMemo) []prometheus.Metric {
+func gauges(stack *pko.Stack, governing *v1alpha1.DriftPolicy, record *stackdrift.Record, slots slotMemo) []prometheus.Metric {
 	var metrics []prometheus.Metric
 	add := func(desc *prometheus.Desc, value int64, labels ...string) {
 		labels = append([]string{stack.Namespace, stack.Name}, labels...)
 		metrics = append(metrics, prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...))
 	}
 
-	result, policyName := view.Summary(stack.Name).Result, ""
-	if result == "" {
-		result = v1alpha1.ReasonNotChecked
-	}
-	if governing != nil {
-		policyName = governing.Name
-	}
-	add(statusDesc, 1, string(result), policyName)
+	result := cmp.Or(stackdrift.Result(record), v1alpha1.ReasonNotChecked)
+	add(statusDesc, 1, string(result), record.PolicyName)
 
 	// A zero says "no drift", so it takes a check that read everything.
-	if drift := view.Drift(); drift != nil || result == v1alpha1.ResultInSync {
+	if drift := record.Standing.Drift; drift != nil || result == v1alpha1.ResultInSync {
 		var tally v1alpha1.Tally
 		if drift != nil {
 			tally = drift.Tally
@@ -124,11 +122,11 @@ func gauges(stack *pko.Stack, governing *v1alpha1.DriftPolicy, view stackdrift.V
 		add(findingsDesc, int64(tally.Medium), string(v1alpha1.SeverityMedium))
 		add(findingsDesc, int64(tally.Low), string(v1alpha1.SeverityLow))
 	}
-	if view.Waiting != nil {
+	if record.WaitingPlan != nil {
 		add(awaitingDesc, 1)
 	}
 
-	lastRead := view.Standing().LastReadTime
+	lastRead := record.Standing.LastReadTime
 	if lastRead != nil {
 		add(lastSuccessDesc, lastRead.Unix())
 	}

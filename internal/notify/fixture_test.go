@@ -20,6 +20,7 @@ import (
 	clocktesting "k8s.io/utils/clock/testing"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/fleet"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/stackdrift"
 )
@@ -32,30 +33,32 @@ var (
 	stack = &pko.Stack{ObjectMeta: metav1.ObjectMeta{Namespace: "prod", Name: "network", UID: "stack-uid"}}
 )
 
-func drifted() stackdrift.News {
+func drifted() fleet.Announcement {
 	check := &v1alpha1.DriftCheck{ObjectMeta: metav1.ObjectMeta{Namespace: "prod", Name: "network-1", UID: "check-uid"}}
 	check.Spec.Action = v1alpha1.ActionDetect
-	check.Status = v1alpha1.DriftCheckStatus{
-		Permalink: "https://pulumi.test/run/1",
-		Standing:  &v1alpha1.Standing{Drift: &v1alpha1.KnownDrift{Since: metav1.NewTime(noon.Add(-time.Hour))}},
+	check.Status.Permalink = "https://pulumi.test/run/1"
+	known := &v1alpha1.KnownDrift{Since: metav1.NewTime(noon.Add(-time.Hour))}
+	return fleet.Announcement{
+		News: stackdrift.News{
+			Event: v1alpha1.NotifyDrifted, Reason: v1alpha1.EventStackDriftDetected, Severity: v1alpha1.SeverityHigh,
+			Message: "0 additions, 0 deletions, and 1 change", CheckName: check.Name,
+		},
+		Record: &stackdrift.Record{Standing: v1alpha1.Standing{Sequence: 1, Drift: known}},
+		Check:  check,
 		Findings: []v1alpha1.Finding{{
 			URN: "urn:web", Type: "aws:ec2/instance:Instance", Name: "web", Path: "securityGroupIds[0]",
 			Severity: v1alpha1.SeverityHigh, Change: v1alpha1.ChangeChanged, Expected: "sg-prod", Actual: "sg-dev",
 		}},
 	}
-	return stackdrift.News{
-		Event: v1alpha1.NotifyDrifted, Reason: v1alpha1.EventStackDriftDetected, Severity: v1alpha1.SeverityHigh,
-		Message: "0 additions, 0 deletions, and 1 change", Check: check,
-	}
 }
 
-func newsOf(event v1alpha1.NotifyEvent, reason string, severity v1alpha1.Severity) stackdrift.News {
+func newsOf(event v1alpha1.NotifyEvent, reason string, severity v1alpha1.Severity) fleet.Announcement {
 	news := drifted()
 	news.Event, news.Reason, news.Severity = event, reason, severity
 	return news
 }
 
-func resolved() stackdrift.News { return newsOf(v1alpha1.NotifyResolved, "", v1alpha1.SeverityHigh) }
+func resolved() fleet.Announcement { return newsOf(v1alpha1.NotifyResolved, "", v1alpha1.SeverityHigh) }
 
 func policyFor(receivers ...string) *v1alpha1.DriftPolicy {
 	policy := &v1alpha1.DriftPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: "prod", Name: "production"}}
@@ -144,7 +147,7 @@ func (f *fixture) receiver(name string, kind Type, in inbox, more string) {
 }
 
 // bodyFor is what one receiver of a type is sent.
-func (f *fixture) bodyFor(kind Type, news stackdrift.News) string {
+func (f *fixture) bodyFor(kind Type, news fleet.Announcement) string {
 	in := f.listen(nil)
 	f.receiver("ops", kind, in, "")
 	f.Announce(stack, policyFor("ops"), news)

@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/fleet"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/render"
-	"plumbline.dev/plumbline/internal/stackdrift"
 	"plumbline.dev/plumbline/internal/text"
 )
 
@@ -52,19 +52,26 @@ type Message struct {
 // reasonResolved stands in where drift ended with no Kubernetes event.
 const reasonResolved = "DriftResolved"
 
-func newMessage(cluster string, stack *pko.Stack, governing *v1alpha1.DriftPolicy, news stackdrift.News, now time.Time) Message {
-	status := news.Check.Status
+func newMessage(
+	cluster string, stack *pko.Stack, governing *v1alpha1.DriftPolicy, news fleet.Announcement, now time.Time,
+) Message {
+	record, check := news.Record, news.Check
 	m := Message{
 		Schema: messageSchema, Event: news.Event, Reason: news.Reason, Time: now.UTC().Truncate(time.Second),
-		Cluster: cluster, Namespace: stack.Namespace, Stack: stack.Name, StackUID: stack.UID, Check: news.Check.Name,
-		Severity: news.Severity, Summary: text.Cut(news.Message, maxSummaryBytes), Permalink: text.WebLink(status.Permalink),
-		ID: text.Digest(32, string(news.Check.UID), news.Check.ResourceVersion, string(news.Event), news.Reason),
+		Cluster: cluster, Namespace: stack.Namespace, Stack: stack.Name, StackUID: stack.UID, Check: check.Name,
+		Severity: news.Severity, Summary: text.Cut(news.Message, maxSummaryBytes),
+		Permalink: text.WebLink(check.Status.Permalink),
+		ID: text.Digest(32, string(stack.UID), check.Name, string(check.UID), fmt.Sprint(record.Standing.Sequence),
+			string(news.Event), news.Reason, news.Message),
+	}
+	if m.Permalink == "" && check.Name == record.LastCheck.Name {
+		m.Permalink = text.WebLink(record.LastCheck.Permalink)
 	}
 	if governing != nil {
 		m.Policy = governing.Name
 	}
-	if status.Standing != nil && status.Standing.Drift != nil {
-		m.DriftedSince = status.Standing.Drift.Since.UTC()
+	if known := record.Standing.Drift; known != nil {
+		m.DriftedSince = known.Since.UTC()
 	}
 
 	title, verb := "", "diff"
@@ -84,8 +91,8 @@ func newMessage(cluster string, stack *pko.Stack, governing *v1alpha1.DriftPolic
 	m.Command = render.Command("plumbline", verb, stack.Name, "-n", stack.Namespace)
 
 	if news.Event != v1alpha1.NotifyResolved {
-		m.Findings = status.Findings[:min(len(status.Findings), maxFindings)]
-		m.OmittedFindings = len(status.Findings) - len(m.Findings) + int(status.OmittedFindings)
+		m.Findings = news.Findings[:min(len(news.Findings), maxFindings)]
+		m.OmittedFindings = len(news.Findings) - len(m.Findings) + int(record.OmittedFindings.Total())
 	}
 	return m
 }
@@ -118,8 +125,10 @@ func describe(f v1alpha1.Finding) string {
 	short := func(s string) string { return text.Cut(render.Value(s), maxValueBytes) }
 	resource := fmt.Sprintf("%s: %s (%s)", f.Severity, short(f.Name), short(f.Type))
 	switch {
-	case f.Path == "":
+	case f.Path == "" && f.Change == v1alpha1.ChangeRemoved:
 		return resource + " is gone"
+	case f.Path == "":
+		return resource + " has changed " + render.Path("")
 	case f.Expected == "" && f.Actual == "":
 		return fmt.Sprintf("%s %s was %s", resource, short(f.Path), strings.ToLower(string(f.Change)))
 	case f.Change == v1alpha1.ChangeAdded:

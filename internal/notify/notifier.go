@@ -12,8 +12,8 @@ import (
 	"k8s.io/utils/clock"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/fleet"
 	"plumbline.dev/plumbline/internal/pko"
-	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
 // EventReceiverUnusable is on a policy that names a receiver which it cannot use.
@@ -46,9 +46,9 @@ type Notifier struct {
 }
 
 // Announce queues the messages for one piece of news, and returns at once.
-func (n *Notifier) Announce(stack *pko.Stack, governing *v1alpha1.DriftPolicy, news stackdrift.News) {
+func (n *Notifier) Announce(stack *pko.Stack, governing *v1alpha1.DriftPolicy, news fleet.Announcement) {
 	if news.Recovered && governing != nil {
-		n.resolveFailure(stack, governing, news.Check)
+		n.resolveFailure(stack, governing, news)
 	}
 	if news.Event == "" {
 		return
@@ -77,8 +77,9 @@ func (n *Notifier) Announce(stack *pko.Stack, governing *v1alpha1.DriftPolicy, n
 }
 
 // resolveFailure ends the alert that failing checks opened. Only PagerDuty has one to end.
-func (n *Notifier) resolveFailure(stack *pko.Stack, governing *v1alpha1.DriftPolicy, check *v1alpha1.DriftCheck) {
-	failure := stackdrift.News{Event: v1alpha1.NotifyFailed, Reason: v1alpha1.EventDriftCheckFailed, Check: check}
+func (n *Notifier) resolveFailure(stack *pko.Stack, governing *v1alpha1.DriftPolicy, recovery fleet.Announcement) {
+	failure := recovery
+	failure.Event, failure.Reason = v1alpha1.NotifyFailed, v1alpha1.EventDriftCheckFailed
 	message := newMessage(n.Cluster, stack, governing, failure, n.Clock.Now())
 	message.Event = v1alpha1.NotifyResolved
 	for _, name := range wanted(governing.Spec.Notify, failure) {
@@ -100,7 +101,7 @@ func (n *Notifier) refuse(policy *v1alpha1.DriftPolicy, name, lane string, messa
 }
 
 // wanted names each receiver that some rule sends the news to, once.
-func wanted(rules []v1alpha1.NotifyRule, news stackdrift.News) []string {
+func wanted(rules []v1alpha1.NotifyRule, news fleet.Announcement) []string {
 	var names []string
 	for _, rule := range rules {
 		subscribed := len(rule.Events) == 0 || slices.Contains(rule.Events, news.Event)

@@ -12,7 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
-	"plumbline.dev/plumbline/internal/stackdrift"
+	"plumbline.dev/plumbline/internal/fleet"
 )
 
 func TestRulesChooseReceivers(t *testing.T) {
@@ -23,7 +23,7 @@ func TestRulesChooseReceivers(t *testing.T) {
 		{Receiver: "approvers", Events: []v1alpha1.NotifyEvent{v1alpha1.NotifyApprovalNeeded}},
 	}
 	for name, test := range map[string]struct {
-		news stackdrift.News
+		news fleet.Announcement
 		want []string
 	}{
 		"high drift":            {drifted(), []string{"all", "pager"}},

@@ -12,7 +12,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
-	"plumbline.dev/plumbline/internal/stackdrift"
+	"plumbline.dev/plumbline/internal/fleet"
 )
 
 func TestSlackPayload(t *testing.T) {
@@ -77,7 +77,9 @@ func TestRecoveryOnlyResolvesThePagersAlert(t *testing.T) {
 	policy := policyFor("chat", "theirs", "pager")
 	policy.Spec.Notify[2].Events = []v1alpha1.NotifyEvent{v1alpha1.NotifyFailed}
 
-	f.Announce(stack, policy, stackdrift.News{Recovered: true, Check: drifted().Check})
+	recovery := newsOf("", "", "")
+	recovery.Recovered = true
+	f.Announce(stack, policy, recovery)
 	f.Expect(f.only(in).body).To(MatchJSON(`{"routing_key": "key", "event_action": "resolve", "dedup_key": "plumbline/stack-uid/check"}`))
 }
 
@@ -102,7 +104,7 @@ func TestWebhookPayload(t *testing.T) {
 }
 
 func TestEachEventSaysWhatToType(t *testing.T) {
-	for want, news := range map[string]stackdrift.News{
+	for want, news := range map[string]fleet.Announcement{
 		"Stack prod/network is back in sync: plumbline history network -n prod":             resolved(),
 		"Stack prod/network could not be checked: plumbline check network -n prod":          newsOf(v1alpha1.NotifyFailed, v1alpha1.EventDriftCheckFailed, ""),
 		"Stack prod/network could not be fixed: plumbline diff network -n prod":             newsOf(v1alpha1.NotifyFailed, v1alpha1.EventRemediationFailed, ""),
@@ -113,6 +115,24 @@ func TestEachEventSaysWhatToType(t *testing.T) {
 	}
 }
 
+func TestAfterAPartialFixWhatRemainsIsListed(t *testing.T) {
+	news := newsOf(v1alpha1.NotifyFailed, v1alpha1.EventRemediationFailed, v1alpha1.SeverityHigh)
+	news.Check.Status.Findings = append([]v1alpha1.Finding{{URN: "urn:fixed"}}, news.Findings...)
+	news.Check.Status.OmittedFindings = 7
+	NewWithT(t).Expect(newMessage("", stack, nil, news, noon)).To(And(
+		HaveField("Findings", ConsistOf(HaveField("URN", "urn:web"))), HaveField("OmittedFindings", 0)))
+}
+
+func TestNewsOfADeletedCheckHasItsOwnIDAndLink(t *testing.T) {
+	g, news := NewWithT(t), drifted()
+	news.Record.LastCheck = v1alpha1.LastCheck{Name: news.Check.Name, Permalink: news.Check.Status.Permalink}
+	news.Check.UID, news.Check.Status = "", v1alpha1.DriftCheckStatus{}
+	first := newMessage("", stack, nil, news, noon)
+	g.Expect(first.Permalink).To(Equal("https://pulumi.test/run/1"))
+	news.Record.Standing.Sequence++
+	g.Expect(newMessage("", stack, nil, news, noon).ID).NotTo(Equal(first.ID))
+}
+
 func TestDescribe(t *testing.T) {
 	for want, finding := range map[string]v1alpha1.Finding{
 		"is gone":               {Change: v1alpha1.ChangeRemoved},
@@ -120,6 +140,8 @@ func TestDescribe(t *testing.T) {
 		"size was added: 2":     {Path: "size", Change: v1alpha1.ChangeAdded, Actual: "2"},
 		"size was removed: 1":   {Path: "size", Change: v1alpha1.ChangeRemoved, Expected: "1"},
 		`size: "" → two\nlines`: {Path: "size", Change: v1alpha1.ChangeChanged, Actual: "two\nlines"},
+
+		"has changed (the provider does not say where)": {Change: v1alpha1.ChangeChanged},
 	} {
 		finding.Severity, finding.Name, finding.Type = v1alpha1.SeverityLow, "web", "vm"
 		NewWithT(t).Expect(describe(finding)).To(Equal("Low: web (vm) " + want))
@@ -144,10 +166,10 @@ func TestFluxEvents(t *testing.T) {
 }
 
 // newsMadeOf has the text in every place that users or the cloud can write.
-func newsMadeOf(text string, findings int) stackdrift.News {
+func newsMadeOf(text string, findings int) fleet.Announcement {
 	news := drifted()
 	news.Message = text
-	news.Check.Status.Findings = slices.Repeat([]v1alpha1.Finding{{Type: text, Name: text, Path: text, Expected: text, Actual: text}}, findings)
+	news.Findings = slices.Repeat([]v1alpha1.Finding{{Type: text, Name: text, Path: text, Expected: text, Actual: text}}, findings)
 	return news
 }
 
@@ -186,7 +208,7 @@ func TestTheLargestCheckFitsEveryService(t *testing.T) {
 	for _, unit := range []string{"&", "é", "\x00", `"`} {
 		f := newFixture(t)
 		news := newsMadeOf(strings.Repeat(unit, 4096), 100)
-		news.Check.Status.OmittedFindings = 20
+		news.Record.OmittedFindings = v1alpha1.Tally{Changed: 20, Low: 20}
 
 		texts := slackTexts(decode[slack.WebhookMessage](f, f.bodyFor(Slack, news)))
 		f.Expect(texts).To(HaveLen(5))
