@@ -8,9 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"plumbline.dev/plumbline/api/v1alpha1"
-	"plumbline.dev/plumbline/internal/pko"
-	"plumbline.dev/plumbline/internal/stackdrift"
+	"plumbline.dev/plumbline/internal/fleet"
 )
 
 func newApproveCommand(app *App) *cobra.Command {
@@ -71,14 +69,13 @@ applied, nothing is applied and it has to be approved again.
 
 // findWaiting takes up the Stack's waiting check, if its plan is the one that was meant.
 func (f *fix) findWaiting(ctx context.Context, digest string) error {
-	var checks []v1alpha1.DriftCheck
-	if err := f.cluster.eachCheck(ctx, []pko.Stack{*f.stack}, func(check *v1alpha1.DriftCheck) { checks = append(checks, *check) }); err != nil {
+	var objects fleet.Objects
+	if err := f.cluster.addStack(ctx, &objects, f.stack); err != nil {
 		return err
 	}
-	view := stackdrift.OfStack(f.stack, checks)
-	f.check = view.Waiting
+	f.check = fleet.WaitingCheck(objects.Checks)
 	switch {
-	case f.check == nil && view.Drift() != nil:
+	case f.check == nil && fleet.DetailOf(objects, f.app.Clock.Now()).State == fleet.Drifted:
 		return fmt.Errorf("no plan waits for approval in %s. To make one: %s", f.name(), f.command("remediate"))
 	case f.check == nil:
 		return fmt.Errorf("no plan waits for approval in %s, and no drift is known. To look now: %s", f.name(), f.command("check"))

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/fleet"
 	"plumbline.dev/plumbline/internal/render"
-	"plumbline.dev/plumbline/internal/stackdrift"
 	"plumbline.dev/plumbline/internal/text"
 )
 
@@ -49,14 +49,22 @@ a check failed, was skipped or could not read everything.`,
 			return err
 		}
 		checks, err := checkNow(cmd.Context(), app, c, names, *selector, *timeout)
-		if err != nil {
+		if len(checks) == 0 {
 			return err
 		}
-		return printChecks(app, output.format, checks, len(names) == 1)
+		if err != nil {
+			app.warnf("%v", err)
+		}
+		printed := printChecks(app, output.format, checks, len(names) == 1)
+		if printed == nil && err != nil {
+			return exitFailed
+		}
+		return printed
 	}
 	return cmd
 }
 
+// checkNow returns the checks that ended. If some were deleted first, it returns an error as well.
 func checkNow(ctx context.Context, app *App, c *cluster, names []string, selector string, timeout time.Duration) ([]v1alpha1.DriftCheck, error) {
 	stacks, err := c.stacks(ctx, names, selector)
 	if err != nil {
@@ -70,24 +78,37 @@ func checkNow(ctx context.Context, app *App, c *cluster, names []string, selecto
 	if len(stacks) > 1 {
 		w.progress.Update("Starting " + text.Count(len(stacks), "check"))
 	}
+	ctx, stopWatching := context.WithCancel(ctx)
+	defer stopWatching()
 	checks := make([]v1alpha1.DriftCheck, len(stacks))
 	for i := range stacks {
 		check, err := c.startCheck(ctx, &stacks[i], v1alpha1.DriftCheckSpec{Action: v1alpha1.ActionDetect})
 		if err != nil {
 			return nil, err
 		}
-		checks[i] = *check
+		if checks[i] = *check; i == 0 {
+			w.deleted = c.watchDeletions(ctx, fleet.ChecksSelector(stacks), check.ResourceVersion)
+		}
 	}
+	var (
+		ended []v1alpha1.DriftCheck
+		lost  error
+	)
 	for i := range checks {
 		label := stackOf(&checks[i])
 		if len(checks) > 1 {
 			label = fmt.Sprintf("[%d/%d] %s", i+1, len(checks), label)
 		}
-		if err := w.until(ctx, &checks[i], label, (*v1alpha1.DriftCheck).Ended); err != nil {
+		switch err := w.until(ctx, &checks[i], label, (*v1alpha1.DriftCheck).Ended); {
+		case errors.Is(err, errDeleted):
+			lost = errors.Join(lost, err)
+		case err != nil:
 			return nil, c.leftRunning(err, &checks[i])
+		default:
+			ended = append(ended, checks[i])
 		}
 	}
-	return checks, nil
+	return ended, lost
 }
 
 // printChecks prints the worst first, and ends with the exit code. As in
@@ -96,7 +117,7 @@ func printChecks(app *App, format string, checks []v1alpha1.DriftCheck, single b
 	summary := func(check *v1alpha1.DriftCheck) v1alpha1.StackSummary {
 		return v1alpha1.StackSummary{Name: stackOf(check), Result: check.Status.Result, Severity: check.Status.Severity}
 	}
-	slices.SortFunc(checks, func(a, b v1alpha1.DriftCheck) int { return stackdrift.WorstFirst(summary(&a), summary(&b)) })
+	slices.SortFunc(checks, func(a, b v1alpha1.DriftCheck) int { return fleet.WorstSummaryFirst(summary(&a), summary(&b)) })
 	checked, results := make([]render.Checked, len(checks)), make([]v1alpha1.Result, len(checks))
 	for i := range checks {
 		checked[i], results[i] = render.Checked{Stack: stackOf(&checks[i]), Status: &checks[i].Status}, checks[i].Status.Result

@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,6 +17,7 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/doctor"
+	"plumbline.dev/plumbline/internal/fleet"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/render"
 )
@@ -25,8 +28,9 @@ type cleanup struct {
 	dryRun, yes bool
 
 	// marked have our condition or annotations, and unverified our finalizer.
-	marked     []pko.Stack
-	unverified []v1alpha1.DriftCheck
+	marked      []pko.Stack
+	unverified  []v1alpha1.DriftCheck
+	stackDrifts []v1alpha1.StackDrift
 }
 
 func newCleanupCommand(app *App) *cobra.Command {
@@ -35,7 +39,8 @@ func newCleanupCommand(app *App) *cobra.Command {
 		Use:   "cleanup",
 		Short: "Take Plumbline's conditions and annotations off Stacks, for an uninstall",
 		Long: `Take Plumbline's conditions and annotations off Stacks, and its finalizer off
-DriftChecks, in every namespace or in the one given with --namespace.
+DriftChecks, and delete its StackDrifts, in every namespace or in the one given
+with --namespace.
 
 Stop or uninstall the manager first, or it would put them back. Policies, checks,
 and the holds and limits that people have set all stay.`,
@@ -61,7 +66,7 @@ func (c *cleanup) run(ctx context.Context) error {
 	if err := c.gather(ctx); err != nil {
 		return err
 	}
-	if len(c.marked)+len(c.unverified) == 0 {
+	if len(c.marked)+len(c.unverified)+len(c.stackDrifts) == 0 {
 		c.app.notef("There is nothing to clean up.")
 		return nil
 	}
@@ -91,6 +96,10 @@ func (c *cleanup) run(ctx context.Context) error {
 			return c.cluster.Patch(ctx, check, patch)
 		}))
 	}
+	for i := range c.stackDrifts {
+		stored := &c.stackDrifts[i]
+		failures = errors.Join(failures, c.clean(ctx, "stackdrift", stored, func() error { return c.cluster.Delete(ctx, stored) }))
+	}
 	return failures
 }
 
@@ -103,6 +112,14 @@ func (c *cleanup) gather(ctx context.Context) error {
 			return err
 		}
 	}
+	var stackDrifts v1alpha1.StackDriftList
+	switch err := c.cluster.List(ctx, &stackDrifts, client.InNamespace(c.cluster.namespaceIfGiven())); {
+	case apierrors.IsForbidden(err):
+		c.app.warnf("you may not list StackDrifts, so any that there are stay.")
+	case err != nil && !fleet.NoStackDrifts(err):
+		return err
+	}
+	c.stackDrifts = stackDrifts.Items
 	c.marked = slices.DeleteFunc(stacks.Items, func(stack pko.Stack) bool {
 		return meta.FindStatusCondition(stack.Status.Conditions, v1alpha1.ConditionDriftDetected) == nil &&
 			!slices.ContainsFunc(pko.OurAnnotations, func(name string) bool { return stack.Annotations[name] != "" })
@@ -113,11 +130,24 @@ func (c *cleanup) gather(ctx context.Context) error {
 	return nil
 }
 
+// namespaces has the namespace of each object that is to be cleaned.
+func (c *cleanup) namespaces() (all []string) {
+	for i := range c.marked {
+		all = append(all, c.marked[i].Namespace)
+	}
+	for i := range c.unverified {
+		all = append(all, c.unverified[i].Namespace)
+	}
+	for i := range c.stackDrifts {
+		all = append(all, c.stackDrifts[i].Namespace)
+	}
+	return all
+}
+
 func (c *cleanup) refuseWhileManagerRuns(ctx context.Context) error {
 	installations, err := doctor.FindInstallations(ctx, c.cluster, "")
 	for _, installation := range installations {
-		if !slices.ContainsFunc(c.marked, func(s pko.Stack) bool { return installation.Watches(s.Namespace) }) &&
-			!slices.ContainsFunc(c.unverified, func(check v1alpha1.DriftCheck) bool { return installation.Watches(check.Namespace) }) {
+		if !slices.ContainsFunc(c.namespaces(), installation.Watches) {
 			continue
 		}
 		leader, leaseErr := installation.Leader(ctx, c.cluster, c.app.Clock.Now())
@@ -132,19 +162,44 @@ func (c *cleanup) refuseWhileManagerRuns(ctx context.Context) error {
 	return nil
 }
 
+// unverifiedWarnings has one for each fix that was never verified, whether its check or only a StackDrift says so.
+func (c *cleanup) unverifiedWarnings() (warnings []string) {
+	warn := func(fix string, resources []v1alpha1.UnverifiedResource) {
+		lines := []string{fix + " was never verified. " +
+			"It may have written the drift into the state, where a refresh no longer shows it."}
+		for _, resource := range resources {
+			lines = append(lines, render.Safe(resource.URN))
+		}
+		warnings = append(warnings, strings.Join(append(lines, "Look with: pulumi preview --refresh"), "\n"))
+	}
+	type resourceOfStack struct{ stack, urn string }
+	named := map[resourceOfStack]bool{}
+	for _, check := range c.unverified {
+		resources := cmp.Or(check.Status.Remediation, &v1alpha1.Remediation{}).Unverified
+		warn(fmt.Sprintf("the fix of Stack %s by the DriftCheck %s", stackOf(&check), check.Name), resources)
+		for _, resource := range resources {
+			named[resourceOfStack{stackOf(&check), resource.URN}] = true
+		}
+	}
+	for _, stored := range c.stackDrifts {
+		stack := qualified(stored.Namespace, stored.Name)
+		rest := slices.DeleteFunc(slices.Clone(stored.Status.Unverified), func(resource v1alpha1.UnverifiedResource) bool {
+			return named[resourceOfStack{stack, resource.URN}]
+		})
+		if len(rest) > 0 {
+			warn("a fix of Stack "+stack, rest)
+		}
+	}
+	return warnings
+}
+
 func (c *cleanup) confirmUnverified(ctx context.Context) error {
-	if len(c.unverified) == 0 {
+	warnings := c.unverifiedWarnings()
+	if len(warnings) == 0 {
 		return nil
 	}
-	for _, check := range c.unverified {
-		warning := fmt.Sprintf("the fix of Stack %s/%s by the DriftCheck %s was never verified. It may have written the drift into the state, where a refresh no longer shows it.",
-			check.Namespace, check.Spec.StackRef.Name, check.Name)
-		if fix := check.Status.Remediation; fix != nil {
-			for _, resource := range fix.Unverified {
-				warning += "\n" + render.Safe(resource.URN)
-			}
-		}
-		c.app.warnf("%s\nLook with: pulumi preview --refresh", warning)
+	for _, warning := range warnings {
+		c.app.warnf("%s", warning)
 	}
 	if c.dryRun || c.yes {
 		return nil

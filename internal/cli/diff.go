@@ -35,7 +35,7 @@ It runs nothing. To look again now, use "check".`,
 		if err != nil {
 			return err
 		}
-		check, status := detail.Telling(), detail.Present()
+		check, status := detail.MainCheck(), detail.Present()
 		if *checkName != "" {
 			if check = detail.Check(*checkName); check == nil {
 				return fmt.Errorf("%s has no check %q; it may have been pruned. To list its checks: %s",
@@ -74,8 +74,12 @@ func describeStack(page *render.Text, c *cluster, detail fleet.Detail, now time.
 	if detail.LastCheckTime != nil {
 		page.Fact("Checked", render.Moment(detail.LastCheckTime.Time, now)+" by "+detail.LastCheckName)
 	}
-	if seen := detail.Check(detail.DriftCheckName); seen != nil && detail.Stale {
-		page.Fact("Seen", "the drift below is as of "+render.Moment(fleet.TimeOf(seen), now))
+	if seen := detail.StaleCheck(); seen != nil {
+		which := "the drift below"
+		if detail.Record.Standing.Result == v1alpha1.ResultDrifted {
+			which = "the drift of what could not be read"
+		}
+		page.Fact("Seen", which+" is as of "+render.Moment(fleet.TimeOf(seen), now))
 	}
 	page.Fact("Policy", policyFact(detail.Stack, now))
 	for _, hold := range detail.Freezes {

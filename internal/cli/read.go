@@ -1,17 +1,18 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/selection"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
@@ -19,11 +20,7 @@ import (
 	"plumbline.dev/plumbline/internal/pko"
 )
 
-const (
-	checksPerPage = 1000
-	// For more Stacks than this, reading all checks beats a long selector.
-	selectorLimit = 100
-)
+const checksPerPage = 1000
 
 var namespaceKind = corev1.SchemeGroupVersion.WithKind("Namespace")
 
@@ -32,14 +29,11 @@ func (c *cluster) eachCheck(ctx context.Context, stacks []pko.Stack, visit func(
 	if len(stacks) == 0 {
 		return nil
 	}
-	byName, names := map[client.ObjectKey]*pko.Stack{}, make([]string, len(stacks))
+	byName := map[client.ObjectKey]*pko.Stack{}
 	for i := range stacks {
-		byName[client.ObjectKeyFromObject(&stacks[i])], names[i] = &stacks[i], stacks[i].Name
+		byName[client.ObjectKeyFromObject(&stacks[i])] = &stacks[i]
 	}
-	options := &client.ListOptions{Namespace: c.Namespace, Limit: checksPerPage}
-	if named, err := labels.NewRequirement(v1alpha1.LabelStack, selection.In, names); err == nil && len(names) <= selectorLimit {
-		options.LabelSelector = labels.NewSelector().Add(*named)
-	}
+	options := &client.ListOptions{Namespace: c.Namespace, LabelSelector: fleet.ChecksSelector(stacks), Limit: checksPerPage}
 	for {
 		var page v1alpha1.DriftCheckList
 		if err := c.List(ctx, &page, options); err != nil {
@@ -47,7 +41,8 @@ func (c *cluster) eachCheck(ctx context.Context, stacks []pko.Stack, visit func(
 		}
 		for i := range page.Items {
 			check := &page.Items[i]
-			if stack := byName[client.ObjectKey{Namespace: check.Namespace, Name: check.Spec.StackRef.Name}]; stack != nil && stack.IsCheckedBy(check) {
+			stack := byName[client.ObjectKey{Namespace: check.Namespace, Name: check.Spec.StackRef.Name}]
+			if stack != nil && stack.IsCheckedBy(check) {
 				visit(check)
 			}
 		}
@@ -70,9 +65,8 @@ func (c *cluster) namespaces(ctx context.Context) ([]metav1.PartialObjectMetadat
 	return []metav1.PartialObjectMetadata{namespace}, nil
 }
 
-// surroundings reads the policies and Namespaces around some Stacks. Many a
-// tenant may not read Namespaces, which costs only a warning.
-func (c *cluster) surroundings(ctx context.Context, app *App, stacks []pko.Stack) (fleet.Objects, error) {
+// policiesAndNamespaces reads those in scope. A tenant who may not read Namespaces gets only a warning.
+func (c *cluster) policiesAndNamespaces(ctx context.Context, app *App) (fleet.Objects, error) {
 	var policies v1alpha1.DriftPolicyList
 	if err := c.List(ctx, &policies, client.InNamespace(c.Namespace)); err != nil {
 		return fleet.Objects{}, err
@@ -82,7 +76,45 @@ func (c *cluster) surroundings(ctx context.Context, app *App, stacks []pko.Stack
 		app.warnf("you may not read Namespaces, so a hold on a whole namespace is not shown.")
 		err = nil
 	}
-	return fleet.Objects{Stacks: stacks, Policies: policies.Items, Namespaces: namespaces}, err
+	return fleet.Objects{Policies: policies.Items, Namespaces: namespaces}, err
+}
+
+// stackDrifts reads those in scope, or only the named one. There are none under an older manager or role.
+func (c *cluster) stackDrifts(ctx context.Context, name string) ([]v1alpha1.StackDrift, error) {
+	options := &client.ListOptions{Namespace: c.Namespace}
+	if name != "" {
+		options.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, name)
+	}
+	var list v1alpha1.StackDriftList
+	if err := c.List(ctx, &list, options); err != nil && !fleet.NoStackDrifts(err) {
+		return nil, err
+	}
+	return list.Items, nil
+}
+
+// rows reads what the list of Stacks shows. It reads checks only for Stacks that have no current StackDrift.
+func (c *cluster) rows(ctx context.Context, app *App, names []string, selector string) ([]fleet.Stack, error) {
+	var (
+		stackDrifts []v1alpha1.StackDrift
+		background  errgroup.Group
+	)
+	background.Go(func() (err error) {
+		stackDrifts, err = c.stackDrifts(ctx, "")
+		return err
+	})
+	stacks, err := c.stacks(ctx, names, selector)
+	if err != nil || len(stacks) == 0 {
+		return []fleet.Stack{}, err
+	}
+	objects, err := c.policiesAndNamespaces(ctx, app)
+	if err := cmp.Or(err, background.Wait()); err != nil {
+		return nil, err
+	}
+	objects.Stacks, objects.StackDrifts = stacks, stackDrifts
+	err = c.readChecks(ctx, app, objects.Unrecorded(), func(check *v1alpha1.DriftCheck) {
+		objects.Checks = append(objects.Checks, fleet.Slim(check))
+	})
+	return fleet.Build(objects, app.Clock.Now()), err
 }
 
 // detail reads all that is known of one Stack.
@@ -91,12 +123,25 @@ func (c *cluster) detail(ctx context.Context, app *App, name string) (fleet.Deta
 	if err != nil {
 		return fleet.Detail{}, err
 	}
-	objects, err := c.surroundings(ctx, app, []pko.Stack{*stack})
+	objects, err := c.policiesAndNamespaces(ctx, app)
+	if err == nil {
+		err = c.addStack(ctx, &objects, stack)
+	}
 	if err != nil {
 		return fleet.Detail{}, err
 	}
-	err = c.eachCheck(ctx, objects.Stacks, func(check *v1alpha1.DriftCheck) { objects.Checks = append(objects.Checks, check) })
-	return fleet.DetailOf(objects, app.Clock.Now()), err
+	return fleet.DetailOf(objects, app.Clock.Now()), nil
+}
+
+// addStack puts one Stack in objects, with its whole checks and its StackDrift.
+func (c *cluster) addStack(ctx context.Context, objects *fleet.Objects, stack *pko.Stack) error {
+	objects.Stacks = []pko.Stack{*stack}
+	err := c.eachCheck(ctx, objects.Stacks, func(check *v1alpha1.DriftCheck) { objects.Checks = append(objects.Checks, check) })
+	if err == nil {
+		// The manager writes the StackDrift first, so one that is read last is not behind the checks.
+		objects.StackDrifts, err = c.stackDrifts(ctx, stack.Name)
+	}
+	return err
 }
 
 // readChecks is eachCheck with progress, once there is more than a page to read.

@@ -130,7 +130,7 @@ func (c *cluster) withdraw(ctx context.Context, stack *pko.Stack, check *v1alpha
 		if err := c.Delete(ctx, &fresh, client.Preconditions{UID: &fresh.UID, ResourceVersion: &fresh.ResourceVersion}); err != nil {
 			return err
 		}
-		// The check took its findings with it, and they were the Stack's newest.
+		// The values of the Stack's open findings were on that check.
 		if fresh.Status.Standing != nil {
 			_, _ = c.startCheck(ctx, stack, v1alpha1.DriftCheckSpec{Action: v1alpha1.ActionDetect})
 		}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -10,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/fleet"
 	"plumbline.dev/plumbline/internal/render"
 	"plumbline.dev/plumbline/internal/text"
@@ -31,7 +29,7 @@ func newStatusCommand(app *App) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		stacks, err := readFleet(cmd.Context(), app, c, names, *selector)
+		stacks, err := c.rows(cmd.Context(), app, names, *selector)
 		switch {
 		case err != nil:
 			return err
@@ -52,19 +50,6 @@ func newStatusCommand(app *App) *cobra.Command {
 		return nil
 	}
 	return cmd
-}
-
-func readFleet(ctx context.Context, app *App, c *cluster, names []string, selector string) ([]fleet.Stack, error) {
-	stacks, err := c.stacks(ctx, names, selector)
-	if err != nil || len(stacks) == 0 {
-		return []fleet.Stack{}, err
-	}
-	objects, err := c.surroundings(ctx, app, stacks)
-	if err != nil {
-		return nil, err
-	}
-	err = c.readChecks(ctx, app, stacks, func(check *v1alpha1.DriftCheck) { objects.Checks = append(objects.Checks, fleet.Slim(check)) })
-	return fleet.Build(objects, app.Clock.Now()), err
 }
 
 func statusRows(stacks []fleet.Stack, style render.Style, now time.Time, wide bool) [][]string {

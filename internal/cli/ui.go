@@ -68,7 +68,7 @@ namespace if you may read them all, and otherwise that of your context.`,
 func mirrorWidest(ctx context.Context, app *App, c *cluster) (*web.Mirror, error) {
 	progress := app.progress()
 	defer progress.Stop()
-	progress.Update("Reading Stacks and their checks")
+	progress.Update("Reading Stacks")
 	follow := func(namespace string) (*web.Mirror, error) {
 		c.Namespace = namespace
 		return web.Follow(ctx, web.Cluster{Client: c, Namespace: namespace, Namespaces: c.namespaces}, app.Clock)

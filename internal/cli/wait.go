@@ -51,6 +51,8 @@ type waiter struct {
 	progress *progress
 	// deadline is nil if there is no limit.
 	deadline <-chan time.Time
+	// deleted is nil if deletions are not watched.
+	deleted *deletedChecks
 }
 
 // newWaiter starts the clock on timeout. Stop its progress before printing.
@@ -65,6 +67,7 @@ func newWaiter(app *App, c *cluster, timeout time.Duration) *waiter {
 var (
 	errInterrupted = errors.New("interrupted")
 	errTimedOut    = errors.New("timed out")
+	errDeleted     = errors.New("deleted before it ended")
 )
 
 // until keeps check up to date until done says so. It outlasts a cluster that is briefly away.
@@ -77,7 +80,13 @@ func (w *waiter) until(ctx context.Context, check *v1alpha1.DriftCheck, label st
 		case ctx.Err() != nil:
 			return errInterrupted
 		case apierrors.IsNotFound(err):
-			return fmt.Errorf("the DriftCheck %s was deleted before it ended", check.Name)
+			switch last, coming := w.deleted.lastState(check.UID); {
+			case last != nil && done(last):
+				*check = *last
+				return nil
+			case !coming:
+				return fmt.Errorf("the DriftCheck %s was %w", check.Name, errDeleted)
+			}
 		case apierrors.IsForbidden(err), apierrors.IsUnauthorized(err):
 			return err
 		case err != nil:

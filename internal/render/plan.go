@@ -21,6 +21,8 @@ type Step struct {
 	v1alpha1.PlanStep
 	Resource Resource
 	Holds    []v1alpha1.Hold
+	// Unverified is set if the fix gave the step to an Update, and ended with no proof that it worked. It says so.
+	Unverified string
 }
 
 // PlanOf puts each hold with its step.
@@ -30,11 +32,17 @@ func PlanOf(fix *v1alpha1.Remediation) Plan {
 		return plan
 	}
 	for _, step := range fix.Plan {
-		plan.Steps = append(plan.Steps, Step{PlanStep: step, Resource: ResourceOf(step.URN)})
+		plan.Steps = append(plan.Steps, Step{PlanStep: step, Resource: ResourceOf(step.URN), Unverified: unverified(fix, step)})
 	}
+	// What stopped such a fix is in its message. It held nothing back.
+	cutShort := slices.ContainsFunc(plan.Steps, func(step Step) bool { return step.Unverified != "" }) &&
+		!slices.ContainsFunc(plan.Steps, Step.notApplied)
 	for _, hold := range fix.Holds {
 		// That a step is held, or an edit listed, already says as much.
 		if hold.Reason == v1alpha1.HoldApprovalRequired || hold.Reason == v1alpha1.HoldProgramDiffers && edited(fix, hold.URN) {
+			continue
+		}
+		if cutShort && hold.URN == "" && hold.Reason != v1alpha1.HoldDeferred {
 			continue
 		}
 		if i := slices.IndexFunc(plan.Steps, func(step Step) bool { return step.URN == hold.URN }); i >= 0 {
@@ -46,11 +54,30 @@ func PlanOf(fix *v1alpha1.Remediation) Plan {
 	return plan
 }
 
-// LeftAlone gives the holds on what a fix that has ended did not put right.
+func unverified(fix *v1alpha1.Remediation, step v1alpha1.PlanStep) string {
+	if fix.Outcome == "" || step.Decision == v1alpha1.DecisionVerified {
+		return ""
+	}
+	for _, update := range slices.Backward(fix.Updates) {
+		switch {
+		case update.State == v1alpha1.UpdateWithdrawn, !slices.Contains(update.Targets, step.URN):
+		case step.Decision == v1alpha1.DecisionHold && !update.Approved:
+		case update.State == v1alpha1.UpdateFailed:
+			return "its Update failed, not verified"
+		default:
+			return "applied, not verified"
+		}
+	}
+	return ""
+}
+
+func (s Step) notApplied() bool { return s.Decision != v1alpha1.DecisionVerified && s.Unverified == "" }
+
+// LeftAlone gives the holds on what a fix that has ended did not apply.
 func LeftAlone(fix *v1alpha1.Remediation) []v1alpha1.Hold {
 	plan := PlanOf(fix)
 	for _, step := range plan.Steps {
-		if step.Decision != v1alpha1.DecisionVerified {
+		if step.notApplied() {
 			plan.Holds = append(plan.Holds, step.Holds...)
 		}
 	}
@@ -131,12 +158,13 @@ func (t *Text) step(step Step) {
 	default:
 		heading = t.change(v1alpha1.ChangeChanged, heading)
 	}
-	switch step.Decision {
-	case v1alpha1.DecisionHold:
+	switch {
+	case step.Unverified != "":
+		heading += "  " + t.Warn("("+step.Unverified+")")
+	case step.Decision == v1alpha1.DecisionHold:
 		heading += "  " + t.Bold("(needs approval)")
-	case v1alpha1.DecisionVerified:
+	case step.Decision == v1alpha1.DecisionVerified:
 		heading += "  " + t.Good("(done and verified)")
-	default:
 	}
 	t.Linef("  %s", heading)
 	for _, change := range step.Changes {

@@ -15,15 +15,15 @@ import (
 	"plumbline.dev/plumbline/internal/pko"
 )
 
-const benchNamespaces, benchStacks, benchChecksPerStack = 50, 5000, 10
+const benchNamespaces, benchStacks = 50, 5000
 
 // largeMirror is filled as the informers would fill it, but with no API server. One Stack in ten has drifted.
 func largeMirror(b *testing.B) *Mirror {
-	newStore := func() cache.Store { return cache.NewStore(cache.MetaNamespaceKeyFunc) }
-	m := &Mirror{clock: clock.RealClock{}, stacks: newStore(), policies: newStore(), checks: newStore()}
-	add := func(store cache.Store, object any) {
+	empty := func() *informer { return &informer{store: cache.NewStore(cache.MetaNamespaceKeyFunc)} }
+	m := &Mirror{clock: clock.RealClock{}, informers: informers{stacks: empty(), policies: empty(), stackDrifts: empty()}}
+	add := func(into *informer, object any) {
 		slimmed, _ := slim(object)
-		if err := store.Add(slimmed); err != nil {
+		if err := into.store.Add(slimmed); err != nil {
 			b.Fatal(err)
 		}
 	}
@@ -40,23 +40,21 @@ func largeMirror(b *testing.B) *Mirror {
 			Namespace: fmt.Sprint("team-", i%benchNamespaces), Name: fmt.Sprint("stack-", i), Labels: map[string]string{"env": "production"},
 		}}
 		add(m.stacks, stack)
-		for n := range int64(benchChecksPerStack) {
-			known := &v1alpha1.Standing{Sequence: n + 1, Time: now, Result: v1alpha1.ResultInSync, CleanSince: &now}
-			if i%10 == 0 {
-				known.Result, known.Drift = v1alpha1.ResultDrifted, &v1alpha1.KnownDrift{Tally: v1alpha1.Tally{Changed: 1}, Severity: v1alpha1.SeverityHigh, Since: now}
-			}
-			add(m.checks, &v1alpha1.DriftCheck{
-				ObjectMeta: metav1.ObjectMeta{Namespace: stack.Namespace, Name: fmt.Sprint(stack.Name, "-", n), OwnerReferences: []metav1.OwnerReference{stack.OwnerReference()}},
-				Spec:       v1alpha1.DriftCheckSpec{StackRef: v1alpha1.StackReference{Name: stack.Name}},
-				Status:     v1alpha1.DriftCheckStatus{Phase: v1alpha1.PhaseComplete, Standing: known},
-			})
+		stored := &v1alpha1.StackDrift{ObjectMeta: stack.ObjectMeta, Status: v1alpha1.StackDriftStatus{
+			State: v1alpha1.StateInSync, PolicyName: "production", LastCheck: v1alpha1.LastCheck{Name: stack.Name + "-1"},
+			Standing: v1alpha1.Standing{Sequence: 1, Time: now, Result: v1alpha1.ResultInSync, CleanSince: &now},
+		}}
+		if standing := &stored.Status.Standing; i%10 == 0 {
+			standing.Result = v1alpha1.ResultDrifted
+			standing.Drift = &v1alpha1.KnownDrift{Tally: v1alpha1.Tally{Changed: 1}, Severity: v1alpha1.SeverityHigh, Since: now}
 		}
+		add(m.stackDrifts, stored)
 	}
 	m.version.Add(1)
 	return m
 }
 
-// BenchmarkFleetPage answers one request for the list, with 5,000 Stacks and 50,000 checks.
+// BenchmarkFleetPage answers one request for the list, with 5,000 Stacks.
 func BenchmarkFleetPage(b *testing.B) {
 	m := largeMirror(b)
 	if rows := m.Stacks(); len(rows) != benchStacks || rows[0].Severity != v1alpha1.SeverityHigh {

@@ -2,17 +2,13 @@ package web
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/tools/cache"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -33,19 +29,34 @@ type Cluster struct {
 	Namespaces func(context.Context) ([]metav1.PartialObjectMetadata, error)
 }
 
-// Mirror follows a cluster by watches. It keeps checks slim, and reads a
-// Stack's checks in full only when someone looks at that Stack.
+// Mirror watches a cluster's Stacks, policies and StackDrifts. It watches checks only for
+// Stacks that have no StackDrift, and reads a Stack's in full when someone looks at it.
 type Mirror struct {
-	cluster                  Cluster
-	clock                    clock.WithTicker
-	stacks, policies, checks cache.Store
-	version                  atomic.Int64
+	cluster Cluster
+	clock   clock.WithTicker
+	version atomic.Int64
 
-	mu         sync.Mutex
+	// Only refresh writes informers, so it may read them without the lock.
+	mu sync.Mutex
+	informers
 	namespaces []metav1.PartialObjectMetadata
 	health     Health
 	rows       []fleet.Stack
 	rowsAt     int64
+}
+
+type informers struct{ stacks, policies, stackDrifts, checks *informer }
+
+func (i informers) objects() fleet.Objects {
+	objects := fleet.Objects{
+		Stacks:      copies[pko.Stack](i.stacks),
+		Policies:    copies[v1alpha1.DriftPolicy](i.policies),
+		StackDrifts: copies[v1alpha1.StackDrift](i.stackDrifts),
+	}
+	for _, check := range i.checks.list() {
+		objects.Checks = append(objects.Checks, check.(*v1alpha1.DriftCheck))
+	}
+	return objects
 }
 
 // Follow returns once it has read the cluster, and follows it until ctx ends.
@@ -53,15 +64,11 @@ func Follow(ctx context.Context, cluster Cluster, clock clock.WithTicker) (*Mirr
 	m := &Mirror{cluster: cluster, clock: clock}
 	// A page that outlives a restart must not take the new count for the old.
 	m.version.Store(clock.Now().UnixNano())
-	if err := m.probe(ctx); err != nil {
+	if err := m.refresh(ctx); err != nil {
+		for _, i := range []*informer{m.stacks, m.policies, m.stackDrifts, m.checks} {
+			i.stop()
+		}
 		return nil, err
-	}
-	var stacks, policies, checks cache.Controller
-	m.stacks, stacks = m.inform(ctx, &pko.Stack{}, &pko.StackList{})
-	m.policies, policies = m.inform(ctx, &v1alpha1.DriftPolicy{}, &v1alpha1.DriftPolicyList{})
-	m.checks, checks = m.inform(ctx, &v1alpha1.DriftCheck{}, &v1alpha1.DriftCheckList{})
-	if !cache.WaitForCacheSync(ctx.Done(), stacks.HasSynced, policies.HasSynced, checks.HasSynced) {
-		return nil, errors.New("interrupted while reading the cluster")
 	}
 	ticker := clock.NewTicker(probeEvery)
 	go func() {
@@ -71,73 +78,100 @@ func Follow(ctx context.Context, cluster Cluster, clock clock.WithTicker) (*Mirr
 			case <-ctx.Done():
 				return
 			case <-ticker.C():
-				_ = m.probe(ctx) // it is kept in health
+				_ = m.refresh(ctx) // the error is kept in health
 			}
 		}
 	}()
 	return m, nil
 }
 
-func (m *Mirror) inform(ctx context.Context, object client.Object, list client.ObjectList) (cache.Store, cache.Controller) {
-	emptyList := func() client.ObjectList { return list.DeepCopyObject().(client.ObjectList) }
-	scoped := func(raw metav1.ListOptions) *client.ListOptions {
-		return &client.ListOptions{Namespace: m.cluster.Namespace, Limit: raw.Limit, Continue: raw.Continue, Raw: &raw}
+// refresh reads the Namespaces, and has the right informers run. It also moves
+// the version on, since freezes end and slots pass with no event.
+func (m *Mirror) refresh(ctx context.Context) error {
+	next := m.informers
+	namespaces, hidden, err := m.readNamespaces(ctx)
+	if err == nil {
+		err = m.followStackDrifts(ctx, &next)
 	}
-	changed := func(any) { m.version.Add(1) }
-	store, controller := cache.NewInformerWithOptions(cache.InformerOptions{
-		ObjectType: object,
-		ListerWatcher: &cache.ListWatch{
-			ListWithContextFunc: func(ctx context.Context, raw metav1.ListOptions) (runtime.Object, error) {
-				page := emptyList()
-				return page, m.cluster.Client.List(ctx, page, scoped(raw))
-			},
-			WatchFuncWithContext: func(ctx context.Context, raw metav1.ListOptions) (watch.Interface, error) {
-				return m.cluster.Client.Watch(ctx, emptyList(), scoped(raw))
-			},
-		},
-		Handler:   cache.ResourceEventHandlerFuncs{AddFunc: changed, DeleteFunc: changed, UpdateFunc: func(_, now any) { changed(now) }},
-		Transform: slim,
-	})
-	go controller.RunWithContext(ctx)
-	return store, controller
-}
-
-func slim(object any) (any, error) {
-	switch object := object.(type) {
-	case *v1alpha1.DriftCheck:
-		return fleet.Slim(object), nil
-	case client.Object:
-		object.SetManagedFields(nil)
-		delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
-	}
-	return object, nil
-}
-
-// probe asks whether all can still be read, and reads the Namespaces. It also
-// moves the version on, since holds end and slots pass with no event.
-func (m *Mirror) probe(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, probeEvery)
-	defer cancel()
-	namespaces, err := m.cluster.Namespaces(ctx)
-	hidden := apierrors.IsForbidden(err)
-	if hidden {
-		err = nil
-	}
-	for _, list := range []client.ObjectList{&pko.StackList{}, &v1alpha1.DriftPolicyList{}, &v1alpha1.DriftCheckList{}} {
-		if err == nil {
-			err = m.cluster.Client.List(ctx, list, client.InNamespace(m.cluster.Namespace), client.Limit(1))
-		}
+	if err == nil {
+		err = m.followChecks(ctx, &next)
 	}
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	defer m.version.Add(1)
+	m.informers = next
 	if err != nil {
 		m.health.Problem = err.Error()
 		return err
 	}
 	m.namespaces, m.health = namespaces, Health{LastContact: m.clock.Now(), NamespacesHidden: hidden}
 	return nil
+}
+
+func (m *Mirror) readNamespaces(ctx context.Context) (_ []metav1.PartialObjectMetadata, hidden bool, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, probeEvery)
+	defer cancel()
+	namespaces, err := m.cluster.Namespaces(ctx)
+	if apierrors.IsForbidden(err) {
+		return nil, true, nil
+	}
+	return namespaces, false, err
+}
+
+// probe asks whether some kinds can be listed.
+func (m *Mirror) probe(ctx context.Context, lists ...client.ObjectList) error {
+	ctx, cancel := context.WithTimeout(ctx, probeEvery)
+	defer cancel()
+	for _, list := range lists {
+		if err := m.cluster.Client.List(ctx, list, client.InNamespace(m.cluster.Namespace), client.Limit(1)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// followStackDrifts watches Stacks and policies, and StackDrifts for as long as they can be read.
+func (m *Mirror) followStackDrifts(ctx context.Context, next *informers) error {
+	if err := m.probe(ctx, &pko.StackList{}, &v1alpha1.DriftPolicyList{}); err != nil {
+		return err
+	}
+	switch err := m.probe(ctx, &v1alpha1.StackDriftList{}); {
+	case fleet.NoStackDrifts(err):
+		next.stackDrifts.stop()
+		next.stackDrifts = nil
+	case err != nil:
+		return err
+	case next.stackDrifts == nil:
+		next.stackDrifts = m.inform(ctx, &v1alpha1.StackDrift{}, &v1alpha1.StackDriftList{}, labels.Everything())
+	}
+	if next.stacks == nil {
+		next.stacks = m.inform(ctx, &pko.Stack{}, &pko.StackList{}, labels.Everything())
+		next.policies = m.inform(ctx, &v1alpha1.DriftPolicy{}, &v1alpha1.DriftPolicyList{}, labels.Everything())
+	}
+	return awaitSync(ctx, next.stacks, next.policies, next.stackDrifts)
+}
+
+// followChecks watches the checks of the Stacks that have no current StackDrift, while there are any.
+func (m *Mirror) followChecks(ctx context.Context, next *informers) error {
+	objects, selector := next.objects(), labels.Everything()
+	if len(objects.StackDrifts) > 0 {
+		unrecorded := objects.Unrecorded()
+		if len(unrecorded) == 0 {
+			next.checks.stop()
+			next.checks = nil
+			return nil
+		}
+		selector = fleet.ChecksSelector(unrecorded)
+	}
+	if err := m.probe(ctx, &v1alpha1.DriftCheckList{}); err != nil {
+		return err
+	}
+	if next.checks == nil || next.checks.selector != selector.String() {
+		next.checks.stop()
+		next.checks = m.inform(ctx, &v1alpha1.DriftCheck{}, &v1alpha1.DriftCheckList{}, selector)
+	}
+	return awaitSync(ctx, next.checks)
 }
 
 // Version implements Source.
@@ -155,10 +189,8 @@ func (m *Mirror) Stacks() []fleet.Stack {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if version := m.Version(); version != m.rowsAt {
-		objects := fleet.Objects{Stacks: copies[pko.Stack](m.stacks), Policies: copies[v1alpha1.DriftPolicy](m.policies), Namespaces: m.namespaces}
-		for _, check := range m.checks.List() {
-			objects.Checks = append(objects.Checks, check.(*v1alpha1.DriftCheck))
-		}
+		objects := m.objects()
+		objects.Namespaces = m.namespaces
 		m.rows, m.rowsAt = fleet.Build(objects, m.clock.Now()), version
 	}
 	return m.rows
@@ -166,31 +198,31 @@ func (m *Mirror) Stacks() []fleet.Stack {
 
 // Detail implements Source.
 func (m *Mirror) Detail(ctx context.Context, namespace, name string) (fleet.Detail, error) {
-	stack, found, err := m.stacks.GetByKey(namespace + "/" + name)
+	m.mu.Lock()
+	objects := fleet.Objects{Policies: copies[v1alpha1.DriftPolicy](m.policies), Namespaces: m.namespaces}
+	stack, found, err := m.stacks.store.GetByKey(namespace + "/" + name)
+	m.mu.Unlock()
 	if err != nil || !found {
 		return fleet.Detail{}, ErrNoStack
 	}
+	objects.Stacks = []pko.Stack{*stack.(*pko.Stack)}
+
 	ctx, cancel := context.WithTimeout(ctx, probeEvery)
 	defer cancel()
 	var checks v1alpha1.DriftCheckList
-	if err := m.cluster.Client.List(ctx, &checks, client.InNamespace(namespace), client.MatchingLabels{v1alpha1.LabelStack: name}); err != nil {
+	ofStack := client.MatchingLabelsSelector{Selector: fleet.ChecksSelector(objects.Stacks)}
+	if err := m.cluster.Client.List(ctx, &checks, client.InNamespace(namespace), ofStack); err != nil {
 		return fleet.Detail{}, err
 	}
-	objects := fleet.Objects{Stacks: []pko.Stack{*stack.(*pko.Stack)}, Policies: copies[v1alpha1.DriftPolicy](m.policies)}
 	for i := range checks.Items {
 		objects.Checks = append(objects.Checks, &checks.Items[i])
 	}
-	m.mu.Lock()
-	objects.Namespaces = m.namespaces
-	m.mu.Unlock()
-	return fleet.DetailOf(objects, m.clock.Now()), nil
-}
-
-func copies[T any](store cache.Store) []T {
-	items := store.List()
-	values := make([]T, len(items))
-	for i, item := range items {
-		values[i] = *item.(*T)
+	// The manager writes the StackDrift first, so one that is read last is not behind the checks.
+	var stored v1alpha1.StackDrift
+	if err := m.cluster.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &stored); err == nil {
+		objects.StackDrifts = []v1alpha1.StackDrift{stored}
+	} else if !fleet.NoStackDrifts(err) {
+		return fleet.Detail{}, err
 	}
-	return values
+	return fleet.DetailOf(objects, m.clock.Now()), nil
 }

@@ -30,7 +30,14 @@ func (s *fixedSource) Detail(_ context.Context, _, name string) (fleet.Detail, e
 	if len(s.stacks) == 0 || name != s.stacks[0].Name {
 		return fleet.Detail{}, ErrNoStack
 	}
-	return fleet.Detail{Stack: s.stacks[0], Checks: s.checks}, nil
+	detail := fleet.Detail{Stack: s.stacks[0], Checks: s.checks}
+	for _, check := range s.checks {
+		for _, f := range check.Status.Findings {
+			open := v1alpha1.OpenFinding{URN: f.URN, Path: f.Path, Change: f.Change, CheckName: check.Name}
+			detail.Record.Findings = append(detail.Record.Findings, open)
+		}
+	}
+	return detail, nil
 }
 
 var testSite = Site{Cluster: "test", Scope: "all namespaces", Command: render.Command}
