@@ -42,7 +42,11 @@ func Merge(record *Record, seen Observation) {
 	if seen.Deployment != "" && seen.Deployment != before.Deployment {
 		standing.Deployment, standing.Attempts = seen.Deployment, nil
 	}
-	record.Unverified, standing.Watched = slices.Clone(seen.Unverified), slices.Clone(seen.Watched)
+	// A check that could not run has verified nothing, though it lists nothing as unverified.
+	noVerdict := seen.Result == v1alpha1.ResultSkipped || seen.Result == v1alpha1.ResultFailed
+	if !noVerdict || len(seen.Unverified)+len(seen.Watched) > 0 {
+		record.Unverified, standing.Watched = slices.Clone(seen.Unverified), slices.Clone(seen.Watched)
+	}
 
 	standing.Drift = mergeFindings(record, seen, now)
 	if seen.readEverything() {
