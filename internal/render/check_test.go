@@ -58,6 +58,45 @@ func markdownOf(t *testing.T, checks ...Checked) string {
 	return out.String()
 }
 
+func TestAStepThatWasAppliedIsNeverHeldBack(t *testing.T) {
+	for name, c := range map[string]struct {
+		decision v1alpha1.Decision
+		outcome  v1alpha1.Outcome
+		state    v1alpha1.UpdateState
+		want     string
+		heldBack bool
+	}{
+		"the Stack was deleted": {"Apply", "Failed", "Unknown", "web  (applied, not verified)\n", false},
+		"after a first round":   {"Apply", "PartlyHealed", "Succeeded", "web  (applied, not verified)\n", false},
+		"approved":              {"Hold", "Failed", "Succeeded", "web  (applied, not verified)\n", false},
+		"the Update failed":     {"Apply", "Failed", "Failed", "web  (its Update failed, not verified)\n", false},
+		"it was withdrawn":      {"Apply", "Superseded", "Withdrawn", "web\n", true},
+		"it goes on":            {"Apply", "", "Created", "web\n", true},
+	} {
+		fix := &v1alpha1.Remediation{
+			Outcome: c.outcome,
+			Plan:    []v1alpha1.PlanStep{{URN: urn("web"), Operation: v1alpha1.OperationReplace, Decision: c.decision}},
+			Holds:   []v1alpha1.Hold{{Reason: "Replaces", URN: urn("web")}, {Reason: "NoStack"}},
+			Updates: []v1alpha1.UpdateRecord{{Targets: []string{urn("web")}, State: c.state, Approved: true}},
+		}
+		got := written(t, func(text *Text) { text.Plan(fix) })
+		if !strings.Contains(got, c.want) || strings.Contains(got, "Held back") != c.heldBack || len(LeftAlone(fix)) > 0 != c.heldBack {
+			t.Errorf("%s: left alone %v, and wrote:\n%s", name, LeftAlone(fix), got)
+		}
+	}
+}
+
+func TestOnlyARemovedResourceIsGone(t *testing.T) {
+	status := &v1alpha1.DriftCheckStatus{
+		Result: v1alpha1.ResultDrifted, Findings: []v1alpha1.Finding{finding("web", "", "High", v1alpha1.ChangeChanged, "", "")},
+	}
+	for _, got := range []string{written(t, func(text *Text) { text.Findings(status) }), markdownOf(t, Checked{"net", status})} {
+		if strings.Contains(got, "gone") || !strings.Contains(got, "does not say where") {
+			t.Error(got)
+		}
+	}
+}
+
 func TestCheck(t *testing.T) {
 	want := `prod/net has drifted (High): 1 addition, 2 deletions, and 3 changes
   Since:    2026-03-01 03:00 UTC (2h ago)
