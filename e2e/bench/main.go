@@ -29,6 +29,8 @@ type bench struct {
 	misses   []string
 	// baseline is what a check costs in the small fleet, once that has been measured.
 	baseline *perCheck
+	// baselineLists has the seconds that each list of Stacks takes in the small fleet, likewise.
+	baselineLists map[string]float64
 }
 
 type scenario struct {
@@ -47,7 +49,7 @@ var scenarios = []scenario{
 }
 
 func main() {
-	b := &bench{}
+	b := &bench{baselineLists: map[string]float64{}}
 	flag.StringVar(&b.profiles, "profiles", "", "Folder for the manager's CPU and heap profiles from each fleet.")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "Usage: bench [-profiles DIR] [SCENARIO | cost | fleet]...")

@@ -115,6 +115,6 @@ func (b *bench) newPolicy(ctx context.Context, c *cluster) error {
 		}
 		times = append(times, time.Since(began))
 	}
-	b.report("dry run of a new policy between slots, median", 1000*median(times), "ms", noTarget)
+	b.report("dry run of a new policy between slots, median", 1000*median(times), "ms", under(500))
 	return nil
 }

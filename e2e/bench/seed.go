@@ -17,6 +17,7 @@ import (
 	"plumbline.dev/plumbline/e2e/sandbox"
 	"plumbline.dev/plumbline/e2e/sandbox/controlplane"
 	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/fleet"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/stackdrift"
 	"plumbline.dev/plumbline/internal/text"
@@ -90,14 +91,18 @@ func (s *seeder) addStack(name string, policy *v1alpha1.DriftPolicy) {
 	}
 	stack.Finalizers = []string{"finalizer.stack.pulumi.com"}
 
-	view := s.addHistory(stack, policy)
-	_, announced := view.Announce("")
+	record := s.addHistory(stack, policy)
+	stored := &v1alpha1.StackDrift{ObjectMeta: s.meta(name, nil), Status: *record}
+	stored.OwnerReferences = []metav1.OwnerReference{stack.OwnerReference()}
+	s.add("drift.plumbline.dev/stackdrifts", v1alpha1.GroupVersion.WithKind(v1alpha1.StackDriftKind), stored)
+
+	_, announced := stackdrift.Announce(record, "")
 	stack.Annotations = map[string]string{
-		v1alpha1.AnnotationLastCheckName: view.Latest.Name,
-		v1alpha1.AnnotationLastCheckTime: view.Standing().Time.UTC().Format(time.RFC3339),
+		v1alpha1.AnnotationLastCheckName: record.LastCheck.Name,
+		v1alpha1.AnnotationLastCheckTime: record.Standing.Time.UTC().Format(time.RFC3339),
 		v1alpha1.AnnotationAnnounced:     announced,
 	}
-	ours := view.Condition()
+	ours := fleet.Condition(record)
 	ours.LastTransitionTime = stack.CreationTimestamp
 	stack.Status.Conditions = []metav1.Condition{ours, {
 		Type: "Ready", Status: metav1.ConditionTrue, Reason: "ProcessingCompleted",
@@ -109,7 +114,8 @@ func (s *seeder) addStack(name string, policy *v1alpha1.DriftPolicy) {
 
 // addHistory adds hourly checks that all saw what the canned node reports. The
 // first, where any drift began, is left out as if pruned.
-func (s *seeder) addHistory(stack *pko.Stack, policy *v1alpha1.DriftPolicy) (view stackdrift.View) {
+func (s *seeder) addHistory(stack *pko.Stack, policy *v1alpha1.DriftPolicy) *stackdrift.Record {
+	record := stackdrift.Of(stack, nil, policy)
 	seen := drift.Assess(drift.Evidence{Refresh: cannedReport(stack.Name)}, drift.RulesFor(&policy.Spec, stack.Name))
 	for age := s.history; age >= 0; age-- {
 		at := metav1.NewTime(s.now.Add(-time.Duration(age) * time.Hour))
@@ -121,18 +127,18 @@ func (s *seeder) addHistory(stack *pko.Stack, policy *v1alpha1.DriftPolicy) (vie
 				Type: v1alpha1.ConditionComplete, Status: metav1.ConditionTrue, Reason: seen.Reason, Message: seen.Message,
 				ObservedGeneration: 1, LastTransitionTime: at,
 			}},
-			Standing: new(view.Next(stackdrift.Observation{
-				Check: check.Name, Time: at.Time, Deployment: stack.Deployment(), Result: seen.Result, Reason: seen.Reason,
-				Tally: seen.Counts.Tally, Severity: seen.Severity, Fingerprint: seen.Fingerprint,
-			})),
 		}
 		seen.Record(&check.Status)
-		view = stackdrift.View{Latest: check}
+		stackdrift.Merge(record, stackdrift.Observation{
+			Assessment: &seen, Check: check, Time: at.Time, Deployment: stack.Deployment(), Listed: true,
+		})
+		check.Status.Standing = record.Standing.DeepCopy()
+		stackdrift.Track(record, check)
 		if age < s.history {
 			s.add("drift.plumbline.dev/driftchecks", v1alpha1.GroupVersion.WithKind(v1alpha1.DriftCheckKind), check)
 		}
 	}
-	return view
+	return record
 }
 
 // scheduledCheck is a check as the manager makes them.
