@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"net/http"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -44,7 +45,7 @@ func deploySmallFleet() smallFleet {
 	return f
 }
 
-// viewer may read this namespace's Stacks, policies and checks, and nothing else.
+// viewer may read this namespace's Stacks, policies and checks, and nothing else, like a role from before StackDrift.
 func (f smallFleet) viewer() *testNamespace {
 	GinkgoHelper()
 	f.ns.Grant("viewer", rbacv1.PolicyRule{
@@ -142,6 +143,33 @@ var _ = Describe("The command line", Ordered, needsSandbox, func() {
 		Expect(viewer.exiting(0, "status")).To(And(HaveField("Stdout", ContainSubstring("Drifted")), HaveField("Stderr", ContainSubstring("may not read Namespaces"))))
 		Expect(viewer.exiting(1, "status", "-A").Stderr).To(ContainSubstring("name one with -n"))
 		Expect(viewer.exiting(1, "remediate", "shop", "--yes").Stderr).To(ContainSubstring("forbidden"))
+	})
+
+	It("shows the same to a role that has no StackDrifts, and lists Stacks for one that has no checks", func() {
+		Expect(f.viewer().exiting(0, "diff", "shop").Stdout).To(ContainSubstring("securityGroupIds[0]: sg-prod => sg-dev"))
+		ns.Grant("lister", rbacv1.PolicyRule{
+			APIGroups: []string{v1alpha1.GroupVersion.Group, "pulumi.com"},
+			Resources: []string{"stackdrifts", "driftpolicies", "stacks"},
+			Verbs:     []string{"get", "list", "watch"},
+		})
+		rows := ns.exiting(0, "status", "-o", "json").Stdout
+		for _, user := range []string{"viewer", "lister"} {
+			Expect(ns.As(user).exiting(0, "status", "-o", "json").Stdout).To(Equal(rows), user)
+			address, _ := ns.As(user).ServeUI()
+			Expect(http.Get(address)).To(HaveHTTPBody(ContainSubstring("<title>1 drifted")), user)
+		}
+	})
+
+	It("keeps the result of a check that is pruned while it waits for another", func() {
+		gate := f.shop.HoldPulumi("refresh")
+		defer gate.Release()
+		terminal := ns.Terminal([]string{"NO_COLOR=1"}, "check", "shop", "scratch")
+		scratch := ns.Stack("scratch")
+		Eventually(scratch.Checks).Should(HaveLen(1))
+		Expect(kube.Delete(ctx, ns.CheckNamed(scratch.Checks()[0].Name).WaitEnded())).To(Succeed())
+		gate.Release()
+		Expect(terminal.ExitWith(2)).To(And(
+			ContainSubstring("/shop has drifted"), MatchRegexp("/scratch (is in sync|was skipped)"), Not(ContainSubstring("deleted"))))
 	})
 
 	It("suspends and resumes a policy", func() {

@@ -170,6 +170,7 @@ var _ = Describe("A Helm release", Ordered, needsSandbox, func() {
 		Expect(network.Get().Status.Conditions).To(ContainElement(HaveField("Type", "Ready")))
 		Expect(network.Get().Annotations).To(And(HaveKey(v1alpha1.AnnotationHoldReason), Not(HaveKey(BeElementOf(pko.OurAnnotations)))))
 		Expect(unverified.Get().Finalizers).To(BeEmpty())
+		Expect(ns.Kubectl("get", "stackdrifts", "--output=name")).To(BeEmpty())
 	})
 
 	It("leaves only its CRDs when uninstalled, and takes them up again", func() {
