@@ -100,7 +100,7 @@ func admit(ctx context.Context, caller *http.Client, url string, review []byte) 
 	return nil
 }
 
-// newPolicy times the dearest admission there is: the webhook reads every Stack that a new policy selects.
+// newPolicy times the slowest admission: the webhook reads every Stack that a new policy selects.
 func (b *bench) newPolicy(ctx context.Context, c *cluster) error {
 	policies, err := c.listPolicies(ctx)
 	if err != nil {

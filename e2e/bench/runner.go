@@ -43,7 +43,7 @@ func (b *bench) runnerMemory(ctx context.Context) error {
 	})
 }
 
-// weighRunner follows the runner's high-water mark while it lives. Its figure at exit would take in Pulumi's.
+// weighRunner polls the peak memory of the runner. The figure at its exit would include that of Pulumi.
 func (b *bench) weighRunner(stack *deployed, drifted int) error {
 	var output bytes.Buffer
 	cmd := stack.container.Command(b.checkout.Path("bin", "plumbline-runner"))

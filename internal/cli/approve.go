@@ -45,7 +45,7 @@ applied, nothing is applied and it has to be approved again.
 		if err := f.findWaiting(ctx, digest); err != nil {
 			return err
 		}
-		if err := f.refuseIfHeld(ctx); err != nil {
+		if err := f.refuseIfFrozen(ctx); err != nil {
 			return err
 		}
 		if *yes {
@@ -67,7 +67,7 @@ applied, nothing is applied and it has to be approved again.
 	return cmd
 }
 
-// findWaiting takes up the Stack's waiting check, if its plan is the one that was meant.
+// findWaiting finds the Stack's waiting check, if its plan is the one that was meant.
 func (f *fix) findWaiting(ctx context.Context, digest string) error {
 	var objects fleet.Objects
 	if err := f.cluster.addStack(ctx, &objects, f.stack); err != nil {

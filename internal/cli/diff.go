@@ -82,8 +82,8 @@ func describeStack(page *render.Text, c *cluster, detail fleet.Detail, now time.
 		page.Fact("Seen", which+" is as of "+render.Moment(fleet.TimeOf(seen), now))
 	}
 	page.Fact("Policy", policyFact(detail.Stack, now))
-	for _, hold := range detail.Freezes {
-		page.Fact("Hold", render.FreezeSentence(hold, now))
+	for _, freeze := range detail.Freezes {
+		page.Fact("Hold", render.FreezeSentence(freeze, now))
 	}
 	page.Fact("Now", render.Activity(detail.Activity))
 	fix := present.Remediation

@@ -59,12 +59,12 @@ func (f *fix) command(verb string, more ...string) string {
 	return f.cluster.command(append([]string{verb, f.stack.Name, "-n", f.stack.Namespace}, more...)...)
 }
 
-// refuseIfHeld saves a wait. It is the manager that enforces holds.
-func (f *fix) refuseIfHeld(ctx context.Context) error {
+// refuseIfFrozen saves a wait. It is the manager that enforces freezes.
+func (f *fix) refuseIfFrozen(ctx context.Context) error {
 	now := f.app.Clock.Now()
-	if holds := f.cluster.freezesOn(ctx, f.stack, now); len(holds) > 0 {
+	if freezes := f.cluster.freezesOn(ctx, f.stack, now); len(freezes) > 0 {
 		return fmt.Errorf("%s cannot be fixed, as %s\nTo end the hold: %s",
-			f.name(), render.Safe(render.FreezeSentence(holds[0], now)), f.cluster.command(holds[0].Release(f.stack.Namespace, f.stack.Name)...))
+			f.name(), render.Safe(render.FreezeSentence(freezes[0], now)), f.cluster.command(freezes[0].Release(f.stack.Namespace, f.stack.Name)...))
 	}
 	return nil
 }
@@ -90,7 +90,7 @@ func (f *fix) finish(ctx context.Context) error {
 	return f.report()
 }
 
-// askUntilSettled asks about every plan that the check comes to hold.
+// askUntilSettled asks about each plan that the check waits with, in turn.
 func (f *fix) askUntilSettled(ctx context.Context) error {
 	for f.check.AwaitsApproval() {
 		if err := f.showPlan(); err != nil {

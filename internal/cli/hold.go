@@ -20,7 +20,7 @@ import (
 	"plumbline.dev/plumbline/internal/render"
 )
 
-const holdReasonLimit = 500
+const freezeReasonLimit = 500
 
 func newHoldCommand(app *App) *cobra.Command {
 	cmd := &cobra.Command{
@@ -31,15 +31,15 @@ Checks go on. The hold ends by itself, or with "release".`,
 		Example: `  plumbline hold network --for 12h --reason "hotfix for INC-4211"
   plumbline hold --whole-namespace -n production --for 7d --reason "year-end freeze"`,
 	}
-	choice, span := bindHoldChoice(cmd), &spanFlag{}
+	choice, span := bindFreezeChoice(cmd), &spanFlag{}
 	cmd.Flags().Var(span, "for", "how long to hold, as in 90m, 12h or 7d (required)")
 	reason := cmd.Flags().String("reason", "", "why, for whoever comes across the hold")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		if span.Duration == 0 {
 			return errors.New("say how long to hold, as in --for 12h")
 		}
-		if len(*reason) > holdReasonLimit {
-			return fmt.Errorf("--reason has %d bytes, and the limit is %d: link to the details instead", len(*reason), holdReasonLimit)
+		if len(*reason) > freezeReasonLimit {
+			return fmt.Errorf("--reason has %d bytes, and the limit is %d: link to the details instead", len(*reason), freezeReasonLimit)
 		}
 		ctx, now := cmd.Context(), app.Clock.Now()
 		c, held, err := choice.resolve(ctx, names)
@@ -49,7 +49,7 @@ Checks go on. The hold ends by itself, or with "release".`,
 		until := now.Add(span.Duration)
 		err = held.each(func(object client.Object, name string) error {
 			before, wasHeld := policy.FreezeOn(object, now)
-			if err := c.setHold(ctx, object, until.UTC().Format(time.RFC3339), strings.TrimSpace(*reason)); err != nil {
+			if err := c.setFreeze(ctx, object, until.UTC().Format(time.RFC3339), strings.TrimSpace(*reason)); err != nil {
 				return fmt.Errorf("%s is not on hold: %w", name, err)
 			}
 			fmt.Fprintf(app.Out, "%s is on hold until %s\n", name, render.Moment(until, now))
@@ -71,7 +71,7 @@ func newReleaseCommand(app *App) *cobra.Command {
 		Example: `  plumbline release network
   plumbline release --whole-namespace -n production`,
 	}
-	choice := bindHoldChoice(cmd)
+	choice := bindFreezeChoice(cmd)
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		ctx, now := cmd.Context(), app.Clock.Now()
 		c, held, err := choice.resolve(ctx, names)
@@ -83,7 +83,7 @@ func newReleaseCommand(app *App) *cobra.Command {
 			if _, wasHeld := policy.FreezeOn(object, now); wasHeld {
 				state = "released"
 			}
-			if err := c.setHold(ctx, object, "", ""); err != nil {
+			if err := c.setFreeze(ctx, object, "", ""); err != nil {
 				return fmt.Errorf("%s was not released: %w", name, err)
 			}
 			fmt.Fprintln(app.Out, name, state)
@@ -97,15 +97,15 @@ func newReleaseCommand(app *App) *cobra.Command {
 	return cmd
 }
 
-// holdChoice is the flags that say what to hold or release.
-type holdChoice struct {
+// freezeChoice is the flags that say what to hold or release.
+type freezeChoice struct {
 	flags          *clusterFlags
 	selector       *string
 	wholeNamespace *bool
 }
 
-func bindHoldChoice(cmd *cobra.Command) holdChoice {
-	choice := holdChoice{
+func bindFreezeChoice(cmd *cobra.Command) freezeChoice {
+	choice := freezeChoice{
 		flags:          bindCluster(cmd),
 		selector:       bindSelector(cmd, "Stacks"),
 		wholeNamespace: cmd.Flags().Bool("whole-namespace", false, cmd.Name()+" the Namespace itself, which covers every Stack in it"),
@@ -114,14 +114,14 @@ func bindHoldChoice(cmd *cobra.Command) holdChoice {
 	return choice
 }
 
-// holdTargets are some Stacks, or a Namespace with the Stacks that it covers.
-type holdTargets struct {
+// freezeTargets are some Stacks, or a Namespace with the Stacks that it covers.
+type freezeTargets struct {
 	namespace *metav1.PartialObjectMetadata
 	stacks    []pko.Stack
 }
 
-func (h holdChoice) resolve(ctx context.Context, names []string) (*cluster, holdTargets, error) {
-	var targets holdTargets
+func (h freezeChoice) resolve(ctx context.Context, names []string) (*cluster, freezeTargets, error) {
+	var targets freezeTargets
 	if (len(names) > 0 || *h.selector != "") == *h.wholeNamespace {
 		return nil, targets, fmt.Errorf("say what to %s, with one of: the names of Stacks, -l SELECTOR, or --whole-namespace", h.flags.cmd.Name())
 	}
@@ -146,7 +146,7 @@ func (h holdChoice) resolve(ctx context.Context, names []string) (*cluster, hold
 }
 
 // each goes on past a failure, so that one refusal does not leave the rest as they were.
-func (t holdTargets) each(do func(object client.Object, name string) error) error {
+func (t freezeTargets) each(do func(object client.Object, name string) error) error {
 	if t.namespace != nil {
 		return do(t.namespace, "Namespace "+t.namespace.Name)
 	}
@@ -157,8 +157,8 @@ func (t holdTargets) each(do func(object client.Object, name string) error) erro
 	return errors.Join(failures...)
 }
 
-// setHold writes the two annotations of a hold. An empty value removes its annotation.
-func (c *cluster) setHold(ctx context.Context, object client.Object, until, reason string) error {
+// setFreeze writes the two annotations of a freeze. An empty value removes its annotation.
+func (c *cluster) setFreeze(ctx context.Context, object client.Object, until, reason string) error {
 	annotations := map[string]*string{}
 	for name, value := range map[string]string{v1alpha1.AnnotationHoldUntil: until, v1alpha1.AnnotationHoldReason: reason} {
 		annotations[name] = nil
@@ -181,7 +181,7 @@ func warnWhatNoHoldStops(ctx context.Context, app *App, c *cluster, stacks []pko
 				"so PKO itself reverts drift on a timer. Turn one of them off.", stacks[i].Name)
 		}
 	}
-	// The hold is set by now, and stands whether or not checks can be read.
+	// The freeze is set by now, and applies whether or not checks can be read.
 	_ = c.eachCheck(ctx, stacks, func(check *v1alpha1.DriftCheck) {
 		if check.Status.Phase == v1alpha1.PhaseRemediating {
 			app.warnf("a fix of %s is under way (%s). A hold cannot stop an update that PKO has started.", check.Spec.StackRef.Name, check.Name)
@@ -189,11 +189,11 @@ func warnWhatNoHoldStops(ctx context.Context, app *App, c *cluster, stacks []pko
 	})
 }
 
-func warnOfRemainingFreezes(ctx context.Context, app *App, c *cluster, released holdTargets) {
+func warnOfRemainingFreezes(ctx context.Context, app *App, c *cluster, released freezeTargets) {
 	now := app.Clock.Now()
-	warn := func(stack *pko.Stack, holds []fleet.Freeze) {
-		for _, hold := range holds {
-			app.warnf("%s is still not fixed, as %s\nTo end that: %s", stack.Name, render.FreezeSentence(hold, now), c.command(hold.Release(stack.Namespace, stack.Name)...))
+	warn := func(stack *pko.Stack, freezes []fleet.Freeze) {
+		for _, freeze := range freezes {
+			app.warnf("%s is still not fixed, as %s\nTo end that: %s", stack.Name, render.FreezeSentence(freeze, now), c.command(freeze.Release(stack.Namespace, stack.Name)...))
 		}
 	}
 	if released.namespace == nil {

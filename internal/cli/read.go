@@ -52,7 +52,7 @@ func (c *cluster) eachCheck(ctx context.Context, stacks []pko.Stack, visit func(
 	}
 }
 
-// namespaces reads the Namespaces in scope, for their holds.
+// namespaces reads the Namespaces in scope, for their freezes.
 func (c *cluster) namespaces(ctx context.Context) ([]metav1.PartialObjectMetadata, error) {
 	if c.Namespace == "" {
 		return c.listMetadata(ctx, namespaceKind, "")
@@ -157,7 +157,7 @@ func (c *cluster) readChecks(ctx context.Context, app *App, stacks []pko.Stack, 
 	})
 }
 
-// freezesOn reads the holds on a Stack and, if the user may, on its Namespace.
+// freezesOn reads the freezes on a Stack and, if the user may, on its Namespace.
 func (c *cluster) freezesOn(ctx context.Context, stack *pko.Stack, now time.Time) []fleet.Freeze {
 	var namespace *metav1.PartialObjectMetadata
 	namespaces, _ := c.namespaces(ctx)

@@ -44,7 +44,7 @@ that replaces or deletes a resource, then still waits for "approve".
 			return err
 		}
 		if !*dryRun {
-			if err := f.refuseIfHeld(ctx); err != nil {
+			if err := f.refuseIfFrozen(ctx); err != nil {
 				return err
 			}
 		}
@@ -94,7 +94,7 @@ the command lists what to change in the program, and that drift remains.
 }
 
 // abandon takes back a check that this command made and nobody has approved,
-// so that its plan does not lie in wait. It returns the error to end with.
+// so that nobody approves its plan later. It returns the error to end with.
 func (f *fix) abandon(ctx context.Context, cause error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), withdrawTimeout)
 	defer cancel()

@@ -1,4 +1,4 @@
-// Package cli is the plumbline command tree.
+// Package cli is the plumbline command tree. Each command uses the Kubernetes API with the rights of its user.
 package cli
 
 import (
@@ -20,7 +20,7 @@ import (
 // Version is set by the linker in a release.
 var Version = "dev"
 
-// App is what commands use of the world outside.
+// App has the streams and the clock that commands use.
 type App struct {
 	In    io.Reader
 	Out   io.Writer

@@ -96,15 +96,15 @@ func notes(s fleet.Stack, style render.Style, now time.Time) string {
 	if s.Activity != "" {
 		notes = append(notes, render.Activity(s.Activity))
 	}
-	for _, hold := range s.Freezes {
+	for _, freeze := range s.Freezes {
 		note := "hold"
-		if hold.On == fleet.OnNamespace {
+		if freeze.On == fleet.OnNamespace {
 			note = "namespace hold"
 		}
-		if hold.Until == nil {
+		if freeze.Until == nil {
 			notes = append(notes, note+" has no end")
 		} else {
-			notes = append(notes, note+" ends "+render.Relative(hold.Until.Time, now))
+			notes = append(notes, note+" ends "+render.Relative(freeze.Until.Time, now))
 		}
 	}
 	switch {

@@ -47,8 +47,8 @@ func (d Detail) Steps() []Step {
 	return steps
 }
 
-// These stop a fix that a person asks for, too.
-var lastingHolds = []string{v1alpha1.HoldExcluded, v1alpha1.HoldBelowSeverity, v1alpha1.HoldOutsideTargets, v1alpha1.HoldNotFixable}
+// lastingSkipReasons also apply to a fix that a person asks for.
+var lastingSkipReasons = []string{v1alpha1.HoldExcluded, v1alpha1.HoldBelowSeverity, v1alpha1.HoldOutsideTargets, v1alpha1.HoldNotFixable}
 
 // mayBeFixed is false only if the last fix has ruled out all of the drift.
 func mayBeFixed(present *v1alpha1.DriftCheckStatus) bool {
@@ -57,7 +57,7 @@ func mayBeFixed(present *v1alpha1.DriftCheckStatus) bool {
 	}
 	return slices.ContainsFunc(present.Findings, func(finding v1alpha1.Finding) bool {
 		return !slices.ContainsFunc(present.Remediation.Holds, func(hold v1alpha1.Hold) bool {
-			return hold.URN == finding.URN && slices.Contains(lastingHolds, hold.Reason)
+			return hold.URN == finding.URN && slices.Contains(lastingSkipReasons, hold.Reason)
 		})
 	})
 }

@@ -79,7 +79,7 @@ func (s *Stacks) collect(ctx context.Context, out chan<- prometheus.Metric) erro
 	for i := range stackDrifts.Items {
 		stored[client.ObjectKeyFromObject(&stackDrifts.Items[i])] = &stackDrifts.Items[i]
 	}
-	sets, slots := map[string]policy.Set{}, slotMemo{}
+	sets, slots := map[string]policy.Set{}, slotCache{}
 	for i := range stacks.Items {
 		stack := &stacks.Items[i]
 		if _, ok := sets[stack.Namespace]; !ok {
@@ -102,7 +102,7 @@ func (s *Stacks) collect(ctx context.Context, out chan<- prometheus.Metric) erro
 	return nil
 }
 
-func gauges(stack *pko.Stack, governing *v1alpha1.DriftPolicy, record *stackdrift.Record, slots slotMemo) []prometheus.Metric {
+func gauges(stack *pko.Stack, governing *v1alpha1.DriftPolicy, record *stackdrift.Record, slots slotCache) []prometheus.Metric {
 	var metrics []prometheus.Metric
 	add := func(desc *prometheus.Desc, value int64, labels ...string) {
 		labels = append([]string{stack.Namespace, stack.Name}, labels...)
@@ -141,23 +141,23 @@ func gauges(stack *pko.Stack, governing *v1alpha1.DriftPolicy, record *stackdrif
 	return metrics
 }
 
-// slotMemo spares a fleet with one schedule thousands of searches in each scrape.
-type slotMemo map[slotQuestion]time.Time
+// slotCache spares a fleet with one schedule thousands of searches in each scrape.
+type slotCache map[slotKey]time.Time
 
-type slotQuestion struct {
+type slotKey struct {
 	cron, zone string
 	minute     int64
 }
 
 // firstAfter is in Unix time. If no schedule will ever fire, a check has been due all along.
-func (m slotMemo) firstAfter(governing *v1alpha1.DriftPolicy, after time.Time) int64 {
+func (c slotCache) firstAfter(governing *v1alpha1.DriftPolicy, after time.Time) int64 {
 	var first time.Time
 	for _, entry := range governing.Spec.Schedules {
-		question := slotQuestion{entry.Cron, governing.Spec.TimeZone, after.Unix() / 60}
-		slot, ok := m[question]
+		key := slotKey{entry.Cron, governing.Spec.TimeZone, after.Unix() / 60}
+		slot, ok := c[key]
 		if !ok {
-			slot = question.answer(after)
-			m[question] = slot
+			slot = key.nextSlot(after)
+			c[key] = slot
 		}
 		if !slot.IsZero() && (first.IsZero() || slot.Before(first)) {
 			first = slot
@@ -166,13 +166,13 @@ func (m slotMemo) firstAfter(governing *v1alpha1.DriftPolicy, after time.Time) i
 	return max(first.Unix(), after.Unix())
 }
 
-// answer is zero for an invalid schedule, which the policy's own status reports.
-func (q slotQuestion) answer(after time.Time) time.Time {
-	zone, err := schedule.LoadZone(q.zone)
+// nextSlot is zero for an invalid schedule, which the policy's own status reports.
+func (k slotKey) nextSlot(after time.Time) time.Time {
+	zone, err := schedule.LoadZone(k.zone)
 	if err != nil {
 		return time.Time{}
 	}
-	parsed, err := schedule.Parse(q.cron, zone)
+	parsed, err := schedule.Parse(k.cron, zone)
 	if err != nil {
 		return time.Time{}
 	}

@@ -21,8 +21,8 @@ const EventReceiverUnusable = "ReceiverUnusable"
 
 // These label values cannot be the name of a receiver.
 const (
-	fluxLane    = "(flux)"
-	unknownLane = "(unknown)"
+	fluxQueue    = "(flux)"
+	unknownQueue = "(unknown)"
 )
 
 var encoders = map[Type]func(Receiver, Message) any{
@@ -55,7 +55,7 @@ func (n *Notifier) Announce(stack *pko.Stack, governing *v1alpha1.DriftPolicy, n
 	}
 	message := newMessage(n.Cluster, stack, governing, news, n.Clock.Now())
 	if n.FluxAddress != "" {
-		n.Outbox.add(fluxLane, message, target{url: n.FluxAddress, throttlesDuplicates: true}, fluxEvent(message, governing, news))
+		n.Outbox.add(fluxQueue, message, target{url: n.FluxAddress, throttlesDuplicates: true}, fluxEvent(message, governing, news))
 	}
 	if governing == nil {
 		return
@@ -65,7 +65,7 @@ func (n *Notifier) Announce(stack *pko.Stack, governing *v1alpha1.DriftPolicy, n
 		switch {
 		case errors.Is(err, ErrUnknownReceiver):
 			// Tenants choose these names, so they must not become label values.
-			n.refuse(governing, name, unknownLane, message, dropUnknown, err)
+			n.refuse(governing, name, unknownQueue, message, dropUnknown, err)
 		case err != nil:
 			n.refuse(governing, name, name, message, dropInvalid, err)
 		case !receiver.Allows(stack.Namespace):
@@ -94,8 +94,8 @@ func (n *Notifier) send(name string, receiver Receiver, message Message) {
 }
 
 // refuse also tells the policy's owner, who cannot read the manager's log.
-func (n *Notifier) refuse(policy *v1alpha1.DriftPolicy, name, lane string, message Message, reason string, cause error) {
-	n.Outbox.drop(lane, message, reason, cause)
+func (n *Notifier) refuse(policy *v1alpha1.DriftPolicy, name, queue string, message Message, reason string, cause error) {
+	n.Outbox.drop(queue, message, reason, cause)
 	n.Recorder.Eventf(policy, nil, corev1.EventTypeWarning, EventReceiverUnusable, "Notify "+name,
 		"The receiver %q was not told: it is missing, invalid or not open to this namespace. Ask whoever installed Plumbline to run plumbline doctor.", name)
 }

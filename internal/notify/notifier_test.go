@@ -50,7 +50,7 @@ func TestUnusableReceiversAreCountedAndTold(t *testing.T) {
 
 	f.only(in)
 	f.Expect(testutil.ToFloat64(f.Outbox.sent.WithLabelValues("ours"))).To(Equal(1.0))
-	f.Expect([]float64{f.dropped("theirs", dropForbidden), f.dropped("misspelt", dropInvalid), f.dropped(unknownLane, dropUnknown)}).To(HaveEach(1.0))
+	f.Expect([]float64{f.dropped("theirs", dropForbidden), f.dropped("misspelt", dropInvalid), f.dropped(unknownQueue, dropUnknown)}).To(HaveEach(1.0))
 	f.Expect(f.events.Events).To(HaveLen(3))
 	f.Expect(<-f.events.Events).To(HavePrefix(`Warning ReceiverUnusable The receiver "theirs"`))
 }
@@ -64,7 +64,7 @@ func (f *fixture) skipWaits() time.Duration {
 		}
 		f.Outbox.mu.Lock()
 		defer f.Outbox.mu.Unlock()
-		return len(f.Outbox.lanes)
+		return len(f.Outbox.queues)
 	}).Should(BeZero())
 	return f.clock.Since(start)
 }
@@ -138,7 +138,7 @@ func TestAStuckReceiverDelaysNothing(t *testing.T) {
 	f.Announce(stack, policyFor("stuck"), drifted())
 	f.Eventually(stuck.requests).Should(Receive())
 
-	for range laneCapacity + 3 {
+	for range queueCapacity + 3 {
 		f.Announce(stack, policyFor("stuck"), resolved())
 	}
 	f.Announce(stack, policyFor("healthy"), drifted())

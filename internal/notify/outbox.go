@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// laneCapacity lets a whole fleet drift at once.
-	laneCapacity = 5000
-	// maxAttempts with the backoff below ride out a quarter of an hour.
+	// queueCapacity lets a whole fleet drift at once.
+	queueCapacity = 5000
+	// maxAttempts with the backoff below outlast an outage of 15 minutes.
 	maxAttempts = 20
 	firstDelay  = time.Second
 	maxDelay    = time.Minute
@@ -36,8 +36,8 @@ const (
 	dropShutdown  = "Shutdown"
 )
 
-// Outbox delivers messages in the background. Each receiver has a lane of its
-// own, so a dead one delays no other, and a resolve never passes its trigger.
+// Outbox delivers messages in the background. Each receiver has a queue of its
+// own, so a dead one delays no other, and its messages arrive in order.
 type Outbox struct {
 	clock         clock.Clock
 	log           logr.Logger
@@ -46,9 +46,9 @@ type Outbox struct {
 	stopSending   context.CancelFunc
 
 	mu sync.Mutex
-	// lanes has an entry for as long as that lane's goroutine runs.
-	lanes map[string][]delivery
-	idle  *sync.Cond
+	// queues has an entry for as long as that queue's goroutine runs.
+	queues map[string][]delivery
+	idle   *sync.Cond
 }
 
 type delivery struct {
@@ -60,7 +60,7 @@ type delivery struct {
 // NewOutbox returns an Outbox that counts what it sends and drops in the registry.
 func NewOutbox(clock clock.Clock, log logr.Logger, registry prometheus.Registerer) (*Outbox, error) {
 	o := &Outbox{
-		clock: clock, log: log, lanes: map[string][]delivery{},
+		clock: clock, log: log, queues: map[string][]delivery{},
 		sent: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "plumbline_notifications_sent_total", Help: "Messages that a receiver accepted.",
 		}, []string{"receiver"}),
@@ -93,15 +93,15 @@ func (o *Outbox) Start(ctx context.Context) error {
 func (o *Outbox) awaitIdle() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for len(o.lanes) > 0 {
+	for len(o.queues) > 0 {
 		o.idle.Wait()
 	}
 }
 
-func (o *Outbox) add(lane string, message Message, to target, payload any) {
+func (o *Outbox) add(receiver string, message Message, to target, payload any) {
 	body, err := json.Marshal(payload)
 	if err != nil {
-		o.drop(lane, message, dropInvalid, err)
+		o.drop(receiver, message, dropInvalid, err)
 		return
 	}
 	// The body has the findings now, and the queue must not keep their check alive.
@@ -109,47 +109,47 @@ func (o *Outbox) add(lane string, message Message, to target, payload any) {
 
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	queue, running := o.lanes[lane]
-	if len(queue) >= laneCapacity {
+	queue, running := o.queues[receiver]
+	if len(queue) >= queueCapacity {
 		// The newest message about a Stack is the one that is true.
-		o.drop(lane, queue[0].message, dropFull, errors.New("too many messages are waiting"))
+		o.drop(receiver, queue[0].message, dropFull, errors.New("too many messages are waiting"))
 		queue = queue[1:]
 	}
-	o.lanes[lane] = append(queue, delivery{message, to, body})
+	o.queues[receiver] = append(queue, delivery{message, to, body})
 	if !running {
-		go o.work(lane)
+		go o.work(receiver)
 	}
 }
 
-func (o *Outbox) work(lane string) {
+func (o *Outbox) work(receiver string) {
 	for {
-		next, ok := o.take(lane)
+		next, ok := o.take(receiver)
 		if !ok {
 			return
 		}
-		if reason, err := o.deliver(lane, next); err != nil {
-			o.drop(lane, next.message, reason, err)
+		if reason, err := o.deliver(receiver, next); err != nil {
+			o.drop(receiver, next.message, reason, err)
 		} else {
-			o.sent.WithLabelValues(lane).Inc()
+			o.sent.WithLabelValues(receiver).Inc()
 		}
 	}
 }
 
-func (o *Outbox) take(lane string) (delivery, bool) {
+func (o *Outbox) take(receiver string) (delivery, bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	queue := o.lanes[lane]
+	queue := o.queues[receiver]
 	if len(queue) == 0 {
-		delete(o.lanes, lane)
+		delete(o.queues, receiver)
 		o.idle.Broadcast()
 		return delivery{}, false
 	}
-	o.lanes[lane] = queue[1:]
+	o.queues[receiver] = queue[1:]
 	return queue[0], true
 }
 
 // deliver tries until the receiver accepts the message, or says why it stopped.
-func (o *Outbox) deliver(lane string, d delivery) (dropReason string, err error) {
+func (o *Outbox) deliver(receiver string, d delivery) (dropReason string, err error) {
 	backoff := wait.Backoff{Duration: firstDelay, Factor: 2, Jitter: 0.1, Steps: maxAttempts, Cap: maxDelay}
 	for attempt := 1; ; attempt++ {
 		if o.clock.Since(d.message.Time) > maxAge {
@@ -166,7 +166,7 @@ func (o *Outbox) deliver(lane string, d delivery) (dropReason string, err error)
 		case attempt == maxAttempts:
 			return dropGaveUp, failed
 		case attempt == 1:
-			o.log.Info("A receiver did not take a notification; retrying", "receiver", lane, "cause", failed.Error())
+			o.log.Info("A receiver did not take a notification; retrying", "receiver", receiver, "cause", failed.Error())
 		}
 		select {
 		case <-o.clock.After(max(backoff.Step(), failed.retryAfter)):
@@ -176,8 +176,8 @@ func (o *Outbox) deliver(lane string, d delivery) (dropReason string, err error)
 	}
 }
 
-func (o *Outbox) drop(lane string, m Message, reason string, cause error) {
-	o.dropped.WithLabelValues(lane, reason).Inc()
+func (o *Outbox) drop(receiver string, m Message, reason string, cause error) {
+	o.dropped.WithLabelValues(receiver, reason).Inc()
 	o.log.Error(cause, "Dropped a notification",
-		"receiver", lane, "reason", reason, "event", m.Event, "namespace", m.Namespace, "stack", m.Stack, "policy", m.Policy)
+		"receiver", receiver, "reason", reason, "event", m.Event, "namespace", m.Namespace, "stack", m.Stack, "policy", m.Policy)
 }

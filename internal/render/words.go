@@ -18,7 +18,7 @@ func Relative(t, now time.Time) string {
 	return roughly(now.Sub(t)) + " ago"
 }
 
-// roughly rounds, so that a hold for 12h does not read as 11h a moment later.
+// roughly rounds, so that a freeze for 12h does not read as 11h a moment later.
 func roughly(d time.Duration) string {
 	const day = 24 * time.Hour
 	unit, name := day, "d"
@@ -89,14 +89,14 @@ func Caveats(status *v1alpha1.DriftCheckStatus) []string {
 	return caveats
 }
 
-// FreezeSentence says until when a hold lasts, and why.
-func FreezeSentence(hold fleet.Freeze, now time.Time) string {
-	sentence := "the " + hold.On + " is on hold until it is released, since its " + v1alpha1.AnnotationHoldUntil + " is not a time"
-	if hold.Until != nil {
-		sentence = "the " + hold.On + " is on hold until " + Moment(hold.Until.Time, now)
+// FreezeSentence says until when a freeze lasts, and why.
+func FreezeSentence(freeze fleet.Freeze, now time.Time) string {
+	sentence := "the " + freeze.On + " is on hold until it is released, since its " + v1alpha1.AnnotationHoldUntil + " is not a time"
+	if freeze.Until != nil {
+		sentence = "the " + freeze.On + " is on hold until " + Moment(freeze.Until.Time, now)
 	}
-	if hold.Reason != "" {
-		sentence += ": " + hold.Reason
+	if freeze.Reason != "" {
+		sentence += ": " + freeze.Reason
 	}
 	return sentence
 }

@@ -39,7 +39,7 @@ type Health struct {
 	// Problem is why the cluster cannot be read, if it cannot.
 	Problem     string
 	LastContact time.Time
-	// NamespacesHidden means that the user may not read Namespaces, and so their holds.
+	// NamespacesHidden means that the user may not read Namespaces, and so their freezes.
 	NamespacesHidden bool
 }
 
@@ -94,7 +94,7 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler) err
 	return nil
 }
 
-// guard keeps other sites out. One that points its own name at 127.0.0.1 could
+// guard stops DNS rebinding. A site that points its own name at 127.0.0.1 could
 // otherwise read the page, but it cannot forge the Host header. Any port is
 // fine, since a tunnel may change it.
 func guard(next http.Handler) http.Handler {

@@ -9,7 +9,7 @@ import (
 	"plumbline.dev/plumbline/internal/render"
 )
 
-// stackPage is one Stack: how it stands, what waits, and its checks.
+// stackPage is one Stack: its drift, the plan that waits, and its checks.
 type stackPage struct {
 	fleet.Stack
 	Present *v1alpha1.DriftCheckStatus
