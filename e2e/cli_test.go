@@ -160,18 +160,6 @@ var _ = Describe("The command line", Ordered, needsSandbox, func() {
 		}
 	})
 
-	It("keeps the result of a check that is pruned while it waits for another", func() {
-		gate := f.shop.HoldPulumi("refresh")
-		defer gate.Release()
-		terminal := ns.Terminal([]string{"NO_COLOR=1"}, "check", "shop", "scratch")
-		scratch := ns.Stack("scratch")
-		Eventually(scratch.Checks).Should(HaveLen(1))
-		Expect(kube.Delete(ctx, ns.CheckNamed(scratch.Checks()[0].Name).WaitEnded())).To(Succeed())
-		gate.Release()
-		Expect(terminal.ExitWith(2)).To(And(
-			ContainSubstring("/shop has drifted"), MatchRegexp("/scratch (is in sync|was skipped)"), Not(ContainSubstring("deleted"))))
-	})
-
 	It("suspends and resumes a policy", func() {
 		ns.exiting(0, "suspend", "nightly")
 		Expect(shopRow().Paused).To(Equal("Suspended"))
@@ -248,6 +236,17 @@ var _ = Describe("The command line", Ordered, needsSandbox, func() {
 		Expect(json.Unmarshal([]byte(ns.exiting(0, "history", "-o", "json").Stdout), &list)).To(Succeed())
 		Expect(ns.exiting(0, "diff", "shop", "--check", list.Items[0].Name).Stdout).To(ContainSubstring("web  (since resolved)\n      ~ size: small => large"))
 		Expect(ns.exiting(0, "history", "--since", "1ms").Stderr).To(ContainSubstring("A longer --since"))
+	})
+
+	It("keeps the result of a check that is pruned while it waits for another", func() {
+		gate := f.shop.HoldPulumi("refresh")
+		terminal := ns.Terminal([]string{"NO_COLOR=1"}, "check", "shop", "scratch")
+		scratch := ns.Stack("scratch")
+		Eventually(scratch.Checks).Should(HaveLen(1))
+		Expect(kube.Delete(ctx, ns.CheckNamed(scratch.Checks()[0].Name).WaitEnded())).To(Succeed())
+		gate.Release()
+		Expect(terminal.ExitWith(0)).To(And(
+			ContainSubstring("/shop is in sync"), ContainSubstring("/scratch is in sync"), Not(ContainSubstring("deleted"))))
 	})
 
 	It("stops waiting at --timeout, and says what for", func() {

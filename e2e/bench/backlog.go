@@ -44,10 +44,12 @@ func (b *bench) backlog(ctx context.Context) error {
 		first, last := round[0].began, round[len(round)-1].began
 		b.report("the crowded namespace's round", last.Sub(first).Seconds(), "s", noTarget)
 		// The last places of a round are handed out together with the first of the next.
-		b.report("second turns begun before every Stack had its first", float64(len(round)-crowded.stacks), "", under(float64(v1alpha1.DefaultMaxConcurrent)))
+		b.report("second turns begun before every Stack had its first", float64(len(round)-crowded.stacks),
+			"", under(float64(v1alpha1.DefaultMaxConcurrent)))
 		b.report("the crowded policy says that it is behind", behind[crowded.namespace], "", exactly(1))
 		b.report("the modest policy says that it is behind", behind[modest.namespace], "", exactly(0))
-		b.report("from a slot to the modest namespace's last run, at worst", longestWait(runsIn(modest, c.node.runsSince(began)), first, last).Seconds(), "s", under(5))
+		b.report("from a slot to the modest namespace's last run, at worst",
+			longestWait(runsIn(modest, c.node.runsSince(began)), first, last).Seconds(), "s", under(5))
 		return nil
 	})
 }

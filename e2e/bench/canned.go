@@ -68,8 +68,10 @@ func startCannedNode(ctx context.Context, box *sandbox.Sandbox, takes time.Durat
 	return n, box.Client.Create(ctx, &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: nodeName},
 		Status: corev1.NodeStatus{
-			Addresses:       []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: process.Loopback.String()}},
-			DaemonEndpoints: corev1.NodeDaemonEndpoints{KubeletEndpoint: corev1.DaemonEndpoint{Port: int32(listener.Addr().(*net.TCPAddr).Port)}},
+			Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: process.Loopback.String()}},
+			DaemonEndpoints: corev1.NodeDaemonEndpoints{
+				KubeletEndpoint: corev1.DaemonEndpoint{Port: int32(listener.Addr().(*net.TCPAddr).Port)},
+			},
 		},
 	})
 }
@@ -80,7 +82,8 @@ func (n *cannedNode) serve(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	remotecommand.ServeExec(w, r, n, r.PathValue("namespace")+"/"+r.PathValue("pod"), "", pko.Container, r.URL.Query()["command"],
+	remotecommand.ServeExec(w, r, n, r.PathValue("namespace")+"/"+r.PathValue("pod"),
+		"", pko.Container, r.URL.Query()["command"],
 		streams, time.Hour, remotecommand.DefaultStreamCreationTimeout, remotecommand.SupportedStreamingProtocols)
 }
 
@@ -140,7 +143,8 @@ func cannedReport(stack string) *report.Report {
 			URN: fmt.Sprintf("urn:pulumi:production::%s::aws:ec2/instance:Instance::web-%d", stack, i),
 			Differences: []report.Difference{{
 				Path: "vpcSecurityGroupIds[0]", Change: report.Changed,
-				Old: "sg-0123456789abcdef0", New: "sg-0fedcba9876543210", OldDigest: "0123456789abcdef", NewDigest: "fedcba9876543210",
+				Old: "sg-0123456789abcdef0", New: "sg-0fedcba9876543210",
+				OldDigest: "0123456789abcdef", NewDigest: "fedcba9876543210",
 			}},
 		})
 	}

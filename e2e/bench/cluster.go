@@ -31,9 +31,12 @@ type cluster struct {
 }
 
 // withCluster seeds the tenants, starts the shipped manager, and calls measure once that is at rest.
-func (b *bench) withCluster(ctx context.Context, tenants []tenant, runTakes time.Duration, measure func(*cluster) error) (err error) {
+func (b *bench) withCluster(
+	ctx context.Context, tenants []tenant, runTakes time.Duration, measure func(*cluster) error,
+) (err error) {
 	c := &cluster{}
-	if c.Sandbox, err = sandbox.Start(ctx, sandbox.Options{Bare: true, Install: sandbox.Kustomize("config/default")}); err != nil {
+	c.Sandbox, err = sandbox.Start(ctx, sandbox.Options{Bare: true, Install: sandbox.Kustomize("config/default")})
+	if err != nil {
 		return err
 	}
 	defer func() {
@@ -76,7 +79,8 @@ func (b *bench) withCluster(ctx context.Context, tenants []tenant, runTakes time
 	return measure(c)
 }
 
-// awaitAPIServer returns once the API server has the seeded checks in its own cache, as one in service would. Until then it refuses watches.
+// awaitAPIServer returns once the API server has the seeded checks in its own cache, as one in service would.
+// Until then it refuses watches.
 func (c *cluster) awaitAPIServer(ctx context.Context) error {
 	return await(ctx, "the API server to read the fleet", time.Second, func(ctx context.Context) (bool, error) {
 		changes, err := c.Client.Watch(ctx, &v1alpha1.DriftCheckList{}, client.InNamespace(metav1.NamespaceDefault))

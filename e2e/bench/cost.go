@@ -32,8 +32,14 @@ type trial struct {
 }
 
 var trials = []trial{
-	{5, 15, []string{bare, inCluster, local}, []comparison{{inCluster, bare, atMost(1.25)}, {local, bare, atMost(1.10)}}},
-	{200, 5, []string{bare, inCluster, upRefresh}, []comparison{{inCluster, bare, atMost(1.05)}, {inCluster, upRefresh, atMost(0.85)}}},
+	{
+		5, 15, []string{bare, inCluster, local},
+		[]comparison{{inCluster, bare, atMost(1.25)}, {local, bare, atMost(1.10)}},
+	},
+	{
+		200, 5, []string{bare, inCluster, upRefresh},
+		[]comparison{{inCluster, bare, atMost(1.05)}, {inCluster, upRefresh, atMost(0.85)}},
+	},
 }
 
 func (b *bench) costAtDefaultRate(ctx context.Context) error { return b.cost(ctx, nil) }
@@ -52,13 +58,15 @@ func (b *bench) cost(ctx context.Context, rate map[string]string) error {
 				return err
 			}
 			for _, way := range t.ways {
-				b.report(fmt.Sprintf("%d resources: %s, median of %d", t.resources, way, t.repeats), median(times[way]), "s", noTarget)
+				b.report(fmt.Sprintf("%d resources: %s, median of %d", t.resources, way, t.repeats),
+					median(times[way]), "s", noTarget)
 			}
 			for _, c := range t.comparisons {
 				if rate != nil {
 					c.want = noTarget
 				}
-				b.report(fmt.Sprintf("%d resources: %s against %s", t.resources, c.way, c.against), median(times[c.way])/median(times[c.against]), "times", c.want)
+				b.report(fmt.Sprintf("%d resources: %s against %s", t.resources, c.way, c.against),
+					median(times[c.way])/median(times[c.against]), "times", c.want)
 			}
 		}
 		return nil
@@ -77,7 +85,9 @@ func (b *bench) ways(ctx context.Context, box *sandbox.Sandbox, stack *deployed)
 		bare:      command("pulumi", "refresh", "--preview-only", "--non-interactive"),
 		upRefresh: command("pulumi", "up", "--refresh", "--yes", "--skip-preview", "--non-interactive"),
 		local:     command(b.checkout.Path("bin", "plumbline"), "check", "--dir", "."),
-		inCluster: func() (time.Duration, error) { return timeCheck(ctx, box.Client, metav1.NamespaceDefault, stack.name) },
+		inCluster: func() (time.Duration, error) {
+			return timeCheck(ctx, box.Client, metav1.NamespaceDefault, stack.name)
+		},
 	}
 }
 

@@ -35,7 +35,9 @@ type deployed struct {
 
 // withSandbox runs measure on a whole sandbox, with the shipped manager.
 func (b *bench) withSandbox(ctx context.Context, measure func(*sandbox.Sandbox) error) error {
-	box, err := sandbox.Start(ctx, sandbox.Options{Install: sandbox.Kustomize("config/default"), ManagerProgram: b.checkout.Path("bin", "plumbline")})
+	box, err := sandbox.Start(ctx, sandbox.Options{
+		Install: sandbox.Kustomize("config/default"), ManagerProgram: b.checkout.Path("bin", "plumbline"),
+	})
 	if err != nil {
 		return err
 	}
@@ -51,7 +53,10 @@ func deploy(ctx context.Context, box *sandbox.Sandbox, resources int, env map[st
 		declared = append(declared, fmt.Sprintf(`"map%d": {"type": "kubernetes:core/v1:ConfigMap", "properties": `+
 			`{"metadata": {"namespace": "default", "name": "%s-%[1]d", "labels": {"stack": %[2]q}}, "data": {"mode": "strict"}}}`, i, name))
 	}
-	program := &operator.Program{ObjectMeta: object, Program: map[string]json.RawMessage{"resources": []byte("{" + strings.Join(declared, ",") + "}")}}
+	program := &operator.Program{
+		ObjectMeta: object,
+		Program:    map[string]json.RawMessage{"resources": []byte("{" + strings.Join(declared, ",") + "}")},
+	}
 	stack := &operator.Stack{ObjectMeta: object, Spec: operator.StackSpec{
 		Stack: pulumiStack, ProgramRef: &corev1.LocalObjectReference{Name: name}, EnvRefs: map[string]operator.EnvRef{},
 	}}
@@ -101,7 +106,8 @@ func timeCheck(ctx context.Context, c client.WithWatch, namespace, stack string)
 	if err := c.Create(ctx, check); err != nil {
 		return 0, err
 	}
-	changes, err := c.Watch(ctx, &v1alpha1.DriftCheckList{}, client.InNamespace(namespace), client.MatchingFields{"metadata.name": check.Name},
+	changes, err := c.Watch(ctx, &v1alpha1.DriftCheckList{}, client.InNamespace(namespace),
+		client.MatchingFields{"metadata.name": check.Name},
 		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: check.ResourceVersion}})
 	if err != nil {
 		return 0, err

@@ -32,7 +32,9 @@ func rounds(s shape) func(*bench, context.Context) error {
 	}
 	return func(b *bench, ctx context.Context) error {
 		return b.withCluster(ctx, tenants, 0, func(c *cluster) error {
-			for _, step := range []func(context.Context, *cluster) error{b.round, b.quiet, b.newPolicy, b.memory, b.lists, b.restart} {
+			for _, step := range []func(context.Context, *cluster) error{
+				b.round, b.quiet, b.newPolicy, b.memory, b.lists, b.restart,
+			} {
 				if err := step(ctx, c); err != nil {
 					return err
 				}
@@ -62,7 +64,8 @@ func (c *cluster) nextSlot(ctx context.Context) (time.Time, error) {
 		return slot, err
 	}
 	if time.Until(slot) < 2*time.Second {
-		return slot, errors.New("the slot came before the policies were ready for it: the machine is too busy to measure on")
+		return slot, errors.New(
+			"the slot came before the policies were ready for it: the machine is too busy to measure on")
 	}
 	return slot, pause(ctx, time.Until(slot)-2*time.Second)
 }
@@ -103,7 +106,8 @@ func (b *bench) round(ctx context.Context, c *cluster) error {
 	b.report("from the slot to the first run", runs[0].began.Sub(slot).Seconds(), "s", under(1))
 	b.report("from the slot to the last run", runs[len(runs)-1].began.Sub(slot).Seconds(), "s", noTarget)
 	b.report("webhook latency, median", 1000*median(latencies), "ms", noTarget)
-	b.report(fmt.Sprintf("webhook latency, 99th percentile of %d", len(latencies)), 1000*percentile(latencies, 99), "ms", under(50))
+	b.report(fmt.Sprintf("webhook latency, 99th percentile of %d", len(latencies)),
+		1000*percentile(latencies, 99), "ms", under(50))
 	b.report("API writes per check", made.sum(call.writes)/checks, "", atMost(8))
 	b.report("API requests per check", cost.requests, "", noTarget)
 	made.print(checks)
@@ -141,13 +145,17 @@ func (c *cluster) awaitResults(ctx context.Context, slot time.Time) error {
 		}
 		var inSync, drifted int
 		for _, policy := range policies {
-			if slices.ContainsFunc(policy.Status.Stacks, func(s v1alpha1.StackSummary) bool { return s.LastCheckTime.Time.Before(slot) }) {
+			if slices.ContainsFunc(policy.Status.Stacks, func(s v1alpha1.StackSummary) bool {
+				return s.LastCheckTime.Time.Before(slot)
+			}) {
 				return false, nil
 			}
 			inSync, drifted = inSync+int(policy.Status.Summary.InSync), drifted+int(policy.Status.Summary.Drifted)
 		}
 		if drifted != c.stacks/20 || inSync != c.stacks-drifted {
-			return false, fmt.Errorf("of %d Stacks, a twentieth of them drifted, the policies show %d in sync and %d drifted", c.stacks, inSync, drifted)
+			return false, fmt.Errorf(
+				"of %d Stacks, a twentieth of them drifted, the policies show %d in sync and %d drifted",
+				c.stacks, inSync, drifted)
 		}
 		return true, nil
 	})
@@ -159,7 +167,8 @@ func (b *bench) quiet(ctx context.Context, c *cluster) error {
 		return err
 	}
 	after, err := c.read(ctx)
-	b.report(fmt.Sprintf("writes between slots, in %s", quietWindow), after.calls.since(before.calls).sum(call.writes), "", exactly(0))
+	b.report(fmt.Sprintf("writes between slots, in %s", quietWindow),
+		after.calls.since(before.calls).sum(call.writes), "", exactly(0))
 	return err
 }
 

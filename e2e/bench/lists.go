@@ -51,7 +51,8 @@ func (c *cluster) showStatus(ctx context.Context) error {
 	}
 	drifted, inSync := bytes.Count(rows, []byte(" Drifted ")), bytes.Count(rows, []byte(" InSync "))
 	if drifted != c.stacks/20 || inSync != c.stacks-drifted {
-		return fmt.Errorf("of %d Stacks, a twentieth of them drifted, it shows %d in sync and %d drifted", c.stacks, inSync, drifted)
+		return fmt.Errorf("of %d Stacks, a twentieth of them drifted, it shows %d in sync and %d drifted",
+			c.stacks, inSync, drifted)
 	}
 	return nil
 }

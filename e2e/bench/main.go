@@ -42,9 +42,18 @@ var scenarios = []scenario{
 	{"cost-default", "one check, real Pulumi, the provider's default rate limit", (*bench).costAtDefaultRate},
 	{"cost-lifted", "one check, real Pulumi, the rate limit lifted on both sides", (*bench).costAtLiftedRate},
 	{"cost-memory", "the runner on 2,000 resources, real Pulumi", (*bench).runnerMemory},
-	{"fleet-500", "500 Stacks, 50 policies, 5 namespaces; canned reports", rounds(shape{namespaces: 5, policies: 10, stacks: 10})},
-	{"fleet-5000", "5,000 Stacks, 500 policies, 50 namespaces; canned reports", rounds(shape{namespaces: 50, policies: 10, stacks: 10})},
-	{"fleet-one-policy", "5,000 Stacks under one policy; canned reports", rounds(shape{namespaces: 1, policies: 1, stacks: 5000})},
+	{
+		"fleet-500", "500 Stacks, 50 policies, 5 namespaces; canned reports",
+		rounds(shape{namespaces: 5, policies: 10, stacks: 10}),
+	},
+	{
+		"fleet-5000", "5,000 Stacks, 500 policies, 50 namespaces; canned reports",
+		rounds(shape{namespaces: 50, policies: 10, stacks: 10}),
+	},
+	{
+		"fleet-one-policy", "5,000 Stacks under one policy; canned reports",
+		rounds(shape{namespaces: 1, policies: 1, stacks: 5000}),
+	},
 	{"backlog", "4,000 slow Stacks beside 10, both due every minute; canned reports", (*bench).backlog},
 }
 

@@ -139,7 +139,9 @@ func (c calls) sum(pick func(call) bool) (total float64) {
 
 // print lists the kinds that come to a hundredth of a request per check, or more.
 func (c calls) print(checks float64) {
-	for _, kind := range slices.SortedFunc(maps.Keys(c), func(a, b call) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) }) {
+	for _, kind := range slices.SortedFunc(maps.Keys(c), func(a, b call) int {
+		return strings.Compare(fmt.Sprint(a), fmt.Sprint(b))
+	}) {
 		if share := c[kind] / checks; share >= 0.01 {
 			fmt.Printf("      %5.2f  %s %s %s\n", share, kind.verb, kind.resource, kind.code)
 		}

@@ -40,7 +40,8 @@ func probeWebhook(ctx context.Context, c *cluster, from time.Time) (stop func() 
 		for wait := time.Until(from); pause(probing, wait) == nil; wait = probePeriod {
 			for _, stage := range []string{"mutate", "validate"} {
 				began := time.Now()
-				url := fmt.Sprintf("https://%s/%s-drift-plumbline-dev-v1alpha1-driftcheck", c.Manager.WebhookAddress, stage)
+				url := fmt.Sprintf("https://%s/%s-drift-plumbline-dev-v1alpha1-driftcheck",
+					c.Manager.WebhookAddress, stage)
 				if err := admit(ctx, caller, url, review); err != nil {
 					ended <- fmt.Errorf("probing the webhook: %w", err)
 					return
@@ -60,7 +61,8 @@ func probeWebhook(ctx context.Context, c *cluster, from time.Time) (stop func() 
 // webhookClient trusts what the API server does.
 func webhookClient(ctx context.Context, c *cluster) (*http.Client, error) {
 	var configuration admissionregistrationv1.ValidatingWebhookConfiguration
-	if err := c.Client.Get(ctx, client.ObjectKey{Name: "plumbline-validating-webhook-configuration"}, &configuration); err != nil {
+	err := c.Client.Get(ctx, client.ObjectKey{Name: "plumbline-validating-webhook-configuration"}, &configuration)
+	if err != nil {
 		return nil, err
 	}
 	hook := configuration.Webhooks[0].ClientConfig
@@ -108,7 +110,9 @@ func (b *bench) newPolicy(ctx context.Context, c *cluster) error {
 	}
 	var times []time.Duration
 	for range 5 {
-		rival := &v1alpha1.DriftPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: policies[0].Namespace, Name: "rival"}, Spec: policies[0].Spec}
+		rival := &v1alpha1.DriftPolicy{
+			ObjectMeta: metav1.ObjectMeta{Namespace: policies[0].Namespace, Name: "rival"}, Spec: policies[0].Spec,
+		}
 		began := time.Now()
 		if err := c.Client.Create(ctx, rival, client.DryRunAll); err != nil {
 			return err

@@ -34,7 +34,9 @@ func (b *bench) runnerMemory(ctx context.Context) error {
 		}
 		patch := client.RawPatch(types.MergePatchType, []byte(`{"data": {"mode": "open"}}`))
 		for i := range largeStack {
-			changed := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: fmt.Sprint(stack.name, "-", i)}}
+			changed := &corev1.ConfigMap{
+				ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: fmt.Sprint(stack.name, "-", i)},
+			}
 			if err := box.Client.Patch(ctx, changed, patch); err != nil {
 				return err
 			}
@@ -56,7 +58,10 @@ func (b *bench) weighRunner(stack *deployed, drifted int) error {
 	if err != nil {
 		return err
 	}
-	request := report.Request{Mode: report.ModeRefresh, Stack: pulumiStack, TimeoutSeconds: 600, Parallel: int(v1alpha1.DefaultParallel), SkipUndeclared: true}
+	request := report.Request{
+		Mode: report.ModeRefresh, Stack: pulumiStack, TimeoutSeconds: 600,
+		Parallel: int(v1alpha1.DefaultParallel), SkipUndeclared: true,
+	}
 	if err := request.Encode(input); err != nil {
 		return err
 	}
@@ -77,9 +82,11 @@ func (b *bench) weighRunner(stack *deployed, drifted int) error {
 		return err
 	}
 	if !seen.Finished || seen.Resources != largeStack || len(seen.Drifted) != drifted {
-		return fmt.Errorf("the runner read %d resources and found %d drifted, not %d and %d (failure: %v)", seen.Resources, len(seen.Drifted), largeStack, drifted, seen.Failure)
+		return fmt.Errorf("the runner read %d resources and found %d drifted, not %d and %d (failure: %v)",
+			seen.Resources, len(seen.Drifted), largeStack, drifted, seen.Failure)
 	}
-	b.report(fmt.Sprintf("runner's peak resident memory, %d of %d resources drifted", drifted, largeStack), peak, "MiB", under(100))
+	b.report(fmt.Sprintf("runner's peak resident memory, %d of %d resources drifted", drifted, largeStack),
+		peak, "MiB", under(100))
 	largest := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
 	b.report("the same for the largest of Pulumi's processes", largest, "MiB", noTarget)
 	return nil

@@ -81,12 +81,14 @@ func (s *seeder) addStack(name string, policy *v1alpha1.DriftPolicy) {
 	commit := text.Digest(40, s.namespace, name)
 	stack := &pko.Stack{
 		ObjectMeta: s.meta(name, map[string]string{
-			teamLabel: policy.Name, "kustomize.toolkit.fluxcd.io/name": "stacks", "kustomize.toolkit.fluxcd.io/namespace": s.namespace,
+			teamLabel: policy.Name, "kustomize.toolkit.fluxcd.io/name": "stacks",
+			"kustomize.toolkit.fluxcd.io/namespace": s.namespace,
 		}),
 		Spec: pko.StackSpec{Stack: "example/" + name + "/production"},
 		Status: pko.StackStatus{ObservedGeneration: 1, LastUpdate: &pko.LastUpdate{
 			Name: name + "-19a2b3c4d5e", Generation: 1, Type: string(pko.UpdateUp), State: "succeeded",
-			LastAttemptedCommit: commit, LastSuccessfulCommit: commit, LastResyncTime: metav1.NewTime(s.now.AddDate(0, -1, 0)),
+			LastAttemptedCommit: commit, LastSuccessfulCommit: commit,
+			LastResyncTime: metav1.NewTime(s.now.AddDate(0, -1, 0)),
 		}},
 	}
 	stack.Finalizers = []string{"finalizer.stack.pulumi.com"}
@@ -122,9 +124,11 @@ func (s *seeder) addHistory(stack *pko.Stack, policy *v1alpha1.DriftPolicy) *sta
 		check := scheduledCheck(stack, policy.Name, at.Time)
 		check.UID, check.Generation, check.CreationTimestamp = uuid.NewUUID(), 1, at
 		check.Status = v1alpha1.DriftCheckStatus{
-			ObservedGeneration: 1, Phase: v1alpha1.PhaseComplete, PolicyName: policy.Name, Revision: stack.Revision(), StartTime: &at, CompletionTime: &at,
+			ObservedGeneration: 1, Phase: v1alpha1.PhaseComplete, PolicyName: policy.Name,
+			Revision: stack.Revision(), StartTime: &at, CompletionTime: &at,
 			Conditions: []metav1.Condition{{
-				Type: v1alpha1.ConditionComplete, Status: metav1.ConditionTrue, Reason: seen.Reason, Message: seen.Message,
+				Type: v1alpha1.ConditionComplete, Status: metav1.ConditionTrue,
+				Reason: seen.Reason, Message: seen.Message,
 				ObservedGeneration: 1, LastTransitionTime: at,
 			}},
 		}
@@ -164,7 +168,8 @@ func (s *seeder) add(resource string, kind schema.GroupVersionKind, object clien
 	var tree map[string]any
 	s.note(json.Unmarshal(s.encode(object), &tree))
 	object.SetManagedFields([]metav1.ManagedFieldsEntry{{
-		Manager: "seed", Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: kind.GroupVersion().String(), Time: new(metav1.NewTime(s.now)),
+		Manager: "seed", Operation: metav1.ManagedFieldsOperationUpdate,
+		APIVersion: kind.GroupVersion().String(), Time: new(metav1.NewTime(s.now)),
 		FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(string(s.encode(fieldsOf(tree)))),
 	}})
 	key := strings.Join([]string{"/registry", resource, s.namespace, object.GetName()}, "/")

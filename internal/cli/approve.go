@@ -78,9 +78,11 @@ func (f *fix) findWaiting(ctx context.Context, digest string) error {
 	case f.check == nil && fleet.DetailOf(objects, f.app.Clock.Now()).State == fleet.Drifted:
 		return fmt.Errorf("no plan waits for approval in %s. To make one: %s", f.name(), f.command("remediate"))
 	case f.check == nil:
-		return fmt.Errorf("no plan waits for approval in %s, and no drift is known. To look now: %s", f.name(), f.command("check"))
+		return fmt.Errorf("no plan waits for approval in %s, and no drift is known. To look now: %s",
+			f.name(), f.command("check"))
 	case !f.check.AwaitsApproval():
-		return fmt.Errorf("the plan for %s is already approved. To follow it: %s", f.name(), f.command("diff", "--check", f.check.Name))
+		return fmt.Errorf("the plan for %s is already approved. To follow it: %s",
+			f.name(), f.command("diff", "--check", f.check.Name))
 	case digest != "" && !strings.EqualFold(digest, f.check.Status.Remediation.PlanDigest):
 		return fmt.Errorf("the plan that waits in %s is %s, not %s, so nothing was approved. To review it: %s",
 			f.name(), f.check.Status.Remediation.PlanDigest, digest, f.command("approve"))

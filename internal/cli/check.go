@@ -36,13 +36,15 @@ a check failed, was skipped or could not read everything.`,
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		if local.wanted() {
 			if len(names) > 0 || *selector != "" || *all {
-				return errors.New("--dir, --stack and --policy check a local project, and do not go with the names of Stacks, -l or --all")
+				return errors.New(
+					"--dir, --stack and --policy check a local project, and do not go with the names of Stacks, -l or --all")
 			}
 			local.timeout = *timeout
 			return local.run(cmd.Context(), app, output.format)
 		}
 		if (len(names) > 0 || *selector != "") == *all {
-			return errors.New("say what to check, with one of: the names of Stacks, -l SELECTOR, --all, or --dir for a local project")
+			return errors.New(
+				"say what to check, with one of: the names of Stacks, -l SELECTOR, --all, or --dir for a local project")
 		}
 		c, err := flags.connect()
 		if err != nil {
@@ -65,7 +67,9 @@ a check failed, was skipped or could not read everything.`,
 }
 
 // checkNow returns the checks that ended. If some were deleted first, it returns an error as well.
-func checkNow(ctx context.Context, app *App, c *cluster, names []string, selector string, timeout time.Duration) ([]v1alpha1.DriftCheck, error) {
+func checkNow(
+	ctx context.Context, app *App, c *cluster, names []string, selector string, timeout time.Duration,
+) ([]v1alpha1.DriftCheck, error) {
 	stacks, err := c.stacks(ctx, names, selector)
 	if err != nil {
 		return nil, err
@@ -117,10 +121,13 @@ func printChecks(app *App, format string, checks []v1alpha1.DriftCheck, single b
 	summary := func(check *v1alpha1.DriftCheck) v1alpha1.StackSummary {
 		return v1alpha1.StackSummary{Name: stackOf(check), Result: check.Status.Result, Severity: check.Status.Severity}
 	}
-	slices.SortFunc(checks, func(a, b v1alpha1.DriftCheck) int { return fleet.WorstSummaryFirst(summary(&a), summary(&b)) })
+	slices.SortFunc(checks, func(a, b v1alpha1.DriftCheck) int {
+		return fleet.WorstSummaryFirst(summary(&a), summary(&b))
+	})
 	checked, results := make([]render.Checked, len(checks)), make([]v1alpha1.Result, len(checks))
 	for i := range checks {
-		checked[i], results[i] = render.Checked{Stack: stackOf(&checks[i]), Status: &checks[i].Status}, checks[i].Status.Result
+		checked[i] = render.Checked{Stack: stackOf(&checks[i]), Status: &checks[i].Status}
+		results[i] = checks[i].Status.Result
 	}
 
 	var err error

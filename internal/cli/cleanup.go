@@ -98,7 +98,9 @@ func (c *cleanup) run(ctx context.Context) error {
 	}
 	for i := range c.stackDrifts {
 		stored := &c.stackDrifts[i]
-		failures = errors.Join(failures, c.clean(ctx, "stackdrift", stored, func() error { return c.cluster.Delete(ctx, stored) }))
+		failures = errors.Join(failures, c.clean(ctx, "stackdrift", stored, func() error {
+			return c.cluster.Delete(ctx, stored)
+		}))
 	}
 	return failures
 }
@@ -108,7 +110,8 @@ func (c *cleanup) gather(ctx context.Context) error {
 	var stacks pko.StackList
 	var checks v1alpha1.DriftCheckList
 	for _, list := range []client.ObjectList{&stacks, &checks} {
-		if err := c.cluster.List(ctx, list, client.InNamespace(c.cluster.namespaceIfGiven())); err != nil && !meta.IsNoMatchError(err) {
+		err := c.cluster.List(ctx, list, client.InNamespace(c.cluster.namespaceIfGiven()))
+		if err != nil && !meta.IsNoMatchError(err) {
 			return err
 		}
 	}
@@ -152,7 +155,8 @@ func (c *cleanup) refuseWhileManagerRuns(ctx context.Context) error {
 		}
 		leader, leaseErr := installation.Leader(ctx, c.cluster, c.app.Clock.Now())
 		if err = errors.Join(err, leaseErr); leader != "" {
-			return fmt.Errorf("the manager %s is running, and would put it all back. Stop it, and run this again once its pods have gone:\n  %s",
+			return fmt.Errorf("the manager %s is running, and would put it all back. "+
+				"Stop it, and run this again once its pods have gone:\n  %s",
 				installation, installation.ScaleCommand(0))
 		}
 	}
@@ -183,8 +187,8 @@ func (c *cleanup) unverifiedWarnings() (warnings []string) {
 	}
 	for _, stored := range c.stackDrifts {
 		stack := qualified(stored.Namespace, stored.Name)
-		rest := slices.DeleteFunc(slices.Clone(stored.Status.Unverified), func(resource v1alpha1.UnverifiedResource) bool {
-			return named[resourceOfStack{stack, resource.URN}]
+		rest := slices.DeleteFunc(slices.Clone(stored.Status.Unverified), func(u v1alpha1.UnverifiedResource) bool {
+			return named[resourceOfStack{stack, u.URN}]
 		})
 		if len(rest) > 0 {
 			warn("a fix of Stack "+stack, rest)

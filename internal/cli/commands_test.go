@@ -50,7 +50,8 @@ func TestMistakesAreRefusedWithTheFix(t *testing.T) {
 		"remediate net db --yes":        "name one Stack",
 		"hold net --for 1h --reason " + strings.Repeat("x", 501): "the limit is 500",
 	} {
-		if out, code := runOffline(t, append([]string{"plumbline"}, strings.Fields(line)...)...); code != 1 || !strings.Contains(out, want) {
+		out, code := runOffline(t, append([]string{"plumbline"}, strings.Fields(line)...)...)
+		if code != 1 || !strings.Contains(out, want) {
 			t.Errorf("%.40s: exit %d with %q, want 1 with %q", line, code, out, want)
 		}
 	}
@@ -69,8 +70,10 @@ func TestKubectlNames(t *testing.T) {
 func TestSpanFlag(t *testing.T) {
 	const refused = 0
 	for written, want := range map[string]time.Duration{
-		"90m": 90 * time.Minute, "720h": 720 * time.Hour, "7d": 168 * time.Hour, "1d12h": 36 * time.Hour, " 12H ": 12 * time.Hour, "1.5h": 90 * time.Minute,
-		"": refused, "12": refused, "0": refused, "0d": refused, "-1h": refused, "1d-1h": refused, "d": refused, "1w": refused, "200000d": refused,
+		"90m": 90 * time.Minute, "720h": 720 * time.Hour, "7d": 168 * time.Hour,
+		"1d12h": 36 * time.Hour, " 12H ": 12 * time.Hour, "1.5h": 90 * time.Minute,
+		"": refused, "12": refused, "0": refused, "0d": refused, "-1h": refused,
+		"1d-1h": refused, "d": refused, "1w": refused, "200000d": refused,
 	} {
 		var span spanFlag
 		if err := span.Set(written); span.Duration != want || (err != nil) != (want == refused) {
@@ -81,7 +84,10 @@ func TestSpanFlag(t *testing.T) {
 
 func TestNearest(t *testing.T) {
 	names := []string{"db", "network", "network-edge", "payments-api"}
-	for typed, want := range map[string]string{"netwokr": "network", "Network ": "network", "payments": "payments-api", "dbb": "db", "dns": "", "x": "", "": ""} {
+	for typed, want := range map[string]string{
+		"netwokr": "network", "Network ": "network", "payments": "payments-api",
+		"dbb": "db", "dns": "", "x": "", "": "",
+	} {
 		if got := nearest(typed, names); got != want {
 			t.Errorf("nearest(%q) = %q, want %q", typed, got, want)
 		}
@@ -94,7 +100,9 @@ func exitCodeOf(err error) int {
 }
 
 func TestExitCodeOfChecks(t *testing.T) {
-	for results, want := range map[string]int{"InSync InSync": 0, "InSync Drifted": 2, "Failed Drifted": 2, "InSync Failed": 1, "Incomplete": 1, "Skipped": 1} {
+	for results, want := range map[string]int{
+		"InSync InSync": 0, "InSync Drifted": 2, "Failed Drifted": 2, "InSync Failed": 1, "Incomplete": 1, "Skipped": 1,
+	} {
 		var parsed []v1alpha1.Result
 		for result := range strings.FieldsSeq(results) {
 			parsed = append(parsed, v1alpha1.Result(result))
@@ -123,9 +131,11 @@ func TestExitCodeOfAFix(t *testing.T) {
 		"a dry run":                  {saw: "Drifted", after: "Drifted", dryRun: true},
 		"a dry run whose plan fails": {saw: "Drifted", after: "Drifted", outcome: "Failed", dryRun: true, want: 1},
 	} {
-		check := &v1alpha1.DriftCheck{Spec: v1alpha1.DriftCheckSpec{DryRun: c.dryRun}, Status: v1alpha1.DriftCheckStatus{
-			Result: c.saw, Remediation: &v1alpha1.Remediation{Outcome: c.outcome}, Standing: &v1alpha1.Standing{Result: c.after},
-		}}
+		check := &v1alpha1.DriftCheck{Spec: v1alpha1.DriftCheckSpec{DryRun: c.dryRun},
+			Status: v1alpha1.DriftCheckStatus{
+				Result: c.saw, Remediation: &v1alpha1.Remediation{Outcome: c.outcome},
+				Standing: &v1alpha1.Standing{Result: c.after},
+			}}
 		if got := exitCodeOf(fixExit(check)); got != c.want {
 			t.Errorf("%s: exit %d, want %d", name, got, c.want)
 		}

@@ -25,26 +25,36 @@ func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc
 }
 
 // completeStack completes the only argument of a command.
-func (f *clusterFlags) completeStack(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+func (f *clusterFlags) completeStack(
+	cmd *cobra.Command, args []string, prefix string,
+) ([]string, cobra.ShellCompDirective) {
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
 	return f.completeStacks(cmd, args, prefix)
 }
 
-func (f *clusterFlags) completeStacks(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+func (f *clusterFlags) completeStacks(
+	cmd *cobra.Command, args []string, prefix string,
+) ([]string, cobra.ShellCompDirective) {
 	return offer(f.namesOf(cmd.Context(), pko.StackKind), args, prefix)
 }
 
-func (f *clusterFlags) completePolicies(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+func (f *clusterFlags) completePolicies(
+	cmd *cobra.Command, args []string, prefix string,
+) ([]string, cobra.ShellCompDirective) {
 	return offer(f.namesOf(cmd.Context(), policyKind), args, prefix)
 }
 
-func (f *clusterFlags) completeNamespaces(cmd *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
+func (f *clusterFlags) completeNamespaces(
+	cmd *cobra.Command, _ []string, prefix string,
+) ([]string, cobra.ShellCompDirective) {
 	return offer(f.namesOf(cmd.Context(), namespaceKind), nil, prefix)
 }
 
-func (f *clusterFlags) completeContexts(_ *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
+func (f *clusterFlags) completeContexts(
+	_ *cobra.Command, _ []string, prefix string,
+) ([]string, cobra.ShellCompDirective) {
 	config, err := f.config.ToRawKubeConfigLoader().RawConfig()
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveError

@@ -41,7 +41,8 @@ func (c *cluster) watchDeletions(ctx context.Context, selector labels.Selector, 
 
 func (d *deletedChecks) collect(events <-chan watch.Event) {
 	for event := range events {
-		if check, ok := event.Object.(*v1alpha1.DriftCheck); ok && event.Type == watch.Deleted && check.Spec.Scheduled == nil {
+		check, ok := event.Object.(*v1alpha1.DriftCheck)
+		if ok && event.Type == watch.Deleted && check.Spec.Scheduled == nil {
 			d.mu.Lock()
 			d.byUID[check.UID] = check
 			d.mu.Unlock()

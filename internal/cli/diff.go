@@ -47,11 +47,14 @@ It runs nothing. To look again now, use "check".`,
 		page := app.text()
 		switch {
 		case isData(output.format) && check == nil:
-			return fmt.Errorf("%s has no check to show. To run one: %s", detail.Name, c.command("check", detail.Name, "-n", detail.Namespace))
+			return fmt.Errorf("%s has no check to show. To run one: %s", detail.Name,
+				c.command("check", detail.Name, "-n", detail.Namespace))
 		case isData(output.format):
 			return render.Object(app.Out, output.format, printable(*check))
 		case output.format == formatMarkdown:
-			return render.Markdown(app.Out, []render.Checked{{Stack: qualified(detail.Namespace, detail.Name), Status: status}})
+			return render.Markdown(app.Out, []render.Checked{
+				{Stack: qualified(detail.Namespace, detail.Name), Status: status},
+			})
 		case *checkName != "":
 			describeCheck(page, check, app.Clock.Now())
 		default:
@@ -67,7 +70,8 @@ func describeStack(page *render.Text, c *cluster, detail fleet.Detail, now time.
 	if detail.Result == "" {
 		present.Message = ""
 	}
-	page.Headline(qualified(detail.Namespace, detail.Name), present.Result, present.Severity, present.Reason, present.Message)
+	page.Headline(qualified(detail.Namespace, detail.Name), present.Result,
+		present.Severity, present.Reason, present.Message)
 	if detail.Since != nil {
 		page.Fact("Since", render.Moment(detail.Since.Time, now))
 	}
@@ -117,7 +121,8 @@ func policyFact(stack fleet.Stack, now time.Time) string {
 func describeCheck(page *render.Text, check *v1alpha1.DriftCheck, now time.Time) {
 	status := &check.Status
 	page.Headline(stackOf(check), status.Result, status.Severity, status.Reason, status.Message)
-	page.Fact("Check", fmt.Sprintf("%s (%s, %s)", check.Name, render.Action(check.Spec), cmp.Or(status.Phase, v1alpha1.PhasePending)))
+	page.Fact("Check",
+		fmt.Sprintf("%s (%s, %s)", check.Name, render.Action(check.Spec), cmp.Or(status.Phase, v1alpha1.PhasePending)))
 	page.Fact("Time", render.Moment(fleet.TimeOf(check), now))
 	page.Fact("By", fleet.StartedBy(check))
 	page.Fact("Revision", status.Revision)

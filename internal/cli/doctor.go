@@ -38,7 +38,9 @@ It exits with 1 if there is a problem, and otherwise with 0.`,
 		if err := cmp.Or(err, apiextensionsv1.AddToScheme(c.Scheme())); err != nil {
 			return err
 		}
-		results, err := doctor.Doctor{Client: c, Versions: versions, Namespace: c.namespaceIfGiven(), Now: app.Clock.Now()}.Examine(cmd.Context())
+		results, err := doctor.Doctor{
+			Client: c, Versions: versions, Namespace: c.namespaceIfGiven(), Now: app.Clock.Now(),
+		}.Examine(cmd.Context())
 		if err != nil {
 			return err
 		}
@@ -66,11 +68,13 @@ func printDiagnosis(out io.Writer, results []doctor.Result) {
 	counts := map[doctor.Status]int{}
 	for _, r := range results {
 		counts[r.Status]++
-		fmt.Fprintf(out, "%s%-*s%s\n", paint[r.Status](fmt.Sprintf("%-*s", statusWidth, r.Status)), topicWidth, r.Topic, render.SafeLines(r.Message, indent))
+		fmt.Fprintf(out, "%s%-*s%s\n", paint[r.Status](fmt.Sprintf("%-*s", statusWidth, r.Status)),
+			topicWidth, r.Topic, render.SafeLines(r.Message, indent))
 		if r.Fix != "" {
 			fmt.Fprintf(out, "%s%s %s\n", indent, style.Bold("Fix:"), render.Safe(r.Fix))
 		}
 	}
 	fmt.Fprintf(out, "\n%s, %s, %d unchecked.\n",
-		text.Count(counts[doctor.Problem], "problem"), text.Count(counts[doctor.Warning], "warning"), counts[doctor.Unchecked])
+		text.Count(counts[doctor.Problem], "problem"),
+		text.Count(counts[doctor.Warning], "warning"), counts[doctor.Unchecked])
 }

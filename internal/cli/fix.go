@@ -64,7 +64,8 @@ func (f *fix) refuseIfFrozen(ctx context.Context) error {
 	now := f.app.Clock.Now()
 	if freezes := f.cluster.freezesOn(ctx, f.stack, now); len(freezes) > 0 {
 		return fmt.Errorf("%s cannot be fixed, as %s\nTo end the hold: %s",
-			f.name(), render.Safe(render.FreezeSentence(freezes[0], now)), f.cluster.command(freezes[0].Release(f.stack.Namespace, f.stack.Name)...))
+			f.name(), render.Safe(render.FreezeSentence(freezes[0], now)),
+			f.cluster.command(freezes[0].Release(f.stack.Namespace, f.stack.Name)...))
 	}
 	return nil
 }
@@ -96,7 +97,8 @@ func (f *fix) askUntilSettled(ctx context.Context) error {
 		if err := f.showPlan(); err != nil {
 			return err
 		}
-		yes, err := f.app.confirm(ctx, fmt.Sprintf("This will %s in %s. Go ahead?", render.PlanOf(f.check.Status.Remediation).Held(), f.name()))
+		yes, err := f.app.confirm(ctx,
+			fmt.Sprintf("This will %s in %s. Go ahead?", render.PlanOf(f.check.Status.Remediation).Held(), f.name()))
 		switch {
 		case ctx.Err() != nil:
 			return errInterrupted
@@ -115,11 +117,14 @@ func (f *fix) askUntilSettled(ctx context.Context) error {
 // approve approves the plan that was read, and so shown, and no later one. Then it waits.
 func (f *fix) approve(ctx context.Context) error {
 	digest := f.check.Status.Remediation.PlanDigest
-	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"uid":%q},"spec":{"approvedPlan":%q}}`, f.check.UID, digest))
+	patch := client.RawPatch(types.MergePatchType,
+		fmt.Appendf(nil, `{"metadata":{"uid":%q},"spec":{"approvedPlan":%q}}`, f.check.UID, digest))
 	if err := f.cluster.Patch(ctx, f.check.DeepCopy(), patch); err != nil {
 		var fresh v1alpha1.DriftCheck
-		if f.cluster.Get(ctx, client.ObjectKeyFromObject(f.check), &fresh) == nil && (fresh.Ended() || fresh.Status.Remediation == nil || fresh.Status.Remediation.PlanDigest != digest) {
-			return fmt.Errorf("the drift changed since that plan was made, so it was not approved. To plan again: %s", f.command("remediate"))
+		if f.cluster.Get(ctx, client.ObjectKeyFromObject(f.check), &fresh) == nil &&
+			(fresh.Ended() || fresh.Status.Remediation == nil || fresh.Status.Remediation.PlanDigest != digest) {
+			return fmt.Errorf("the drift changed since that plan was made, so it was not approved. To plan again: %s",
+				f.command("remediate"))
 		}
 		return fmt.Errorf("approving the plan for %s: %w", f.name(), err)
 	}

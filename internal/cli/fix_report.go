@@ -71,7 +71,12 @@ func (f *fix) describeEnd(page *render.Text) {
 	switch outcome := remediation.Outcome; {
 	case check.AwaitsApproval():
 		page.Linef("%s to %s.", page.Warn("Waiting for approval"), render.PlanOf(remediation).Held())
-		f.cluster.suggestSteps(page, []fleet.Step{{Why: "Approve it", Args: []string{"approve", f.stack.Name, "-n", f.stack.Namespace, "--plan", remediation.PlanDigest}}})
+		f.cluster.suggestSteps(page, []fleet.Step{
+			{
+				Why:  "Approve it",
+				Args: []string{"approve", f.stack.Name, "-n", f.stack.Namespace, "--plan", remediation.PlanDigest},
+			},
+		})
 	case outcome == v1alpha1.OutcomeHealed, outcome == v1alpha1.OutcomeAdopted:
 		page.Linef("%s", page.Good(message))
 	case outcome == v1alpha1.OutcomeFailed:
@@ -82,7 +87,9 @@ func (f *fix) describeEnd(page *render.Text) {
 		page.Linef("%s", cmp.Or(message, "Nothing was applied."))
 	}
 	if check.Ended() && remediation.Outcome != "" && driftRemains(check) {
-		f.cluster.suggestSteps(page, []fleet.Step{{Why: "See the drift that remains", Args: []string{"diff", f.stack.Name, "-n", f.stack.Namespace}}})
+		f.cluster.suggestSteps(page, []fleet.Step{
+			{Why: "See the drift that remains", Args: []string{"diff", f.stack.Name, "-n", f.stack.Namespace}},
+		})
 	}
 }
 

@@ -80,8 +80,10 @@ func historyRows(checks []v1alpha1.DriftCheck, style render.Style, now time.Time
 			outcome = string(cmp.Or(status.Phase, v1alpha1.PhasePending))
 		}
 		row := []string{
-			check.Namespace, fleet.TimeOf(check).In(now.Location()).Format(time.RFC3339), check.Spec.StackRef.Name, check.Name, render.Action(check.Spec),
-			style.Result(status.Result, string(status.Result)), style.Severity(status.Severity), outcome, render.Safe(fleet.StartedBy(check)),
+			check.Namespace, fleet.TimeOf(check).In(now.Location()).Format(time.RFC3339),
+			check.Spec.StackRef.Name, check.Name, render.Action(check.Spec),
+			style.Result(status.Result, string(status.Result)), style.Severity(status.Severity),
+			outcome, render.Safe(fleet.StartedBy(check)),
 		}
 		if wide {
 			row = append(row, render.Safe(fix.ApprovedBy), messageCell(status.Message))

@@ -39,7 +39,8 @@ Checks go on. The hold ends by itself, or with "release".`,
 			return errors.New("say how long to hold, as in --for 12h")
 		}
 		if len(*reason) > freezeReasonLimit {
-			return fmt.Errorf("--reason has %d bytes, and the limit is %d: link to the details instead", len(*reason), freezeReasonLimit)
+			return fmt.Errorf("--reason has %d bytes, and the limit is %d: link to the details instead",
+				len(*reason), freezeReasonLimit)
 		}
 		ctx, now := cmd.Context(), app.Clock.Now()
 		c, held, err := choice.resolve(ctx, names)
@@ -49,7 +50,8 @@ Checks go on. The hold ends by itself, or with "release".`,
 		until := now.Add(span.Duration)
 		err = held.each(func(object client.Object, name string) error {
 			before, wasHeld := policy.FreezeOn(object, now)
-			if err := c.setFreeze(ctx, object, until.UTC().Format(time.RFC3339), strings.TrimSpace(*reason)); err != nil {
+			err := c.setFreeze(ctx, object, until.UTC().Format(time.RFC3339), strings.TrimSpace(*reason))
+			if err != nil {
 				return fmt.Errorf("%s is not on hold: %w", name, err)
 			}
 			fmt.Fprintf(app.Out, "%s is on hold until %s\n", name, render.Moment(until, now))
@@ -106,9 +108,10 @@ type freezeChoice struct {
 
 func bindFreezeChoice(cmd *cobra.Command) freezeChoice {
 	choice := freezeChoice{
-		flags:          bindCluster(cmd),
-		selector:       bindSelector(cmd, "Stacks"),
-		wholeNamespace: cmd.Flags().Bool("whole-namespace", false, cmd.Name()+" the Namespace itself, which covers every Stack in it"),
+		flags:    bindCluster(cmd),
+		selector: bindSelector(cmd, "Stacks"),
+		wholeNamespace: cmd.Flags().Bool("whole-namespace", false,
+			cmd.Name()+" the Namespace itself, which covers every Stack in it"),
 	}
 	cmd.ValidArgsFunction = choice.flags.completeStacks
 	return choice
@@ -123,7 +126,8 @@ type freezeTargets struct {
 func (h freezeChoice) resolve(ctx context.Context, names []string) (*cluster, freezeTargets, error) {
 	var targets freezeTargets
 	if (len(names) > 0 || *h.selector != "") == *h.wholeNamespace {
-		return nil, targets, fmt.Errorf("say what to %s, with one of: the names of Stacks, -l SELECTOR, or --whole-namespace", h.flags.cmd.Name())
+		return nil, targets, fmt.Errorf(
+			"say what to %s, with one of: the names of Stacks, -l SELECTOR, or --whole-namespace", h.flags.cmd.Name())
 	}
 	c, err := h.flags.connect()
 	if err != nil {
@@ -160,7 +164,9 @@ func (t freezeTargets) each(do func(object client.Object, name string) error) er
 // setFreeze writes the two annotations of a freeze. An empty value removes its annotation.
 func (c *cluster) setFreeze(ctx context.Context, object client.Object, until, reason string) error {
 	annotations := map[string]*string{}
-	for name, value := range map[string]string{v1alpha1.AnnotationHoldUntil: until, v1alpha1.AnnotationHoldReason: reason} {
+	for name, value := range map[string]string{
+		v1alpha1.AnnotationHoldUntil: until, v1alpha1.AnnotationHoldReason: reason,
+	} {
 		annotations[name] = nil
 		if value != "" {
 			annotations[name] = &value
@@ -184,7 +190,8 @@ func warnWhatNoHoldStops(ctx context.Context, app *App, c *cluster, stacks []pko
 	// The freeze is set by now, and applies whether or not checks can be read.
 	_ = c.eachCheck(ctx, stacks, func(check *v1alpha1.DriftCheck) {
 		if check.Status.Phase == v1alpha1.PhaseRemediating {
-			app.warnf("a fix of %s is under way (%s). A hold cannot stop an update that PKO has started.", check.Spec.StackRef.Name, check.Name)
+			app.warnf("a fix of %s is under way (%s). A hold cannot stop an update that PKO has started.",
+				check.Spec.StackRef.Name, check.Name)
 		}
 	})
 }
@@ -193,7 +200,8 @@ func warnOfRemainingFreezes(ctx context.Context, app *App, c *cluster, released 
 	now := app.Clock.Now()
 	warn := func(stack *pko.Stack, freezes []fleet.Freeze) {
 		for _, freeze := range freezes {
-			app.warnf("%s is still not fixed, as %s\nTo end that: %s", stack.Name, render.FreezeSentence(freeze, now), c.command(freeze.Release(stack.Namespace, stack.Name)...))
+			app.warnf("%s is still not fixed, as %s\nTo end that: %s", stack.Name, render.FreezeSentence(freeze, now),
+				c.command(freeze.Release(stack.Namespace, stack.Name)...))
 		}
 	}
 	if released.namespace == nil {

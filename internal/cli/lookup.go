@@ -21,7 +21,8 @@ import (
 // oneStack is the argument rule of a command that works on one Stack.
 func oneStack(cmd *cobra.Command, args []string) error {
 	if len(args) != 1 {
-		return fmt.Errorf("name one Stack, as in \"%s network\"; \"%s status\" lists them", cmd.CommandPath(), cmd.Root().DisplayName())
+		return fmt.Errorf("name one Stack, as in \"%s network\"; \"%s status\" lists them",
+			cmd.CommandPath(), cmd.Root().DisplayName())
 	}
 	return nil
 }
@@ -147,7 +148,8 @@ func (c *cluster) noneFound(what, selector string) string {
 		where, wider = "in any namespace", " Check --context."
 	}
 	if selector != "" {
-		return fmt.Sprintf("No %s match %q %s. To see their labels: kubectl get %s -A --show-labels", what, selector, where, strings.ToLower(what))
+		return fmt.Sprintf("No %s match %q %s. To see their labels: kubectl get %s -A --show-labels",
+			what, selector, where, strings.ToLower(what))
 	}
 	return fmt.Sprintf("No %s %s.%s", what, where, wider)
 }

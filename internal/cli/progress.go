@@ -65,6 +65,7 @@ func (p *progress) draw(frame int, elapsed time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.text != "" {
-		fmt.Fprintf(p.out, "%s%s%c %s %s%s", clearLine, wrapOff, frames[frame%len(frames)], elapsed.Truncate(time.Second), p.text, wrapOn)
+		fmt.Fprintf(p.out, "%s%s%c %s %s%s", clearLine, wrapOff, frames[frame%len(frames)],
+			elapsed.Truncate(time.Second), p.text, wrapOn)
 	}
 }

@@ -33,7 +33,9 @@ func (c *cluster) eachCheck(ctx context.Context, stacks []pko.Stack, visit func(
 	for i := range stacks {
 		byName[client.ObjectKeyFromObject(&stacks[i])] = &stacks[i]
 	}
-	options := &client.ListOptions{Namespace: c.Namespace, LabelSelector: fleet.ChecksSelector(stacks), Limit: checksPerPage}
+	options := &client.ListOptions{
+		Namespace: c.Namespace, LabelSelector: fleet.ChecksSelector(stacks), Limit: checksPerPage,
+	}
 	for {
 		var page v1alpha1.DriftCheckList
 		if err := c.List(ctx, &page, options); err != nil {
@@ -136,7 +138,9 @@ func (c *cluster) detail(ctx context.Context, app *App, name string) (fleet.Deta
 // addStack puts one Stack in objects, with its whole checks and its StackDrift.
 func (c *cluster) addStack(ctx context.Context, objects *fleet.Objects, stack *pko.Stack) error {
 	objects.Stacks = []pko.Stack{*stack}
-	err := c.eachCheck(ctx, objects.Stacks, func(check *v1alpha1.DriftCheck) { objects.Checks = append(objects.Checks, check) })
+	err := c.eachCheck(ctx, objects.Stacks, func(check *v1alpha1.DriftCheck) {
+		objects.Checks = append(objects.Checks, check)
+	})
 	if err == nil {
 		// The manager writes the StackDrift first, so one that is read last is not behind the checks.
 		objects.StackDrifts, err = c.stackDrifts(ctx, stack.Name)
@@ -145,7 +149,9 @@ func (c *cluster) addStack(ctx context.Context, objects *fleet.Objects, stack *p
 }
 
 // readChecks is eachCheck with progress, once there is more than a page to read.
-func (c *cluster) readChecks(ctx context.Context, app *App, stacks []pko.Stack, visit func(*v1alpha1.DriftCheck)) error {
+func (c *cluster) readChecks(
+	ctx context.Context, app *App, stacks []pko.Stack, visit func(*v1alpha1.DriftCheck),
+) error {
 	progress := app.progress()
 	defer progress.Stop()
 	read := 0
@@ -161,13 +167,16 @@ func (c *cluster) readChecks(ctx context.Context, app *App, stacks []pko.Stack, 
 func (c *cluster) freezesOn(ctx context.Context, stack *pko.Stack, now time.Time) []fleet.Freeze {
 	var namespace *metav1.PartialObjectMetadata
 	namespaces, _ := c.namespaces(ctx)
-	if i := slices.IndexFunc(namespaces, func(n metav1.PartialObjectMetadata) bool { return n.Name == stack.Namespace }); i >= 0 {
+	i := slices.IndexFunc(namespaces, func(n metav1.PartialObjectMetadata) bool { return n.Name == stack.Namespace })
+	if i >= 0 {
 		namespace = &namespaces[i]
 	}
 	return fleet.FreezesOn(stack, namespace, now)
 }
 
-func (c *cluster) listMetadata(ctx context.Context, kind schema.GroupVersionKind, namespace string) ([]metav1.PartialObjectMetadata, error) {
+func (c *cluster) listMetadata(
+	ctx context.Context, kind schema.GroupVersionKind, namespace string,
+) ([]metav1.PartialObjectMetadata, error) {
 	list := &metav1.PartialObjectMetadataList{}
 	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
 	err := c.List(ctx, list, client.InNamespace(namespace))

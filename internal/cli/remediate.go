@@ -48,7 +48,8 @@ that replaces or deletes a resource, then still waits for "approve".
 				return err
 			}
 		}
-		if err := f.start(ctx, v1alpha1.DriftCheckSpec{Action: v1alpha1.ActionRemediate, DryRun: *dryRun, RequireApproval: ask}); err != nil {
+		spec := v1alpha1.DriftCheckSpec{Action: v1alpha1.ActionRemediate, DryRun: *dryRun, RequireApproval: ask}
+		if err := f.start(ctx, spec); err != nil {
 			return err
 		}
 		if !ask {
@@ -101,7 +102,8 @@ func (f *fix) abandon(ctx context.Context, cause error) error {
 	withdrawn, err := f.cluster.withdraw(ctx, f.stack, f.check)
 	switch {
 	case err != nil:
-		return fmt.Errorf("%w. The DriftCheck %s could not be deleted, and applies nothing that is not approved: %w", cause, f.check.Name, err)
+		return fmt.Errorf("%w. The DriftCheck %s could not be deleted, and applies nothing that is not approved: %w",
+			cause, f.check.Name, err)
 	case !withdrawn && errors.Is(cause, errDeclined):
 		return f.report()
 	case !withdrawn:
@@ -114,7 +116,9 @@ func (f *fix) abandon(ctx context.Context, cause error) error {
 }
 
 // withdraw deletes a check, unless it has been approved or has applied something.
-func (c *cluster) withdraw(ctx context.Context, stack *pko.Stack, check *v1alpha1.DriftCheck) (withdrawn bool, err error) {
+func (c *cluster) withdraw(
+	ctx context.Context, stack *pko.Stack, check *v1alpha1.DriftCheck,
+) (withdrawn bool, err error) {
 	var fresh v1alpha1.DriftCheck
 	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		fresh = v1alpha1.DriftCheck{}
@@ -127,7 +131,8 @@ func (c *cluster) withdraw(ctx context.Context, stack *pko.Stack, check *v1alpha
 		if withdrawn = !applied && !approved; !withdrawn || fresh.Ended() {
 			return nil
 		}
-		if err := c.Delete(ctx, &fresh, client.Preconditions{UID: &fresh.UID, ResourceVersion: &fresh.ResourceVersion}); err != nil {
+		err := c.Delete(ctx, &fresh, client.Preconditions{UID: &fresh.UID, ResourceVersion: &fresh.ResourceVersion})
+		if err != nil {
 			return err
 		}
 		// The values of the Stack's open findings were on that check.

@@ -83,7 +83,8 @@ func newRootCommand(app *App) *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	group("Look at drift", newStatusCommand(app), newDiffCommand(app), newCheckCommand(app), newHistoryCommand(app), newUICommand(app))
+	group("Look at drift", newStatusCommand(app), newDiffCommand(app),
+		newCheckCommand(app), newHistoryCommand(app), newUICommand(app))
 	group("Act on drift",
 		newRemediateCommand(app), newApproveCommand(app), newAdoptCommand(app),
 		newHoldCommand(app), newReleaseCommand(app), newSuspendCommand(app), newResumeCommand(app))

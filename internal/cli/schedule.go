@@ -25,13 +25,15 @@ func newScheduleCommand(app *App) *cobra.Command {
   plumbline schedule @daily --after 2026-03-28T00:00:00Z --count 3 -o json`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
-				return errors.New(`give one cron expression, in quotes so that the shell leaves it alone: "*/15 * * * *"`)
+				return errors.New(
+					`give one cron expression, in quotes so that the shell leaves it alone: "*/15 * * * *"`)
 			}
 			return nil
 		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	cmd.Flags().StringVar(&zoneName, "time-zone", v1alpha1.DefaultTimeZone, "the IANA time zone that the expression is read in")
+	cmd.Flags().StringVar(&zoneName, "time-zone", v1alpha1.DefaultTimeZone,
+		"the IANA time zone that the expression is read in")
 	cmd.Flags().StringVar(&afterText, "after", "", "show fire times after this RFC 3339 time (default now)")
 	cmd.Flags().IntVar(&count, "count", 5, "how many fire times to show")
 	output := bindOutput(cmd)

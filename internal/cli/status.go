@@ -41,7 +41,8 @@ func newStatusCommand(app *App) *cobra.Command {
 			app.notef("%s", c.noneFound("Stacks", *selector))
 			return nil
 		}
-		if err := table.print(app, c, statusRows(stacks, render.NewStyle(app.Out), app.Clock.Now(), output.format == formatWide)); err != nil {
+		rows := statusRows(stacks, render.NewStyle(app.Out), app.Clock.Now(), output.format == formatWide)
+		if err := table.print(app, c, rows); err != nil {
 			return err
 		}
 		if !table.noHeaders {
@@ -59,7 +60,9 @@ func statusRows(stacks []fleet.Stack, style render.Style, now time.Time, wide bo
 		}
 		return render.Relative(t.Time, now)
 	}
-	header := []string{"NAMESPACE", "NAME", "STATUS", "SEVERITY", "SINCE", "POLICY", "LAST CHECK", "NEXT CHECK", "NOTES"}
+	header := []string{
+		"NAMESPACE", "NAME", "STATUS", "SEVERITY", "SINCE", "POLICY", "LAST CHECK", "NEXT CHECK", "NOTES",
+	}
 	if wide {
 		header = append(header, "MESSAGE")
 	}
@@ -78,7 +81,8 @@ func statusRows(stacks []fleet.Stack, style render.Style, now time.Time, wide bo
 		}
 		row := []string{
 			s.Namespace, s.Name, state, cmp.Or(style.Severity(s.Severity), emptyCell), when(s.Since),
-			cmp.Or(s.Policy, style.Dim("<unwatched>")), when(s.LastCheckTime), next, cmp.Or(notes(s, style, now), emptyCell),
+			cmp.Or(s.Policy, style.Dim("<unwatched>")), when(s.LastCheckTime),
+			next, cmp.Or(notes(s, style, now), emptyCell),
 		}
 		if wide {
 			row = append(row, messageCell(s.Message))
@@ -119,7 +123,9 @@ func notes(s fleet.Stack, style render.Style, now time.Time) string {
 func statusFooter(c *cluster, stacks []fleet.Stack) string {
 	counts := fleet.CountGroups(stacks)
 	var parts []string
-	for _, group := range []fleet.Group{fleet.GroupDrifted, fleet.GroupUnknown, fleet.GroupUnwatched, fleet.GroupInSync} {
+	for _, group := range []fleet.Group{
+		fleet.GroupDrifted, fleet.GroupUnknown, fleet.GroupUnwatched, fleet.GroupInSync,
+	} {
 		if counts[group] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[group], strings.ReplaceAll(string(group), "-", " ")))
 		}

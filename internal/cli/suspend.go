@@ -37,7 +37,8 @@ func suspension(app *App, suspend bool, cmd *cobra.Command) *cobra.Command {
 	cmd.ValidArgsFunction = flags.completePolicies
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		if (len(names) > 0 || *selector != "") == *all {
-			return fmt.Errorf("say what to %s, with one of: the names of DriftPolicies, -l SELECTOR, or --all", cmd.Name())
+			return fmt.Errorf(
+				"say what to %s, with one of: the names of DriftPolicies, -l SELECTOR, or --all", cmd.Name())
 		}
 		c, err := flags.connect()
 		if err != nil {

@@ -59,7 +59,8 @@ namespace if you may read them all, and otherwise that of your context.`,
 		}
 		fmt.Fprintf(app.Out, "Showing %s at http://%s\n", scope, listener.Addr())
 		app.notef("Press Ctrl-C to stop.")
-		return web.Serve(ctx, listener, web.NewHandler(mirror, web.Site{Cluster: c.name(), Scope: scope, Command: c.command}))
+		return web.Serve(ctx, listener,
+			web.NewHandler(mirror, web.Site{Cluster: c.name(), Scope: scope, Command: c.command}))
 	}
 	return cmd
 }

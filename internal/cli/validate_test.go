@@ -22,9 +22,11 @@ func (c offlineCase) check(t *testing.T) {
 	t.Helper()
 	var stdout, stderr strings.Builder
 	now := clocktesting.NewFakeClock(time.Date(2026, 3, 27, 12, 0, 0, 0, time.UTC))
-	code := run(t.Context(), &App{In: strings.NewReader(c.stdin), Out: &stdout, Err: &stderr, Clock: now}, append([]string{"plumbline"}, c.args...))
+	code := run(t.Context(), &App{In: strings.NewReader(c.stdin), Out: &stdout, Err: &stderr, Clock: now},
+		append([]string{"plumbline"}, c.args...))
 	if code != c.code || stdout.String() != c.stdout || stderr.String() != c.stderr {
-		t.Errorf("%q: exit code %d, want %d\nstdout:\n%swant:\n%sstderr:\n%swant:\n%s", c.args, code, c.code, &stdout, c.stdout, &stderr, c.stderr)
+		t.Errorf("%q: exit code %d, want %d\nstdout:\n%swant:\n%sstderr:\n%swant:\n%s",
+			c.args, code, c.code, &stdout, c.stdout, &stderr, c.stderr)
 	}
 }
 
@@ -54,11 +56,18 @@ spec:
 	for _, test := range []offlineCase{
 		{args: []string{"validate", "good"}, stdout: "good/a.YAML: DriftPolicy infra/prod is valid\n"},
 		{args: []string{"validate", "-f", "-"}, stdin: valid, stdout: "<stdin>: DriftPolicy infra/prod is valid\n"},
-		{args: []string{"validate", "-"}, stdin: "apiVersion: v1\nkind: Namespace", stderr: "Warning: found no DriftPolicy or DriftCheck to validate\n"},
-		{args: []string{"validate"}, code: 1, stderr: "error: name a file or a folder, or - for standard input\n"},
-		{args: []string{"validate", "missing.yaml"}, code: 1, stderr: "error: open missing.yaml: no such file or directory\n"},
 		{
-			args: []string{"validate", "bad.yaml", "good"}, code: 1, stdout: "good/a.YAML: DriftPolicy infra/prod is valid\n",
+			args: []string{"validate", "-"}, stdin: "apiVersion: v1\nkind: Namespace",
+			stderr: "Warning: found no DriftPolicy or DriftCheck to validate\n",
+		},
+		{args: []string{"validate"}, code: 1, stderr: "error: name a file or a folder, or - for standard input\n"},
+		{
+			args: []string{"validate", "missing.yaml"}, code: 1,
+			stderr: "error: open missing.yaml: no such file or directory\n",
+		},
+		{
+			args: []string{"validate", "bad.yaml", "good"}, code: 1,
+			stdout: "good/a.YAML: DriftPolicy infra/prod is valid\n",
 			stderr: `bad.yaml:6: DriftPolicy infra/prod: spec.schedules[0].cron: Invalid value: "0 24 * * *": hour 24 is outside 0-23` + "\n",
 		},
 	} {

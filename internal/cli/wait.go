@@ -27,7 +27,9 @@ func bindTimeout(cmd *cobra.Command) *time.Duration {
 }
 
 // startCheck creates a check of a Stack, which is how one says "run now".
-func (c *cluster) startCheck(ctx context.Context, stack *pko.Stack, spec v1alpha1.DriftCheckSpec) (*v1alpha1.DriftCheck, error) {
+func (c *cluster) startCheck(
+	ctx context.Context, stack *pko.Stack, spec v1alpha1.DriftCheckSpec,
+) (*v1alpha1.DriftCheck, error) {
 	spec.StackRef.Name = stack.Name
 	check := &v1alpha1.DriftCheck{
 		ObjectMeta: metav1.ObjectMeta{
@@ -71,7 +73,9 @@ var (
 )
 
 // until keeps check up to date until done says so. It outlasts a cluster that is briefly away.
-func (w *waiter) until(ctx context.Context, check *v1alpha1.DriftCheck, label string, done func(*v1alpha1.DriftCheck) bool) error {
+func (w *waiter) until(
+	ctx context.Context, check *v1alpha1.DriftCheck, label string, done func(*v1alpha1.DriftCheck) bool,
+) error {
 	start, ticker := w.app.Clock.Now(), w.app.Clock.NewTicker(pollEvery)
 	defer ticker.Stop()
 	for {

@@ -24,7 +24,9 @@ func kubernetesVersion(reported string) ([]Result, error) {
 }
 
 // crds returns the named CRDs that exist, and the names of those that do not.
-func (d Doctor) crds(ctx context.Context, names ...string) (found []apiextensionsv1.CustomResourceDefinition, missing []string, err error) {
+func (d Doctor) crds(
+	ctx context.Context, names ...string,
+) (found []apiextensionsv1.CustomResourceDefinition, missing []string, err error) {
 	for _, name := range names {
 		var crd apiextensionsv1.CustomResourceDefinition
 		switch err := d.Client.Get(ctx, client.ObjectKey{Name: name}, &crd); {
@@ -69,7 +71,8 @@ func (d Doctor) pkoCRDs(ctx context.Context) ([]Result, error) {
 func sharesConditions(stacks apiextensionsv1.CustomResourceDefinition) bool {
 	for _, served := range stacks.Spec.Versions {
 		if served.Name == "v1" && served.Schema != nil && served.Schema.OpenAPIV3Schema != nil {
-			return ptr.Deref(served.Schema.OpenAPIV3Schema.Properties["status"].Properties["conditions"].XListType, "") == "map"
+			conditions := served.Schema.OpenAPIV3Schema.Properties["status"].Properties["conditions"]
+			return ptr.Deref(conditions.XListType, "") == "map"
 		}
 	}
 	return false

@@ -94,9 +94,13 @@ func about(topic string) func([]Result, error) []Result {
 	return func(results []Result, err error) []Result {
 		switch {
 		case apierrors.IsForbidden(err):
-			results = append(results, Result{Status: Unchecked, Message: err.Error(), Fix: "run this as a user who has that right"})
+			results = append(results, Result{
+				Status: Unchecked, Message: err.Error(), Fix: "run this as a user who has that right",
+			})
 		case err != nil:
-			results = append(results, Result{Status: Unchecked, Message: err.Error(), Fix: "fix what is listed above, and run this again"})
+			results = append(results, Result{
+				Status: Unchecked, Message: err.Error(), Fix: "fix what is listed above, and run this again",
+			})
 		}
 		for i := range results {
 			results[i].Topic = topic

@@ -23,7 +23,9 @@ func TestKubernetesVersion(t *testing.T) {
 }
 
 func TestOldPKOIsKnownByItsConditions(t *testing.T) {
-	for conditions, want := range map[string]bool{"{type: array}": false, "{type: array, x-kubernetes-list-type: map}": true} {
+	for conditions, want := range map[string]bool{
+		"{type: array}": false, "{type: array, x-kubernetes-list-type: map}": true,
+	} {
 		var crd apiextensionsv1.CustomResourceDefinition
 		text := "spec: {versions: [{name: v1, schema: {openAPIV3Schema: {properties: {status: {properties: {conditions: " + conditions + "}}}}}}]}"
 		NewWithT(t).Expect(yaml.Unmarshal([]byte(text), &crd)).To(Succeed())
@@ -44,7 +46,9 @@ func TestFlagsAreReadAsTheManagerReadsThem(t *testing.T) {
 }
 
 func TestReplicas(t *testing.T) {
-	for counts, want := range map[[2]int32]Status{{2, 2}: OK, {2, 1}: Warning, {1, 1}: Warning, {2, 0}: Problem, {0, 0}: Problem} {
+	for counts, want := range map[[2]int32]Status{
+		{2, 2}: OK, {2, 1}: Warning, {1, 1}: Warning, {2, 0}: Problem, {0, 0}: Problem,
+	} {
 		var v visit
 		v.Installation.Spec.Replicas, v.Installation.Status.AvailableReplicas = &counts[0], counts[1]
 		NewWithT(t).Expect(v.replicas()).To(ConsistOf(HaveField("Status", want)), "%v", counts)
@@ -59,15 +63,20 @@ func TestVerify(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	secret := corev1.Secret{Data: map[string][]byte{corev1.TLSCertKey: chain, corev1.TLSPrivateKeyKey: key}}
 	callers := func(service string, bundle []byte) []admissionv1.WebhookClientConfig {
-		return []admissionv1.WebhookClientConfig{{Service: &admissionv1.ServiceReference{Name: service, Namespace: "system"}, CABundle: bundle}}
+		return []admissionv1.WebhookClientConfig{
+			{Service: &admissionv1.ServiceReference{Name: service, Namespace: "system"}, CABundle: bundle},
+		}
 	}
 
 	g.Expect(verify(secret, callers("hook", chain), now)).To(BeTemporally(">", now))
 	g.Expect(verify(corev1.Secret{}, callers("hook", chain), now)).Error().To(HaveOccurred())
 	g.Expect(verify(secret, callers("hook", nil), now)).Error().To(MatchError(ContainSubstring("CA is not in")))
-	g.Expect(verify(secret, callers("hook", stranger), now)).Error().To(MatchError(ContainSubstring("unknown authority")))
-	g.Expect(verify(secret, callers("other", chain), now)).Error().To(MatchError(ContainSubstring("not other.system.svc")))
-	g.Expect(verify(secret, callers("hook", chain), now.AddDate(2, 0, 0))).Error().To(MatchError(ContainSubstring("expired")))
+	g.Expect(verify(secret, callers("hook", stranger), now)).Error().To(
+		MatchError(ContainSubstring("unknown authority")))
+	g.Expect(verify(secret, callers("other", chain), now)).Error().To(
+		MatchError(ContainSubstring("not other.system.svc")))
+	g.Expect(verify(secret, callers("hook", chain), now.AddDate(2, 0, 0))).Error().To(
+		MatchError(ContainSubstring("expired")))
 }
 
 func TestReceivers(t *testing.T) {
@@ -79,10 +88,13 @@ func TestReceivers(t *testing.T) {
 			Spec:       v1alpha1.DriftPolicySpec{Notify: []v1alpha1.NotifyRule{{Receiver: receiver}}},
 		}
 	}
-	g.Expect(judgeReceivers(receivers, "s", []v1alpha1.DriftPolicy{policy("prod", "ops")})).To(ConsistOf(HaveField("Status", OK)))
+	g.Expect(judgeReceivers(receivers, "s", []v1alpha1.DriftPolicy{policy("prod", "ops")})).To(
+		ConsistOf(HaveField("Status", OK)))
 
 	receivers["pager"] = []byte("type: pagerduty")
-	g.Expect(judgeReceivers(receivers, "s", []v1alpha1.DriftPolicy{policy("dev", "ops"), policy("prod", "opps"), policy("prod", "pager")})).To(ConsistOf(
+	g.Expect(judgeReceivers(receivers, "s", []v1alpha1.DriftPolicy{
+		policy("dev", "ops"), policy("prod", "opps"), policy("prod", "pager"),
+	})).To(ConsistOf(
 		HaveField("Message", HavePrefix("the receiver pager is invalid: routingKey is missing")),
 		HaveField("Message", "no such receiver: opps (named by prod/p)"),
 		HaveField("Message", "not open to the policy's namespace: ops (named by dev/p)"),

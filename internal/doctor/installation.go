@@ -21,7 +21,8 @@ type Installation struct{ appsv1.Deployment }
 // FindInstallations looks in one namespace, or in all if it is empty.
 func FindInstallations(ctx context.Context, c client.Reader, namespace string) ([]Installation, error) {
 	var deployments appsv1.DeploymentList
-	err := c.List(ctx, &deployments, client.InNamespace(namespace), client.MatchingLabels{"app.kubernetes.io/name": "plumbline"})
+	err := c.List(ctx, &deployments, client.InNamespace(namespace),
+		client.MatchingLabels{"app.kubernetes.io/name": "plumbline"})
 	var found []Installation
 	for _, deployment := range deployments.Items {
 		found = append(found, Installation{deployment})
@@ -70,7 +71,8 @@ func (i Installation) user() string {
 // Leader names the replica that leads now. It is empty if none does.
 func (i Installation) Leader(ctx context.Context, c client.Reader, now time.Time) (string, error) {
 	var lease coordinationv1.Lease
-	if err := c.Get(ctx, client.ObjectKey{Namespace: i.Namespace, Name: cmp.Or(i.flag("leader-election-id"), leaseName)}, &lease); err != nil {
+	key := client.ObjectKey{Namespace: i.Namespace, Name: cmp.Or(i.flag("leader-election-id"), leaseName)}
+	if err := c.Get(ctx, key, &lease); err != nil {
 		return "", client.IgnoreNotFound(err)
 	}
 	term := time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second

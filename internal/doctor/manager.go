@@ -14,7 +14,8 @@ func (v visit) replicas() []Result {
 	i := v.Installation
 	wanted, available := ptr.Deref(i.Spec.Replicas, 1), i.Status.AvailableReplicas
 	message := fmt.Sprintf("%s has %d of %s available", i, available, text.Count(wanted, "replica"))
-	look := "see why with " + render.Command("kubectl", "describe", "deployments,pods", "-n", i.Namespace, "-l", "app.kubernetes.io/name=plumbline")
+	look := "see why with " + render.Command("kubectl", "describe", "deployments,pods",
+		"-n", i.Namespace, "-l", "app.kubernetes.io/name=plumbline")
 	switch {
 	case wanted == 0:
 		return problem(i.String()+" is scaled to zero", i.ScaleCommand(2))
@@ -30,16 +31,19 @@ func (v visit) replicas() []Result {
 
 // ScaleCommand is the command that gives the manager so many replicas.
 func (i Installation) ScaleCommand(replicas int) string {
-	return render.Command("kubectl", "scale", "deployment", i.Name, "-n", i.Namespace, fmt.Sprintf("--replicas=%d", replicas))
+	return render.Command("kubectl", "scale", "deployment", i.Name, "-n",
+		i.Namespace, fmt.Sprintf("--replicas=%d", replicas))
 }
 
 func (v visit) readLog() string {
-	return "read the log with " + render.Command("kubectl", "logs", "deployment/"+v.Installation.Name, "-n", v.Installation.Namespace)
+	return "read the log with " +
+		render.Command("kubectl", "logs", "deployment/"+v.Installation.Name, "-n", v.Installation.Namespace)
 }
 
 func (v visit) leader(ctx context.Context) ([]Result, error) {
 	if v.Installation.flag("leader-elect") == "false" {
-		return warning("leader election is off, so two replicas would both run every check", "remove --leader-elect=false"), nil
+		return warning("leader election is off, so two replicas would both run every check",
+			"remove --leader-elect=false"), nil
 	}
 	leader, err := v.Installation.Leader(ctx, v.Client, v.Now)
 	switch {

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -36,7 +35,10 @@ func neededRights(namespaces []string) ([]right, error) {
 				}
 				for _, namespace := range scopes {
 					for _, verb := range rule.Verbs {
-						rights = append(rights, right{Namespace: namespace, Verb: verb, Group: group, Resource: resource, Subresource: subresource})
+						rights = append(rights, right{
+							Namespace: namespace, Verb: verb, Group: group,
+							Resource: resource, Subresource: subresource,
+						})
 					}
 				}
 			}
@@ -55,8 +57,10 @@ func describe(r right) string {
 
 func (v visit) managerMay(ctx context.Context, r right) (bool, error) {
 	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-		User:               v.Installation.user(),
-		Groups:             []string{"system:authenticated", "system:serviceaccounts", "system:serviceaccounts:" + v.Installation.Namespace},
+		User: v.Installation.user(),
+		Groups: []string{
+			"system:authenticated", "system:serviceaccounts", "system:serviceaccounts:" + v.Installation.Namespace,
+		},
 		ResourceAttributes: &r,
 	}}
 	err := v.Client.Create(ctx, review)
@@ -114,5 +118,6 @@ func (v visit) execPolicy(ctx context.Context) ([]Result, error) {
 			return ok("%s is bound, and names the manager", policy.Name), nil
 		}
 	}
-	return problem(fmt.Sprintf("no bound ValidatingAdmissionPolicy names the ServiceAccount %s, so the manager may exec into any pod", account), reinstall), nil
+	return problem("no bound ValidatingAdmissionPolicy names the ServiceAccount "+account+
+		", so the manager may exec into any pod", reinstall), nil
 }

@@ -39,7 +39,8 @@ func (v visit) policies(ctx context.Context) ([]Result, error) {
 		return nil, err
 	}
 	if len(policies) == 0 {
-		return warning("there is no DriftPolicy, so no Stack is checked on a schedule", "create one: docs/driftpolicy.md has an example"), nil
+		return warning("there is no DriftPolicy, so no Stack is checked on a schedule",
+			"create one: docs/driftpolicy.md has an example"), nil
 	}
 	var unready, limited []string
 	for _, p := range policies {
@@ -52,11 +53,13 @@ func (v visit) policies(ctx context.Context) ([]Result, error) {
 	}
 	var faults []Result
 	if len(unready) > 0 {
-		faults = problem("not Ready: "+text.List(unready), "the Ready condition says why: kubectl describe driftpolicies -n NAMESPACE")
+		faults = problem("not Ready: "+text.List(unready),
+			"the Ready condition says why: kubectl describe driftpolicies -n NAMESPACE")
 	}
 	if len(limited) > 0 {
-		faults = append(faults, warning("beyond their namespace's limit, so some Stacks are not fixed: "+text.List(limited),
-			"raise the Namespace's annotation "+v1alpha1.AnnotationLimit+", or select fewer Stacks")...)
+		faults = append(faults,
+			warning("beyond their namespace's limit, so some Stacks are not fixed: "+text.List(limited),
+				"raise the Namespace's annotation "+v1alpha1.AnnotationLimit+", or select fewer Stacks")...)
 	}
 	return orOK(faults, "%d, all Ready or suspended", len(policies)), nil
 }
@@ -86,8 +89,8 @@ func (v visit) stacks(ctx context.Context) ([]Result, error) {
 			if stack.Spec.WorkspaceReclaimPolicy == "Delete" {
 				noWorkspace = append(noWorkspace, nameOf(&stack))
 			}
-			if known := meta.FindStatusCondition(stack.Status.Conditions, v1alpha1.ConditionDriftDetected); known != nil &&
-				known.Status == metav1.ConditionUnknown && known.Reason != v1alpha1.ReasonNotChecked {
+			known := meta.FindStatusCondition(stack.Status.Conditions, v1alpha1.ConditionDriftDetected)
+			if known != nil && known.Status == metav1.ConditionUnknown && known.Reason != v1alpha1.ReasonNotChecked {
 				unknown = append(unknown, nameOf(&stack))
 			}
 			if stack.RevertsDrift() {
@@ -101,20 +104,26 @@ func (v visit) stacks(ctx context.Context) ([]Result, error) {
 
 	var faults []Result
 	if len(noWorkspace) > 0 {
-		faults = warning("PKO deletes the workspace that a check runs in: "+text.List(noWorkspace), "set spec.workspaceReclaimPolicy to Retain")
+		faults = warning("PKO deletes the workspace that a check runs in: "+text.List(noWorkspace),
+			"set spec.workspaceReclaimPolicy to Retain")
 	}
 	if len(reverting) > 0 {
-		faults = append(faults, warning("PKO reverts drift on its own timer, whatever the holds and approvals: "+text.List(reverting),
-			"turn off spec.refresh or spec.continueResyncOnCommitMatch")...)
+		faults = append(faults,
+			warning("PKO reverts drift on its own timer, whatever the holds and approvals: "+text.List(reverting),
+				"turn off spec.refresh or spec.continueResyncOnCommitMatch")...)
 	}
 	if len(unknown) > 0 {
-		faults = append(faults, warning("the last check failed, was partial or was skipped: "+text.List(unknown), "plumbline status -A gives each cause")...)
+		faults = append(faults, warning("the last check failed, was partial or was skipped: "+text.List(unknown),
+			"plumbline status -A gives each cause")...)
 	}
 	return orOK(faults, "policies govern %s", text.Count(governed, "Stack")), nil
 }
 
 func (v visit) receivers(ctx context.Context) ([]Result, error) {
-	key := client.ObjectKey{Namespace: v.Installation.Namespace, Name: cmp.Or(v.Installation.flag("receivers-secret"), notify.DefaultSecret)}
+	key := client.ObjectKey{
+		Namespace: v.Installation.Namespace,
+		Name:      cmp.Or(v.Installation.flag("receivers-secret"), notify.DefaultSecret),
+	}
 	var secret corev1.Secret
 	if err := v.Client.Get(ctx, key, &secret); client.IgnoreNotFound(err) != nil {
 		return nil, err
@@ -130,7 +139,8 @@ func judgeReceivers(receivers notify.Receivers, secret string, policies []v1alph
 	var faults []Result
 	for _, name := range receivers.Names() {
 		if _, err := receivers.Get(name); err != nil {
-			faults = append(faults, problem(fmt.Sprintf("the receiver %s is invalid: %v", name, err), "correct it in the Secret "+secret)...)
+			faults = append(faults, problem(fmt.Sprintf("the receiver %s is invalid: %v", name, err),
+				"correct it in the Secret "+secret)...)
 		}
 	}
 	var unknown, closed []string
@@ -146,7 +156,8 @@ func judgeReceivers(receivers notify.Receivers, secret string, policies []v1alph
 		}
 	}
 	if len(unknown) > 0 {
-		faults = append(faults, problem("no such receiver: "+text.List(unknown), "add it to the Secret "+secret+", or correct the policy")...)
+		faults = append(faults, problem("no such receiver: "+text.List(unknown),
+			"add it to the Secret "+secret+", or correct the policy")...)
 	}
 	if len(closed) > 0 {
 		faults = append(faults, problem("not open to the policy's namespace: "+text.List(closed),

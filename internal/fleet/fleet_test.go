@@ -24,8 +24,10 @@ func newWorld() *world {
 	return &world{Objects{
 		Policies: []v1alpha1.DriftPolicy{{
 			ObjectMeta: metav1.ObjectMeta{Namespace: "prod", Name: "nightly"},
-			Spec:       v1alpha1.DriftPolicySpec{StackSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"watched": "yes"}}},
-			Status:     v1alpha1.DriftPolicyStatus{NextScheduleTime: &metav1.Time{Time: now.Add(time.Hour)}},
+			Spec: v1alpha1.DriftPolicySpec{
+				StackSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"watched": "yes"}},
+			},
+			Status: v1alpha1.DriftPolicyStatus{NextScheduleTime: &metav1.Time{Time: now.Add(time.Hour)}},
 		}},
 		Namespaces: []metav1.PartialObjectMetadata{{ObjectMeta: metav1.ObjectMeta{Name: "prod"}}},
 	}}
@@ -45,7 +47,9 @@ func (w *world) stack(name string, seen ...string) *pko.Stack {
 	meta := metav1.ObjectMeta{Namespace: "prod", Name: name, UID: "now", Labels: map[string]string{"watched": "yes"}}
 	w.Stacks = append(w.Stacks, pko.Stack{ObjectMeta: meta})
 	stack := &w.Stacks[len(w.Stacks)-1]
-	w.StackDrifts = append(w.StackDrifts, v1alpha1.StackDrift{ObjectMeta: meta, Status: *stackdrift.Of(stack, nil, &w.Policies[0])})
+	w.StackDrifts = append(w.StackDrifts, v1alpha1.StackDrift{
+		ObjectMeta: meta, Status: *stackdrift.Of(stack, nil, &w.Policies[0]),
+	})
 	for i, result := range seen {
 		assessment := drift.Assessment{Result: v1alpha1.Result(result)}
 		if severity := v1alpha1.Severity(result); severity.Rank() > 0 {
@@ -83,7 +87,9 @@ func (w *world) drifted(findings ...drift.Finding) *v1alpha1.DriftCheck {
 
 func (w *world) await(digest string) *v1alpha1.DriftCheck {
 	check := w.Checks[len(w.Checks)-1]
-	check.Status.Phase, check.Status.Remediation = v1alpha1.PhaseAwaitingApproval, &v1alpha1.Remediation{PlanDigest: digest}
+	check.Status.Phase, check.Status.Remediation = v1alpha1.PhaseAwaitingApproval, &v1alpha1.Remediation{
+		PlanDigest: digest,
+	}
 	stackdrift.Track(w.record(), check)
 	return check
 }
@@ -150,7 +156,8 @@ func TestDriftOutlivesAFailedCheck(t *testing.T) {
 	w := newWorld()
 	w.stack("net", "InSync", "High", "High", "Failed")
 	row := w.build(t)[0]
-	if !row.Stale || row.DriftCheckName != "net-2" || row.LastCheckName != "net-3" || !row.Since.Time.Equal(now.Add(-3*time.Hour)) {
+	if !row.Stale || row.DriftCheckName != "net-2" || row.LastCheckName != "net-3" ||
+		!row.Since.Time.Equal(now.Add(-3*time.Hour)) {
 		t.Errorf("got %+v", row)
 	}
 }
@@ -159,7 +166,9 @@ func TestOldChecksDoNotSayInSync(t *testing.T) {
 	for name, change := range map[string]func(*pko.Stack){
 		"the Stack was made anew": func(s *pko.Stack) { s.UID = "new" },
 		"the last check was deleted": func(s *pko.Stack) {
-			s.Annotations = map[string]string{v1alpha1.AnnotationLastCheckName: "gone", v1alpha1.AnnotationLastCheckTime: now.Format(time.RFC3339)}
+			s.Annotations = map[string]string{
+				v1alpha1.AnnotationLastCheckName: "gone", v1alpha1.AnnotationLastCheckTime: now.Format(time.RFC3339),
+			}
 		},
 		"the checks are of another namespace": func(s *pko.Stack) { s.Namespace = "staging" },
 	} {
@@ -177,7 +186,9 @@ func TestPaused(t *testing.T) {
 		"Suspended": func(p *v1alpha1.DriftPolicy) { p.Spec.Suspend = true },
 		"Overdue":   func(p *v1alpha1.DriftPolicy) { p.Status.NextScheduleTime.Time = now.Add(-time.Hour) },
 		"InvalidSpec": func(p *v1alpha1.DriftPolicy) {
-			p.Status.Conditions = []metav1.Condition{{Type: "Ready", Status: metav1.ConditionFalse, Reason: "InvalidSpec"}}
+			p.Status.Conditions = []metav1.Condition{
+				{Type: "Ready", Status: metav1.ConditionFalse, Reason: "InvalidSpec"},
+			}
 		},
 	} {
 		w := newWorld()
@@ -198,17 +209,24 @@ func TestFreezesAndWhatToType(t *testing.T) {
 		change func(*world, *pko.Stack)
 		want   []string
 	}{
-		"plain drift":   {func(*world, *pko.Stack) {}, []string{"remediate net -n prod", adopt, holdIt}},
-		"an ended hold": {func(_ *world, s *pko.Stack) { s.Annotations = hold("2026-03-01T12:00:00Z") }, []string{"remediate net -n prod", adopt, holdIt}},
-		"a plan waits":  {func(w *world, _ *pko.Stack) { w.await("abc") }, []string{"approve net -n prod --plan abc", "remediate net -n prod", adopt, holdIt}},
+		"plain drift": {func(*world, *pko.Stack) {}, []string{"remediate net -n prod", adopt, holdIt}},
+		"an ended hold": {func(_ *world, s *pko.Stack) {
+			s.Annotations = hold("2026-03-01T12:00:00Z")
+		}, []string{"remediate net -n prod", adopt, holdIt}},
+		"a plan waits": {func(w *world, _ *pko.Stack) {
+			w.await("abc")
+		}, []string{"approve net -n prod --plan abc", "remediate net -n prod", adopt, holdIt}},
 		"already approved": {
-			func(w *world, _ *pko.Stack) { w.await("abc").Spec.ApprovedPlan = "abc" }, []string{"remediate net -n prod", adopt, holdIt},
+			func(w *world, _ *pko.Stack) { w.await("abc").Spec.ApprovedPlan = "abc" },
+			[]string{"remediate net -n prod", adopt, holdIt},
 		},
 		"all of the drift is ruled out": {
-			func(w *world, _ *pko.Stack) { w.leaveAlone(v1alpha1.HoldExcluded, v1alpha1.HoldNotFixable) }, []string{adopt, holdIt},
+			func(w *world, _ *pko.Stack) { w.leaveAlone(v1alpha1.HoldExcluded, v1alpha1.HoldNotFixable) },
+			[]string{adopt, holdIt},
 		},
 		"some of it only waits for a person": {
-			func(w *world, _ *pko.Stack) { w.leaveAlone(v1alpha1.HoldExcluded, v1alpha1.HoldMaxAttempts) }, []string{"remediate net -n prod", adopt, holdIt},
+			func(w *world, _ *pko.Stack) { w.leaveAlone(v1alpha1.HoldExcluded, v1alpha1.HoldMaxAttempts) },
+			[]string{"remediate net -n prod", adopt, holdIt},
 		},
 		"some of it is not listed": {
 			func(w *world, _ *pko.Stack) {
@@ -311,7 +329,8 @@ func TestPresentTakesEachValueFromTheCheckThatSawIt(t *testing.T) {
 
 	w.Checks = w.Checks[1:]
 	a.Expected, a.Actual = "", ""
-	if diff := cmp.Diff([]v1alpha1.Finding{a.Finding, b.Finding}, DetailOf(w.Objects, now).Present().Findings); diff != "" {
+	diff := cmp.Diff([]v1alpha1.Finding{a.Finding, b.Finding}, DetailOf(w.Objects, now).Present().Findings)
+	if diff != "" {
 		t.Errorf("with the first check deleted: %s", diff)
 	}
 }
@@ -363,7 +382,8 @@ func TestCondition(t *testing.T) {
 		failed     = drift.Assessment{Result: v1alpha1.ResultFailed, Cause: "expired"}
 		skipped    = drift.Assessment{Result: v1alpha1.ResultSkipped, Cause: "no pod"}
 		incomplete = drift.Assessment{
-			Result: v1alpha1.ResultIncomplete, Cause: "forbidden", Incomplete: []v1alpha1.IncompleteResource{{URN: urn("a")}},
+			Result: v1alpha1.ResultIncomplete, Cause: "forbidden",
+			Incomplete: []v1alpha1.IncompleteResource{{URN: urn("a")}},
 		}
 	)
 	for want, history := range map[string][]drift.Assessment{

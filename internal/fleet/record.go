@@ -17,15 +17,19 @@ const summaryMessageLimit = 512
 // Condition is the Stack's DriftDetected condition, without its transition time.
 func Condition(record *stackdrift.Record) metav1.Condition {
 	standing := &record.Standing
-	condition := metav1.Condition{Type: v1alpha1.ConditionDriftDetected, Status: metav1.ConditionUnknown, Message: standing.Cause}
+	condition := metav1.Condition{
+		Type: v1alpha1.ConditionDriftDetected, Status: metav1.ConditionUnknown, Message: standing.Cause,
+	}
 	switch stackdrift.Result(record) {
 	case v1alpha1.ResultDrifted:
-		condition.Status, condition.Reason, condition.Message = metav1.ConditionTrue, v1alpha1.ReasonChanges, standing.Drift.Sentence()
+		condition.Status, condition.Reason = metav1.ConditionTrue, v1alpha1.ReasonChanges
+		condition.Message = standing.Drift.Sentence()
 		if standing.Cause != "" {
 			condition.Message += "; " + standing.Cause
 		}
 	case v1alpha1.ResultInSync:
-		condition.Status, condition.Reason, condition.Message = metav1.ConditionFalse, v1alpha1.ReasonNoChanges, v1alpha1.NoChangesMessage
+		condition.Status, condition.Reason = metav1.ConditionFalse, v1alpha1.ReasonNoChanges
+		condition.Message = v1alpha1.NoChangesMessage
 	case v1alpha1.ResultIncomplete:
 		condition.Reason = v1alpha1.ReasonIncomplete
 	case v1alpha1.ResultSkipped:
@@ -41,7 +45,8 @@ func Condition(record *stackdrift.Record) metav1.Condition {
 // Summary is the Stack's line in its policy's status.
 func Summary(stack string, record *stackdrift.Record) v1alpha1.StackSummary {
 	summary := v1alpha1.StackSummary{
-		Name: stack, Result: stackdrift.Result(record), Message: text.Cut(Condition(record).Message, summaryMessageLimit),
+		Name: stack, Result: stackdrift.Result(record),
+		Message: text.Cut(Condition(record).Message, summaryMessageLimit),
 	}
 	if record.LastCheck.Name != "" {
 		summary.LastCheckName, summary.LastCheckTime = record.LastCheck.Name, new(record.Standing.Time)
@@ -65,11 +70,13 @@ func WorstSummaryFirst(a, b v1alpha1.StackSummary) int {
 func OpenFindings(record *stackdrift.Record, checkNamed func(string) *v1alpha1.DriftCheck) []v1alpha1.Finding {
 	var findings []v1alpha1.Finding
 	for _, open := range record.Findings {
-		finding := v1alpha1.Finding{URN: open.URN, Type: report.URNType(open.URN), Name: report.URNName(open.URN), Path: open.Path}
+		finding := v1alpha1.Finding{
+			URN: open.URN, Type: report.URNType(open.URN), Name: report.URNName(open.URN), Path: open.Path,
+		}
 		if check := checkNamed(open.CheckName); check != nil {
-			listed := check.Status.Findings
-			if i := slices.IndexFunc(listed, func(f v1alpha1.Finding) bool { return f.URN == open.URN && f.Path == open.Path }); i >= 0 {
-				finding = listed[i]
+			same := func(f v1alpha1.Finding) bool { return f.URN == open.URN && f.Path == open.Path }
+			if i := slices.IndexFunc(check.Status.Findings, same); i >= 0 {
+				finding = check.Status.Findings[i]
 			}
 		}
 		finding.Change, finding.Severity = open.Change, open.Severity

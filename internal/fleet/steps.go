@@ -48,7 +48,9 @@ func (d Detail) Steps() []Step {
 }
 
 // lastingSkipReasons also apply to a fix that a person asks for.
-var lastingSkipReasons = []string{v1alpha1.HoldExcluded, v1alpha1.HoldBelowSeverity, v1alpha1.HoldOutsideTargets, v1alpha1.HoldNotFixable}
+var lastingSkipReasons = []string{
+	v1alpha1.HoldExcluded, v1alpha1.HoldBelowSeverity, v1alpha1.HoldOutsideTargets, v1alpha1.HoldNotFixable,
+}
 
 // mayBeFixed is false only if the last fix has ruled out all of the drift.
 func mayBeFixed(present *v1alpha1.DriftCheckStatus) bool {

@@ -34,10 +34,12 @@ func NewCounters(registry prometheus.Registerer, depth func() (queued, running i
 			Name: "plumbline_checks_total", Help: "Checks that ended.",
 		}, []string{"action", "result"}),
 		duration: prometheus.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "plumbline_check_duration_seconds", Help: "Time from a check's start to its end, with any fix and wait for approval.", Buckets: seconds,
+			Name: "plumbline_check_duration_seconds",
+			Help: "Time from a check's start to its end, with any fix and wait for approval.", Buckets: seconds,
 		}, []string{"action"}),
 		lag: prometheus.NewHistogram(prometheus.HistogramOpts{
-			Name: "plumbline_schedule_lag_seconds", Help: "Time from a slot to the start of its check.", Buckets: seconds,
+			Name: "plumbline_schedule_lag_seconds",
+			Help: "Time from a slot to the start of its check.", Buckets: seconds,
 		}),
 	}
 	queued := prometheus.NewGaugeFunc(prometheus.GaugeOpts{
@@ -48,7 +50,9 @@ func NewCounters(registry prometheus.Registerer, depth func() (queued, running i
 	}, func() float64 { _, n := depth(); return float64(n) })
 
 	var err error
-	for _, collector := range []prometheus.Collector{c.detected, c.healingFailed, c.checks, c.duration, c.lag, queued, running} {
+	for _, collector := range []prometheus.Collector{
+		c.detected, c.healingFailed, c.checks, c.duration, c.lag, queued, running,
+	} {
 		err = errors.Join(err, registry.Register(collector))
 	}
 	return c, err
@@ -76,7 +80,8 @@ func (c *Counters) CheckEnded(check *v1alpha1.DriftCheck) {
 		c.duration.WithLabelValues(action).Observe(max(status.CompletionTime.Sub(status.StartTime.Time).Seconds(), 0))
 	}
 	fix := status.Remediation
-	if check.Spec.Action == v1alpha1.ActionRemediate && !check.Spec.DryRun && fix != nil && fix.Outcome == v1alpha1.OutcomeFailed {
+	if check.Spec.Action == v1alpha1.ActionRemediate && !check.Spec.DryRun && fix != nil &&
+		fix.Outcome == v1alpha1.OutcomeFailed {
 		c.healingFailed.WithLabelValues(check.Namespace, check.Spec.StackRef.Name).Inc()
 	}
 }

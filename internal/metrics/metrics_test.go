@@ -38,7 +38,8 @@ func samples(g *WithT, registry *prometheus.Registry) (lines []string) {
 	}
 	for line := range strings.Lines(text.String()) {
 		if !strings.HasPrefix(line, "#") {
-			lines = append(lines, strings.NewReplacer(`namespace="prod",`, "", "plumbline_", "", `"`, "", "\n", "").Replace(line))
+			lines = append(lines,
+				strings.NewReplacer(`namespace="prod",`, "", "plumbline_", "", `"`, "", "\n", "").Replace(line))
 		}
 	}
 	return lines
@@ -57,10 +58,12 @@ func TestCounters(t *testing.T) {
 	for _, outcome := range []v1alpha1.Outcome{v1alpha1.OutcomeFailed, v1alpha1.OutcomeHealed} {
 		check := &v1alpha1.DriftCheck{ObjectMeta: metav1.ObjectMeta{Namespace: "prod"}}
 		check.Spec = v1alpha1.DriftCheckSpec{
-			StackRef: v1alpha1.StackReference{Name: "network"}, Action: v1alpha1.ActionRemediate, Scheduled: &v1alpha1.Scheduled{Time: *at(60)},
+			StackRef: v1alpha1.StackReference{Name: "network"}, Action: v1alpha1.ActionRemediate,
+			Scheduled: &v1alpha1.Scheduled{Time: *at(60)},
 		}
 		check.Status = v1alpha1.DriftCheckStatus{
-			Result: v1alpha1.ResultDrifted, StartTime: at(63), CompletionTime: at(83), Remediation: &v1alpha1.Remediation{Outcome: outcome},
+			Result: v1alpha1.ResultDrifted, StartTime: at(63), CompletionTime: at(83),
+			Remediation: &v1alpha1.Remediation{Outcome: outcome},
 		}
 		counters.CheckStarted(check)
 		counters.CheckEnded(check)
@@ -72,11 +75,13 @@ func TestCounters(t *testing.T) {
 	g.Expect(samples(g, registry)).To(ContainElements(
 		"drift_detected_total{severity=High,stack=network} 1", "drift_healing_failed_total{stack=network} 1",
 		"checks_total{action=Remediate,result=Drifted} 2", "checks_total{action=Detect,result=Skipped} 1",
-		"check_duration_seconds_sum{action=Remediate} 40", "schedule_lag_seconds_sum 6", "check_queue_depth 7", "checks_running 2",
+		"check_duration_seconds_sum{action=Remediate} 40", "schedule_lag_seconds_sum 6",
+		"check_queue_depth 7", "checks_running 2",
 	))
 
 	counters.StackGone(types.NamespacedName{Namespace: "prod", Name: "network"})
-	g.Expect(samples(g, registry)).To(And(ContainElement(ContainSubstring("database")), Not(ContainElement(ContainSubstring("network")))))
+	g.Expect(samples(g, registry)).To(And(ContainElement(ContainSubstring("database")),
+		Not(ContainElement(ContainSubstring("network")))))
 }
 
 // cacheOf stands in for the manager's cache. The e2e suite scrapes the real one.
@@ -112,7 +117,9 @@ func TestStackGauges(t *testing.T) {
 	}
 	findings := func(high, medium, low int) []string {
 		const line = "stack_drift_findings{severity=%s,stack=s} %d"
-		return []string{fmt.Sprintf(line, "High", high), fmt.Sprintf(line, "Medium", medium), fmt.Sprintf(line, "Low", low)}
+		return []string{
+			fmt.Sprintf(line, "High", high), fmt.Sprintf(line, "Medium", medium), fmt.Sprintf(line, "Low", low),
+		}
 	}
 	const lastRead = "stack_last_successful_check_timestamp_seconds{stack=s} 100"
 	drift := &v1alpha1.KnownDrift{Tally: v1alpha1.Tally{High: 2, Low: 1}}
@@ -130,31 +137,46 @@ func TestStackGauges(t *testing.T) {
 	}{
 		"not checked yet": {policies: policy(false, "@hourly"), want: []string{
 			"stack_status{policy=p,result=NotChecked,stack=s} 1", "stack_check_due_timestamp_seconds{stack=s} 70"}},
-		"in sync, with two schedules": {policies: policy(false, "@hourly", "*/15 * * * *"), result: v1alpha1.ResultInSync, want: append(findings(0, 0, 0),
-			"stack_status{policy=p,result=InSync,stack=s} 1", "stack_check_due_timestamp_seconds{stack=s} 900", lastRead)},
-		"a failure is not zero findings": {policies: policy(false, "@daily"), result: v1alpha1.ResultFailed, want: []string{
-			"stack_status{policy=p,result=Failed,stack=s} 1", "stack_check_due_timestamp_seconds{stack=s} 86400", lastRead}},
+		"in sync, with two schedules": {policies: policy(false, "@hourly", "*/15 * * * *"),
+			result: v1alpha1.ResultInSync, want: append(findings(0, 0, 0),
+				"stack_status{policy=p,result=InSync,stack=s} 1",
+				"stack_check_due_timestamp_seconds{stack=s} 900", lastRead)},
+		"a failure is not zero findings": {policies: policy(false, "@daily"),
+			result: v1alpha1.ResultFailed, want: []string{
+				"stack_status{policy=p,result=Failed,stack=s} 1",
+				"stack_check_due_timestamp_seconds{stack=s} 86400", lastRead}},
 		"a failure keeps known drift, and a suspended policy has nothing due": {
 			policies: policy(true, "@daily"), result: v1alpha1.ResultFailed, drift: drift,
 			want: append(findings(2, 0, 1), "stack_status{policy=p,result=Drifted,stack=s} 1", lastRead)},
-		"a broken schedule is overdue": {policies: policy(false, "never"), result: v1alpha1.ResultFailed, want: []string{
-			"stack_status{policy=p,result=Failed,stack=s} 1", "stack_check_due_timestamp_seconds{stack=s} 100", lastRead}},
-		"checked by hand, and waiting": {byHand: true, result: v1alpha1.ResultDrifted, drift: drift, plan: &v1alpha1.WaitingPlan{},
-			want: append(findings(2, 0, 1), "stack_status{policy=,result=Drifted,stack=s} 1", "stack_awaiting_approval{stack=s} 1", lastRead)},
-		"made again under its name": {policies: policy(true), result: v1alpha1.ResultInSync, stackUID: "new", want: []string{
-			"stack_status{policy=p,result=NotChecked,stack=s} 1"}},
-		"taken on by another policy": {policies: policy(true), result: v1alpha1.ResultInSync, checkedUnder: "old", want: []string{
-			"stack_status{policy=p,result=NotChecked,stack=s} 1", lastRead}},
+		"a broken schedule is overdue": {policies: policy(false, "never"),
+			result: v1alpha1.ResultFailed, want: []string{
+				"stack_status{policy=p,result=Failed,stack=s} 1",
+				"stack_check_due_timestamp_seconds{stack=s} 100", lastRead}},
+		"checked by hand, and waiting": {byHand: true, result: v1alpha1.ResultDrifted,
+			drift: drift, plan: &v1alpha1.WaitingPlan{},
+			want: append(findings(2, 0, 1), "stack_status{policy=,result=Drifted,stack=s} 1",
+				"stack_awaiting_approval{stack=s} 1", lastRead)},
+		"made again under its name": {policies: policy(true),
+			result: v1alpha1.ResultInSync, stackUID: "new", want: []string{
+				"stack_status{policy=p,result=NotChecked,stack=s} 1"}},
+		"taken on by another policy": {policies: policy(true),
+			result: v1alpha1.ResultInSync, checkedUnder: "old", want: []string{
+				"stack_status{policy=p,result=NotChecked,stack=s} 1", lastRead}},
 		"no longer watched": {result: v1alpha1.ResultDrifted, drift: drift},
-		"not the leader":    {policies: policy(false, "@daily"), result: v1alpha1.ResultDrifted, drift: drift, follower: true},
+		"not the leader": {
+			policies: policy(false, "@daily"), result: v1alpha1.ResultDrifted, drift: drift, follower: true,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			stack := newStack("s")
 			stored := v1alpha1.StackDrift{ObjectMeta: stack.ObjectMeta}
 			if test.result != "" {
 				stored.Status = stackdrift.Record{
-					State: v1alpha1.StackState(test.result), PolicyName: cmp.Or(test.checkedUnder, "p"), WaitingPlan: test.plan,
-					Standing:  v1alpha1.Standing{Sequence: 1, Result: test.result, Drift: test.drift, LastReadTime: at(100)},
+					State:      v1alpha1.StackState(test.result),
+					PolicyName: cmp.Or(test.checkedUnder, "p"), WaitingPlan: test.plan,
+					Standing: v1alpha1.Standing{
+						Sequence: 1, Result: test.result, Drift: test.drift, LastReadTime: at(100),
+					},
 					LastCheck: v1alpha1.LastCheck{Name: "c", ByHand: test.byHand},
 				}
 			}

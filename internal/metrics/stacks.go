@@ -22,11 +22,15 @@ const collectTimeout = 5 * time.Second
 var (
 	leaderDesc = prometheus.NewDesc("plumbline_leader", "1 on the replica that leads, and 0 on the others.", nil, nil)
 
-	findingsDesc    = stackDesc("drift_findings", "Findings that a Stack has now. Absent while that is not known.", "severity")
-	statusDesc      = stackDesc("status", "1 for what is known of a Stack: Drifted while drift is known, or else the last check's result.", "result", "policy")
+	findingsDesc = stackDesc("drift_findings",
+		"Findings that a Stack has now. Absent while that is not known.", "severity")
+	statusDesc = stackDesc("status",
+		"1 for what is known of a Stack: Drifted while drift is known, or else the last check's result.",
+		"result", "policy")
 	lastSuccessDesc = stackDesc("last_successful_check_timestamp_seconds", "When a check last read the whole Stack.")
-	dueDesc         = stackDesc("check_due_timestamp_seconds", "The first slot after the last successful check. Absent unless an active policy governs the Stack.")
-	awaitingDesc    = stackDesc("awaiting_approval", "1 while a fix waits for approval, and otherwise absent.")
+	dueDesc         = stackDesc("check_due_timestamp_seconds",
+		"The first slot after the last successful check. Absent unless an active policy governs the Stack.")
+	awaitingDesc = stackDesc("awaiting_approval", "1 while a fix waits for approval, and otherwise absent.")
 )
 
 func stackDesc(name, help string, labels ...string) *prometheus.Desc {
@@ -44,7 +48,9 @@ type Stacks struct {
 
 // Describe implements prometheus.Collector.
 func (*Stacks) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{leaderDesc, findingsDesc, statusDesc, lastSuccessDesc, dueDesc, awaitingDesc} {
+	for _, desc := range []*prometheus.Desc{
+		leaderDesc, findingsDesc, statusDesc, lastSuccessDesc, dueDesc, awaitingDesc,
+	} {
 		out <- desc
 	}
 }
@@ -84,7 +90,8 @@ func (s *Stacks) collect(ctx context.Context, out chan<- prometheus.Metric) erro
 		stack := &stacks.Items[i]
 		if _, ok := sets[stack.Namespace]; !ok {
 			var policies v1alpha1.DriftPolicyList
-			if err := s.Cache.List(ctx, &policies, client.InNamespace(stack.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+			err := s.Cache.List(ctx, &policies, client.InNamespace(stack.Namespace), client.UnsafeDisableDeepCopy)
+			if err != nil {
 				return err
 			}
 			sets[stack.Namespace] = policy.NewSet(policies.Items)
@@ -102,7 +109,9 @@ func (s *Stacks) collect(ctx context.Context, out chan<- prometheus.Metric) erro
 	return nil
 }
 
-func gauges(stack *pko.Stack, governing *v1alpha1.DriftPolicy, record *stackdrift.Record, slots slotCache) []prometheus.Metric {
+func gauges(
+	stack *pko.Stack, governing *v1alpha1.DriftPolicy, record *stackdrift.Record, slots slotCache,
+) []prometheus.Metric {
 	var metrics []prometheus.Metric
 	add := func(desc *prometheus.Desc, value int64, labels ...string) {
 		labels = append([]string{stack.Namespace, stack.Name}, labels...)

@@ -82,7 +82,10 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T) *fixture {
-	f := &fixture{WithT: NewWithT(t), t: t, clock: clocktesting.NewFakeClock(noon), receivers: Receivers{}, events: events.NewFakeRecorder(10)}
+	f := &fixture{
+		WithT: NewWithT(t), t: t, clock: clocktesting.NewFakeClock(noon),
+		receivers: Receivers{}, events: events.NewFakeRecorder(10),
+	}
 	f.SetDefaultEventuallyTimeout(time.Minute)
 	f.SetDefaultEventuallyPollingInterval(time.Millisecond)
 	log := funcr.New(func(_, line string) {
@@ -92,7 +95,9 @@ func newFixture(t *testing.T) *fixture {
 	}, funcr.Options{Verbosity: 10})
 	outbox, err := NewOutbox(f.clock, log, prometheus.NewPedanticRegistry())
 	f.Expect(err).NotTo(HaveOccurred())
-	f.Notifier = &Notifier{Receivers: func() Receivers { return f.receivers }, Outbox: outbox, Recorder: f.events, Clock: f.clock}
+	f.Notifier = &Notifier{Receivers: func() Receivers {
+		return f.receivers
+	}, Outbox: outbox, Recorder: f.events, Clock: f.clock}
 	t.Cleanup(func() {
 		outbox.stopSending()
 		outbox.awaitIdle()

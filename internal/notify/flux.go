@@ -24,21 +24,26 @@ func fluxEvent(m Message, governing *v1alpha1.DriftPolicy, news fleet.Announceme
 	}
 	event := eventv1.Event{
 		InvolvedObject: corev1.ObjectReference{
-			APIVersion: v1alpha1.GroupVersion.String(), Kind: kind, Namespace: m.Namespace, Name: subject.GetName(), UID: subject.GetUID(),
+			APIVersion: v1alpha1.GroupVersion.String(), Kind: kind, Namespace: m.Namespace,
+			Name: subject.GetName(), UID: subject.GetUID(),
 		},
 		RelatedObject: &corev1.ObjectReference{
-			APIVersion: pko.StackKind.GroupVersion().String(), Kind: pko.StackKind.Kind, Namespace: m.Namespace, Name: m.Stack, UID: m.StackUID,
+			APIVersion: pko.StackKind.GroupVersion().String(), Kind: pko.StackKind.Kind,
+			Namespace: m.Namespace, Name: m.Stack, UID: m.StackUID,
 		},
 		Severity:  eventv1.EventSeverityError,
 		Timestamp: metav1.NewTime(m.Time),
 		// Flux drops an event whose message it has just seen, so this names the Stack and the check.
-		Message:             fluxDefuser.Replace(m.headline() + ": " + m.safeSummary() + "\n" + m.origin()),
-		Reason:              m.Reason,
-		Action:              string(news.Check.Spec.Action),
-		Metadata:            map[string]string{eventv1.Group + "/stack": m.Stack, eventv1.Group + "/command": m.Command},
+		Message: fluxDefuser.Replace(m.headline() + ": " + m.safeSummary() + "\n" + m.origin()),
+		Reason:  m.Reason,
+		Action:  string(news.Check.Spec.Action),
+		Metadata: map[string]string{
+			eventv1.Group + "/stack": m.Stack, eventv1.Group + "/command": m.Command,
+		},
 		ReportingController: "plumbline",
 	}
-	if m.Event == v1alpha1.NotifyResolved || (m.Event == v1alpha1.NotifyDrifted && m.Severity != v1alpha1.SeverityHigh) {
+	if m.Event == v1alpha1.NotifyResolved ||
+		(m.Event == v1alpha1.NotifyDrifted && m.Severity != v1alpha1.SeverityHigh) {
 		event.Severity = eventv1.EventSeverityInfo
 	}
 	return event

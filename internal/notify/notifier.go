@@ -55,7 +55,8 @@ func (n *Notifier) Announce(stack *pko.Stack, governing *v1alpha1.DriftPolicy, n
 	}
 	message := newMessage(n.Cluster, stack, governing, news, n.Clock.Now())
 	if n.FluxAddress != "" {
-		n.Outbox.add(fluxQueue, message, target{url: n.FluxAddress, throttlesDuplicates: true}, fluxEvent(message, governing, news))
+		n.Outbox.add(fluxQueue, message, target{url: n.FluxAddress, throttlesDuplicates: true},
+			fluxEvent(message, governing, news))
 	}
 	if governing == nil {
 		return
@@ -69,7 +70,8 @@ func (n *Notifier) Announce(stack *pko.Stack, governing *v1alpha1.DriftPolicy, n
 		case err != nil:
 			n.refuse(governing, name, name, message, dropInvalid, err)
 		case !receiver.Allows(stack.Namespace):
-			n.refuse(governing, name, name, message, dropForbidden, errors.New("the receiver is not open to this namespace"))
+			n.refuse(governing, name, name, message, dropForbidden,
+				errors.New("the receiver is not open to this namespace"))
 		default:
 			n.send(name, receiver, message)
 		}
@@ -83,21 +85,26 @@ func (n *Notifier) resolveFailure(stack *pko.Stack, governing *v1alpha1.DriftPol
 	message := newMessage(n.Cluster, stack, governing, failure, n.Clock.Now())
 	message.Event = v1alpha1.NotifyResolved
 	for _, name := range wanted(governing.Spec.Notify, failure) {
-		if receiver, err := n.Receivers().Get(name); err == nil && receiver.Type == PagerDuty && receiver.Allows(stack.Namespace) {
+		receiver, err := n.Receivers().Get(name)
+		if err == nil && receiver.Type == PagerDuty && receiver.Allows(stack.Namespace) {
 			n.send(name, receiver, message)
 		}
 	}
 }
 
 func (n *Notifier) send(name string, receiver Receiver, message Message) {
-	n.Outbox.add(name, message, target{url: receiver.URL, headers: receiver.Headers}, encoders[receiver.Type](receiver, message))
+	n.Outbox.add(name, message, target{url: receiver.URL, headers: receiver.Headers},
+		encoders[receiver.Type](receiver, message))
 }
 
 // refuse also tells the policy's owner, who cannot read the manager's log.
-func (n *Notifier) refuse(policy *v1alpha1.DriftPolicy, name, queue string, message Message, reason string, cause error) {
+func (n *Notifier) refuse(
+	policy *v1alpha1.DriftPolicy, name, queue string, message Message, reason string, cause error,
+) {
 	n.Outbox.drop(queue, message, reason, cause)
 	n.Recorder.Eventf(policy, nil, corev1.EventTypeWarning, EventReceiverUnusable, "Notify "+name,
-		"The receiver %q was not told: it is missing, invalid or not open to this namespace. Ask whoever installed Plumbline to run plumbline doctor.", name)
+		"The receiver %q was not told: it is missing, invalid or not open to this namespace. "+
+			"Ask whoever installed Plumbline to run plumbline doctor.", name)
 }
 
 // wanted names each receiver that some rule sends the news to, once.

@@ -31,7 +31,9 @@ func TestRulesChooseReceivers(t *testing.T) {
 		"the end of high drift": {resolved(), []string{"all", "pager"}},
 		"the end of low drift":  {newsOf(v1alpha1.NotifyResolved, "", v1alpha1.SeverityLow), []string{"all"}},
 		"a failed check":        {newsOf(v1alpha1.NotifyFailed, "", ""), []string{"all", "pager"}},
-		"a held fix":            {newsOf(v1alpha1.NotifyApprovalNeeded, "", v1alpha1.SeverityLow), []string{"all", "approvers"}},
+		"a held fix": {
+			newsOf(v1alpha1.NotifyApprovalNeeded, "", v1alpha1.SeverityLow), []string{"all", "approvers"},
+		},
 	} {
 		NewWithT(t).Expect(wanted(rules, test.news)).To(Equal(test.want), name)
 	}
@@ -50,7 +52,9 @@ func TestUnusableReceiversAreCountedAndTold(t *testing.T) {
 
 	f.only(in)
 	f.Expect(testutil.ToFloat64(f.Outbox.sent.WithLabelValues("ours"))).To(Equal(1.0))
-	f.Expect([]float64{f.dropped("theirs", dropForbidden), f.dropped("misspelt", dropInvalid), f.dropped(unknownQueue, dropUnknown)}).To(HaveEach(1.0))
+	f.Expect([]float64{
+		f.dropped("theirs", dropForbidden), f.dropped("misspelt", dropInvalid), f.dropped(unknownQueue, dropUnknown),
+	}).To(HaveEach(1.0))
 	f.Expect(f.events.Events).To(HaveLen(3))
 	f.Expect(<-f.events.Events).To(HavePrefix(`Warning ReceiverUnusable The receiver "theirs"`))
 }
@@ -127,7 +131,8 @@ func TestFailuresAreCountedWithoutTheURL(t *testing.T) {
 func TestAnUntrustedCertificateIsNamed(t *testing.T) {
 	server := httptest.NewTLSServer(http.NotFoundHandler())
 	defer server.Close()
-	NewWithT(t).Expect(post(t.Context(), target{url: server.URL}, nil)).To(MatchError(ContainSubstring("TLS certificate is not trusted")))
+	NewWithT(t).Expect(post(t.Context(), target{url: server.URL}, nil)).To(
+		MatchError(ContainSubstring("TLS certificate is not trusted")))
 }
 
 func TestAStuckReceiverDelaysNothing(t *testing.T) {

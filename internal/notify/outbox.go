@@ -166,7 +166,8 @@ func (o *Outbox) deliver(receiver string, d delivery) (dropReason string, err er
 		case attempt == maxAttempts:
 			return dropGaveUp, failed
 		case attempt == 1:
-			o.log.Info("A receiver did not take a notification; retrying", "receiver", receiver, "cause", failed.Error())
+			o.log.Info("A receiver did not take a notification; retrying",
+				"receiver", receiver, "cause", failed.Error())
 		}
 		select {
 		case <-o.clock.After(max(backoff.Step(), failed.retryAfter)):
@@ -179,5 +180,6 @@ func (o *Outbox) deliver(receiver string, d delivery) (dropReason string, err er
 func (o *Outbox) drop(receiver string, m Message, reason string, cause error) {
 	o.dropped.WithLabelValues(receiver, reason).Inc()
 	o.log.Error(cause, "Dropped a notification",
-		"receiver", receiver, "reason", reason, "event", m.Event, "namespace", m.Namespace, "stack", m.Stack, "policy", m.Policy)
+		"receiver", receiver, "reason", reason, "event", m.Event,
+		"namespace", m.Namespace, "stack", m.Stack, "policy", m.Policy)
 }

@@ -52,7 +52,9 @@ func pagerDutyBody(receiver Receiver, m Message) any {
 	if m.Reason == v1alpha1.EventDriftCheckFailed {
 		topic = "check"
 	}
-	event := pagerDutyEvent{RoutingKey: receiver.RoutingKey, Action: "resolve", DedupKey: "plumbline/" + string(m.StackUID) + "/" + topic}
+	event := pagerDutyEvent{
+		RoutingKey: receiver.RoutingKey, Action: "resolve", DedupKey: "plumbline/" + string(m.StackUID) + "/" + topic,
+	}
 	if m.Event == v1alpha1.NotifyResolved {
 		return event
 	}

@@ -104,7 +104,8 @@ func decodeReceiver(text []byte) (Receiver, error) {
 	var fields map[string]json.RawMessage
 	if err := yaml.UnmarshalStrict(text, &fields); err != nil {
 		// Only the place is repeated, since the parser may quote what it found there.
-		return Receiver{}, fmt.Errorf(`%sit is not YAML with one "field: value" on each line, each field once, and no tabs or no-break spaces`,
+		return Receiver{}, fmt.Errorf(
+			`%sit is not YAML with one "field: value" on each line, each field once, and no tabs or no-break spaces`,
 			lineNumber.FindString(err.Error()))
 	}
 	if countDocuments(text) > 1 {
@@ -128,7 +129,8 @@ func decodeReceiver(text []byte) (Receiver, error) {
 			if !plainFieldName.MatchString(name) {
 				name = "…"
 			}
-			return Receiver{}, fmt.Errorf("it has an unknown field %q: the fields are type, url, routingKey, headers and namespaces", name)
+			return Receiver{}, fmt.Errorf(
+				"it has an unknown field %q: the fields are type, url, routingKey, headers and namespaces", name)
 		}
 		if bytes.Equal(fields[name], []byte("null")) || json.Unmarshal(fields[name], field.into) != nil {
 			return Receiver{}, fmt.Errorf("%s must be %s", name, field.shape)

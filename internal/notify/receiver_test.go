@@ -22,7 +22,9 @@ func TestReceiversAsPeopleSaveThem(t *testing.T) {
 	} {
 		for _, key := range []string{"ops", "ops.yaml"} {
 			g, receivers := NewWithT(t), Receivers{key: []byte(text), "broken": []byte("{")}
-			g.Expect(receivers.Get("ops")).To(Equal(Receiver{Type: Slack, URL: "https://chat.test/hook", Namespaces: []string{"prod"}}), name)
+			g.Expect(receivers.Get("ops")).To(Equal(Receiver{
+				Type: Slack, URL: "https://chat.test/hook", Namespaces: []string{"prod"},
+			}), name)
 			g.Expect(receivers.Names()).To(Equal([]string{"broken", "ops"}))
 		}
 	}

@@ -61,5 +61,7 @@ func teamsBody(_ Receiver, m Message) any {
 	if m.Permalink != "" {
 		content.Actions = []cardAction{{Type: "Action.OpenUrl", Title: "Open the run", URL: m.Permalink}}
 	}
-	return teamsMessage{Type: "message", Attachments: []teamsAttachment{{"application/vnd.microsoft.card.adaptive", content}}}
+	return teamsMessage{
+		Type: "message", Attachments: []teamsAttachment{{"application/vnd.microsoft.card.adaptive", content}},
+	}
 }

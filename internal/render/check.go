@@ -71,14 +71,16 @@ func (t *Text) Findings(status *v1alpha1.DriftCheckStatus) {
 func (t *Text) driftedResource(resource DriftedResource) {
 	heading := t.change(v1alpha1.ChangeChanged, resource.String())
 	if resource.Gone {
-		heading = t.change(v1alpha1.ChangeRemoved, resource.String()+" is gone") + "  [" + t.Severity(resource.Severity) + "]"
+		heading = t.change(v1alpha1.ChangeRemoved, resource.String()+" is gone") + "  [" +
+			t.Severity(resource.Severity) + "]"
 	}
 	if resource.Fixed {
 		heading += "  " + t.Good("(since resolved)")
 	}
 	t.Linef("  %s", heading)
 	for _, finding := range resource.Findings {
-		t.property(finding.Change, finding.Path, finding.Expected, finding.Actual, "  ["+t.Severity(finding.Severity)+"]")
+		t.property(finding.Change, finding.Path, finding.Expected,
+			finding.Actual, "  ["+t.Severity(finding.Severity)+"]")
 	}
 }
 

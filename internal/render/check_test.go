@@ -17,13 +17,19 @@ var now = time.Date(2026, 3, 1, 5, 0, 0, 0, time.UTC)
 
 func urn(name string) string { return "urn:pulumi:prod::net::my:Vpc$aws:ec2:Instance::" + name }
 
-func finding(name, path string, severity v1alpha1.Severity, change v1alpha1.Change, expected, actual string) v1alpha1.Finding {
-	return v1alpha1.Finding{URN: urn(name), Type: "aws:ec2:Instance", Name: name, Path: path, Severity: severity, Change: change, Expected: expected, Actual: actual}
+func finding(
+	name, path string, severity v1alpha1.Severity, change v1alpha1.Change, expected, actual string,
+) v1alpha1.Finding {
+	return v1alpha1.Finding{
+		URN: urn(name), Type: "aws:ec2:Instance", Name: name, Path: path, Severity: severity,
+		Change: change, Expected: expected, Actual: actual,
+	}
 }
 
 func drifted() *v1alpha1.DriftCheckStatus {
 	return &v1alpha1.DriftCheckStatus{
-		Result: v1alpha1.ResultDrifted, Severity: v1alpha1.SeverityHigh, Message: "1 addition, 2 deletions, and 3 changes",
+		Result: v1alpha1.ResultDrifted, Severity: v1alpha1.SeverityHigh,
+		Message:      "1 addition, 2 deletions, and 3 changes",
 		DriftedSince: &metav1.Time{Time: now.Add(-2 * time.Hour)}, Permalink: "https://app.pulumi.com/acme/net/prod",
 		Findings: []v1alpha1.Finding{
 			finding("web", "securityGroupIds[0]", v1alpha1.SeverityHigh, v1alpha1.ChangeChanged, "sg-prod", "sg-dev"),
@@ -80,7 +86,8 @@ func TestAStepThatWasAppliedIsNeverHeldBack(t *testing.T) {
 			Updates: []v1alpha1.UpdateRecord{{Targets: []string{urn("web")}, State: c.state, Approved: true}},
 		}
 		got := written(t, func(text *Text) { text.Plan(fix) })
-		if !strings.Contains(got, c.want) || strings.Contains(got, "Held back") != c.heldBack || len(LeftAlone(fix)) > 0 != c.heldBack {
+		if !strings.Contains(got, c.want) || strings.Contains(got, "Held back") != c.heldBack ||
+			len(LeftAlone(fix)) > 0 != c.heldBack {
 			t.Errorf("%s: left alone %v, and wrote:\n%s", name, LeftAlone(fix), got)
 		}
 	}
@@ -88,9 +95,12 @@ func TestAStepThatWasAppliedIsNeverHeldBack(t *testing.T) {
 
 func TestOnlyARemovedResourceIsGone(t *testing.T) {
 	status := &v1alpha1.DriftCheckStatus{
-		Result: v1alpha1.ResultDrifted, Findings: []v1alpha1.Finding{finding("web", "", "High", v1alpha1.ChangeChanged, "", "")},
+		Result:   v1alpha1.ResultDrifted,
+		Findings: []v1alpha1.Finding{finding("web", "", "High", v1alpha1.ChangeChanged, "", "")},
 	}
-	for _, got := range []string{written(t, func(text *Text) { text.Findings(status) }), markdownOf(t, Checked{"net", status})} {
+	for _, got := range []string{written(t, func(text *Text) {
+		text.Findings(status)
+	}), markdownOf(t, Checked{"net", status})} {
 		if strings.Contains(got, "gone") || !strings.Contains(got, "does not say where") {
 			t.Error(got)
 		}
@@ -124,9 +134,14 @@ Not counted as drift: 2 ignored differences.
 }
 
 func TestOnlyInSyncReadsAsInSync(t *testing.T) {
-	for _, result := range []v1alpha1.Result{"", v1alpha1.ResultDrifted, v1alpha1.ResultFailed, v1alpha1.ResultIncomplete, v1alpha1.ResultSkipped, v1alpha1.ResultInSync} {
+	for _, result := range []v1alpha1.Result{
+		"", v1alpha1.ResultDrifted, v1alpha1.ResultFailed, v1alpha1.ResultIncomplete,
+		v1alpha1.ResultSkipped, v1alpha1.ResultInSync,
+	} {
 		status := &v1alpha1.DriftCheckStatus{Result: result}
-		for _, out := range []string{written(t, func(text *Text) { text.Check("net", status) }), markdownOf(t, Checked{"net", status})} {
+		for _, out := range []string{written(t, func(text *Text) {
+			text.Check("net", status)
+		}), markdownOf(t, Checked{"net", status})} {
 			if strings.Contains(out, "in sync") != (result == v1alpha1.ResultInSync) {
 				t.Errorf("%q reads as %q", result, out)
 			}
@@ -198,7 +213,9 @@ func TestMarkdown(t *testing.T) {
 # Not listed: 2 more resources that could not be read.
 # Not counted as drift: 2 ignored differences.
 ` + "```\n\n[View in Pulumi Cloud](<https://app.pulumi.com/acme/net/prod>)\n\n### ✅ `prod/db` is in sync\n"
-	got := markdownOf(t, Checked{"prod/net", drifted()}, Checked{"prod/db", &v1alpha1.DriftCheckStatus{Result: v1alpha1.ResultInSync}})
+	got := markdownOf(t, Checked{"prod/net", drifted()}, Checked{
+		"prod/db", &v1alpha1.DriftCheckStatus{Result: v1alpha1.ResultInSync},
+	})
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
@@ -207,7 +224,8 @@ func TestMarkdown(t *testing.T) {
 func TestMarkdownFitsInAComment(t *testing.T) {
 	large := drifted()
 	for i := range 100 {
-		large.Findings = append(large.Findings, finding(fmt.Sprint(i), strings.Repeat("p", 500), v1alpha1.SeverityLow, v1alpha1.ChangeChanged, strings.Repeat("a", 1000), "b"))
+		large.Findings = append(large.Findings, finding(fmt.Sprint(i), strings.Repeat("p", 500),
+			v1alpha1.SeverityLow, v1alpha1.ChangeChanged, strings.Repeat("a", 1000), "b"))
 	}
 	for _, stacks := range []int{1, 3, 2000} {
 		checks := make([]Checked, stacks)
@@ -218,7 +236,8 @@ func TestMarkdownFitsInAComment(t *testing.T) {
 		if len(out) > 65536 || !strings.Contains(out, "does not fit") || strings.Count(out, "```")%2 != 0 {
 			t.Errorf("%d Stacks: %d bytes, with the cut unmarked or a fence left open", stacks, len(out))
 		}
-		if shown := strings.Count(out, "### "); shown != stacks && !strings.Contains(out, fmt.Sprintf("Not listed: %d more Stacks.", stacks-shown)) {
+		shown := strings.Count(out, "### ")
+		if shown != stacks && !strings.Contains(out, fmt.Sprintf("Not listed: %d more Stacks.", stacks-shown)) {
 			t.Errorf("%d of %d Stacks are shown, and the rest are not counted", shown, stacks)
 		}
 	}
@@ -230,11 +249,18 @@ func TestTextFromTheCloudStaysText(t *testing.T) {
 	for range 500 {
 		status := &v1alpha1.DriftCheckStatus{
 			Result: v1alpha1.ResultFailed, Reason: some(), Message: some(), ComparisonNote: some(),
-			Findings:   []v1alpha1.Finding{{URN: some(), Type: some(), Name: some(), Path: some(), Change: v1alpha1.ChangeChanged, Expected: some(), Actual: some()}},
+			Findings: []v1alpha1.Finding{
+				{
+					URN: some(), Type: some(), Name: some(), Path: some(),
+					Change: v1alpha1.ChangeChanged, Expected: some(), Actual: some(),
+				},
+			},
 			Incomplete: []v1alpha1.IncompleteResource{{URN: some(), Reason: some(), Message: some()}},
 			Pending:    []v1alpha1.PendingChange{{URN: some(), Path: some()}},
 			Remediation: &v1alpha1.Remediation{
-				Plan:         []v1alpha1.PlanStep{{URN: some(), Changes: []v1alpha1.PlanChange{{Path: some(), From: some(), To: some()}}}},
+				Plan: []v1alpha1.PlanStep{
+					{URN: some(), Changes: []v1alpha1.PlanChange{{Path: some(), From: some(), To: some()}}},
+				},
 				Holds:        []v1alpha1.Hold{{URN: some(), Reason: some(), Message: some()}},
 				ProgramEdits: []v1alpha1.ProgramEdit{{URN: some(), Path: some(), Value: some()}},
 			},
@@ -253,7 +279,8 @@ func TestTextFromTheCloudStaysText(t *testing.T) {
 
 func TestTableAlignsColouredCells(t *testing.T) {
 	var out strings.Builder
-	if err := Table(&out, [][]string{{"NAME", "STATUS", "NOTES"}, {"größe", Style{colour: true}.Bad("Drifted"), "x"}}); err != nil {
+	err := Table(&out, [][]string{{"NAME", "STATUS", "NOTES"}, {"größe", Style{colour: true}.Bad("Drifted"), "x"}})
+	if err != nil {
 		t.Fatal(err)
 	}
 	if want := "NAME    STATUS    NOTES\ngröße   \x1b[31mDrifted\x1b[0m   x\n"; out.String() != want {

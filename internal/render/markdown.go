@@ -66,7 +66,8 @@ func markdownSection(check Checked, room int) string {
 		section += fmt.Sprintf("%[1]sdiff\n%[2]s%[1]s\n\n", fence(body, 3), body)
 	}
 	if link := text.WebLink(status.Permalink); link != "" {
-		section += fmt.Sprintf("[View in Pulumi Cloud](<%s>)\n\n", strings.NewReplacer("<", "%3C", ">", "%3E", `\`, "%5C").Replace(Safe(link)))
+		section += fmt.Sprintf("[View in Pulumi Cloud](<%s>)\n\n",
+			strings.NewReplacer("<", "%3C", ">", "%3E", `\`, "%5C").Replace(Safe(link)))
 	}
 	return section
 }
@@ -87,10 +88,12 @@ func diffLines(status *v1alpha1.DriftCheckStatus) []string {
 		}
 	}
 	for _, unread := range status.Incomplete {
-		lines = append(lines, fmt.Sprintf("! could not read %s (%s) %s", ResourceOf(unread.URN), Safe(unread.Reason), Safe(text.Cut(unread.Message, markdownValueLimit))))
+		lines = append(lines, fmt.Sprintf("! could not read %s (%s) %s", ResourceOf(unread.URN),
+			Safe(unread.Reason), Safe(text.Cut(unread.Message, markdownValueLimit))))
 	}
 	for _, pending := range status.Pending {
-		lines = append(lines, fmt.Sprintf("# not deployed, so not drift: %s %s", ResourceOf(pending.URN), Safe(pending.Path)))
+		lines = append(lines,
+			fmt.Sprintf("# not deployed, so not drift: %s %s", ResourceOf(pending.URN), Safe(pending.Path)))
 	}
 	for _, caveat := range Caveats(status) {
 		lines = append(lines, "# "+Safe(caveat))

@@ -32,14 +32,17 @@ func PlanOf(fix *v1alpha1.Remediation) Plan {
 		return plan
 	}
 	for _, step := range fix.Plan {
-		plan.Steps = append(plan.Steps, Step{PlanStep: step, Resource: ResourceOf(step.URN), Unverified: unverified(fix, step)})
+		plan.Steps = append(plan.Steps, Step{
+			PlanStep: step, Resource: ResourceOf(step.URN), Unverified: unverified(fix, step),
+		})
 	}
 	// What stopped such a fix is in its message. It held nothing back.
 	cutShort := slices.ContainsFunc(plan.Steps, func(step Step) bool { return step.Unverified != "" }) &&
 		!slices.ContainsFunc(plan.Steps, Step.notApplied)
 	for _, hold := range fix.Holds {
 		// That a step is held, or an edit listed, already says as much.
-		if hold.Reason == v1alpha1.HoldApprovalRequired || hold.Reason == v1alpha1.HoldProgramDiffers && edited(fix, hold.URN) {
+		if hold.Reason == v1alpha1.HoldApprovalRequired ||
+			hold.Reason == v1alpha1.HoldProgramDiffers && edited(fix, hold.URN) {
 			continue
 		}
 		if cutShort && hold.URN == "" && hold.Reason != v1alpha1.HoldDeferred {

@@ -57,7 +57,8 @@ func TestCommandSurvivesAShell(t *testing.T) {
 
 func TestRelative(t *testing.T) {
 	for offset, want := range map[time.Duration]string{
-		0: "0s ago", -59 * time.Second: "59s ago", -90 * time.Minute: "90m ago", 12*time.Hour - time.Second: "in 12h", 36 * time.Hour: "in 36h", -720 * time.Hour: "30d ago",
+		0: "0s ago", -59 * time.Second: "59s ago", -90 * time.Minute: "90m ago", 12*time.Hour - time.Second: "in 12h",
+		36 * time.Hour: "in 36h", -720 * time.Hour: "30d ago",
 	} {
 		if got := Relative(now.Add(offset), now); got != want {
 			t.Errorf("%v: got %q, want %q", offset, got, want)
@@ -68,7 +69,8 @@ func TestRelative(t *testing.T) {
 // awkward makes strings of the pieces that a terminal, YAML or Markdown would act on.
 func awkward(random *rand.Rand) string {
 	pieces := []string{
-		"a", " ", "\n", "\r", "\t", "\x00", "\x1b[31m", "\x7f", "\u0085", "\u009b", "\u00a0", "\u202e", "\u2028", "\ufeff", "\U000e0041", "🙂",
+		"a", " ", "\n", "\r", "\t", "\x00", "\x1b[31m", "\x7f", "\u0085", "\u009b",
+		"\u00a0", "\u202e", "\u2028", "\ufeff", "\U000e0041", "🙂",
 		`\`, `"`, "'", ": ", "# ", "- ", "yes", "1e3", "null", "`", "```", "<b>", "@all", "|",
 	}
 	var s strings.Builder

@@ -63,11 +63,13 @@ func Caveats(status *v1alpha1.DriftCheckStatus) []string {
 		caveats = append(caveats, fmt.Sprintf("Not listed: %s.", text.Count(status.OmittedFindings, "more finding")))
 	}
 	if status.Truncated {
-		caveats = append(caveats, "There were more differences than a report can carry, so the counts are lower bounds.")
+		caveats = append(caveats,
+			"There were more differences than a report can carry, so the counts are lower bounds.")
 	}
 	if counts := status.Counts; counts != nil {
 		if more := int(counts.Incomplete) - len(status.Incomplete); more > 0 {
-			caveats = append(caveats, fmt.Sprintf("Not listed: %s that could not be read.", text.Count(more, "more resource")))
+			caveats = append(caveats,
+				fmt.Sprintf("Not listed: %s that could not be read.", text.Count(more, "more resource")))
 		}
 		if more := int(counts.Pending) - len(status.Pending); more > 0 {
 			caveats = append(caveats, fmt.Sprintf("Not listed: %s.", text.Count(more, "more undeployed change")))
@@ -91,7 +93,8 @@ func Caveats(status *v1alpha1.DriftCheckStatus) []string {
 
 // FreezeSentence says until when a freeze lasts, and why.
 func FreezeSentence(freeze fleet.Freeze, now time.Time) string {
-	sentence := "the " + freeze.On + " is on hold until it is released, since its " + v1alpha1.AnnotationHoldUntil + " is not a time"
+	sentence := "the " + freeze.On + " is on hold until it is released, since its " + v1alpha1.AnnotationHoldUntil +
+		" is not a time"
 	if freeze.Until != nil {
 		sentence = "the " + freeze.On + " is on hold until " + Moment(freeze.Until.Time, now)
 	}

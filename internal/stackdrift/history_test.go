@@ -22,7 +22,8 @@ var (
 	failed  = drift.Assessment{Result: v1alpha1.ResultFailed, Reason: "Credentials", Cause: "expired"}
 	skipped = drift.Assessment{Result: v1alpha1.ResultSkipped, Reason: "NoWorkspace", Cause: "no pod"}
 
-	highA, lowA, lowB = finding("a", v1alpha1.SeverityHigh), finding("a", v1alpha1.SeverityLow), finding("b", v1alpha1.SeverityLow)
+	highA, lowA, lowB = finding("a", v1alpha1.SeverityHigh), finding("a",
+		v1alpha1.SeverityLow), finding("b", v1alpha1.SeverityLow)
 )
 
 func finding(urn string, severity v1alpha1.Severity) drift.Finding {
@@ -41,7 +42,8 @@ func many(n int, prefix string, severity v1alpha1.Severity) (findings []drift.Fi
 
 func drifted(findings ...drift.Finding) drift.Assessment {
 	return drift.Assessment{
-		Result: v1alpha1.ResultDrifted, Reason: v1alpha1.ReasonChanges, Severity: worstOf(drift.Tally(findings)), Findings: findings,
+		Result: v1alpha1.ResultDrifted, Reason: v1alpha1.ReasonChanges,
+		Severity: worstOf(drift.Tally(findings)), Findings: findings,
 	}
 }
 
@@ -67,7 +69,9 @@ type history struct {
 }
 
 func newHistory() *history {
-	stack := &pko.Stack{ObjectMeta: metav1.ObjectMeta{Name: "net", UID: "first", CreationTimestamp: metav1.NewTime(start)}}
+	stack := &pko.Stack{
+		ObjectMeta: metav1.ObjectMeta{Name: "net", UID: "first", CreationTimestamp: metav1.NewTime(start)},
+	}
 	return &history{stack: stack, record: Of(stack, nil, nightly), now: start}
 }
 

@@ -66,8 +66,10 @@ func TestTheCapKeepsTheWorstAndCountsTheRest(t *testing.T) {
 	want := func(listed int, omitted v1alpha1.Tally, total int32) {
 		t.Helper()
 		record := h.record
-		if len(record.Findings) != listed || record.OmittedFindings != omitted || record.Standing.Drift.Total() != total {
-			t.Fatalf("%d are listed and %+v omitted, of %+v", len(record.Findings), record.OmittedFindings, record.Standing.Drift)
+		if len(record.Findings) != listed || record.OmittedFindings != omitted ||
+			record.Standing.Drift.Total() != total {
+			t.Fatalf("%d are listed and %+v omitted, of %+v", len(record.Findings),
+				record.OmittedFindings, record.Standing.Drift)
 		}
 	}
 	h.add(drifted(slices.Concat(many(90, "a", v1alpha1.SeverityLow), many(40, "z", v1alpha1.SeverityHigh))...))
@@ -97,7 +99,8 @@ func TestNoDigestIsKeptOfAHiddenValue(t *testing.T) {
 	secret.Secret = true
 	h := newHistory()
 	check := h.add(drifted(secret, lowB))
-	if a, b := h.record.Findings[0], h.record.Findings[1]; a.ExpectedDigest+a.ActualDigest != "" || b.ActualDigest != "live" {
+	a, b := h.record.Findings[0], h.record.Findings[1]
+	if a.ExpectedDigest+a.ActualDigest != "" || b.ActualDigest != "live" {
 		t.Errorf("got %+v", h.record.Findings)
 	}
 	check.Status.ValuesHidden = true
@@ -111,7 +114,8 @@ func TestAFindingNamesOnlyACheckThatListsItsValues(t *testing.T) {
 	moved := lowB
 	moved.ActualDigest = "moved"
 	h := newHistory()
-	h.fix(drifted(highA, lowB), "none", drifted(highA, moved, finding("c", v1alpha1.SeverityLow)), v1alpha1.OutcomeFailed)
+	h.fix(drifted(highA, lowB), "none", drifted(highA, moved, finding("c", v1alpha1.SeverityLow)),
+		v1alpha1.OutcomeFailed)
 	var got []string
 	for _, open := range h.record.Findings {
 		got = append(got, open.CheckName)
@@ -141,10 +145,12 @@ func TestAttemptsResetOnANewDeploymentOrACleanDay(t *testing.T) {
 		deployment string
 		kept       bool
 	}{
-		"clean for 23 hours":      {times(24, clean), "old", true},
-		"clean for a day":         {times(25, clean), "old", false},
-		"unread for a day":        {append(times(1, clean), times(30, failed)...), "old", true},
-		"drift in between":        {slices.Concat(times(20, clean), times(1, drifted(lowA)), times(20, clean)), "old", true},
+		"clean for 23 hours": {times(24, clean), "old", true},
+		"clean for a day":    {times(25, clean), "old", false},
+		"unread for a day":   {append(times(1, clean), times(30, failed)...), "old", true},
+		"drift in between": {
+			slices.Concat(times(20, clean), times(1, drifted(lowA)), times(20, clean)), "old", true,
+		},
 		"new deployment":          {times(1, drifted(lowA)), "new", false},
 		"skipped while not ready": {times(1, skipped), "", true},
 	} {

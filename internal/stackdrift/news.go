@@ -78,7 +78,8 @@ func (said *announced) drift(record *Record) []News {
 	if known.Severity == v1alpha1.SeverityHigh {
 		news = append(news, News{
 			Reason: v1alpha1.EventHighSeverityDrift, Severity: known.Severity, CheckName: record.LastCheck.Name,
-			Message: fmt.Sprintf("High-severity findings: %d of %d. See the DriftCheck %s", known.High, known.Total(), firstListing(record)),
+			Message: fmt.Sprintf("High-severity findings: %d of %d. See the DriftCheck %s",
+				known.High, known.Total(), firstListing(record)),
 		})
 	}
 	return news
@@ -136,7 +137,10 @@ func (said *announced) failure(record *Record) []News {
 		return []News{{Recovered: true, CheckName: check}}
 	case standing.Cause != "" && standing.Result != v1alpha1.ResultSkipped && said.Failure != standing.Reason:
 		said.Failure = standing.Reason
-		return []News{{Event: v1alpha1.NotifyFailed, Reason: v1alpha1.EventDriftCheckFailed, Message: standing.Cause, CheckName: check}}
+		return []News{{
+			Event: v1alpha1.NotifyFailed, Reason: v1alpha1.EventDriftCheckFailed,
+			Message: standing.Cause, CheckName: check,
+		}}
 	}
 	return nil
 }
@@ -166,7 +170,10 @@ func (said *announced) notApplied(record *Record) []News {
 		return nil
 	}
 	said.Holds = key
-	item := News{Reason: v1alpha1.EventRemediationHeld, Severity: known.Severity, Message: fix.Message, CheckName: record.LastCheck.Name}
+	item := News{
+		Reason: v1alpha1.EventRemediationHeld, Severity: known.Severity,
+		Message: fix.Message, CheckName: record.LastCheck.Name,
+	}
 	if fix.Outcome == v1alpha1.OutcomeFailed {
 		item.Reason = v1alpha1.EventRemediationFailed
 	}

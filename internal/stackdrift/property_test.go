@@ -18,7 +18,9 @@ func randomRun(random *rand.Rand, known map[string]drift.Finding) drift.Assessme
 	if random.IntN(5) == 0 {
 		return []drift.Assessment{failed, skipped}[random.IntN(2)]
 	}
-	severities := []v1alpha1.Severity{v1alpha1.SeverityHigh, v1alpha1.SeverityMedium, v1alpha1.SeverityLow, v1alpha1.SeverityLow}
+	severities := []v1alpha1.Severity{
+		v1alpha1.SeverityHigh, v1alpha1.SeverityMedium, v1alpha1.SeverityLow, v1alpha1.SeverityLow,
+	}
 	var unread []string
 	seen := clean
 	for i, urn := range []string{"a", "b", "c", "d"} {
@@ -53,13 +55,15 @@ func TestRandomHistories(t *testing.T) {
 			h.add(seen)
 			record, want := h.record, slices.Collect(maps.Values(known))
 
-			must((record.State == v1alpha1.StateInSync) == (seen.Result == v1alpha1.ResultInSync), "in sync takes a whole read")
+			must((record.State == v1alpha1.StateInSync) == (seen.Result == v1alpha1.ResultInSync),
+				"in sync takes a whole read")
 			must((record.State == v1alpha1.StateDrifted) == (len(want) > 0), "it is drifted while drift is known")
 			must(tallyOf(record.Findings) == drift.Tally(want), "the findings are each resource's last")
 			must(fingerprint(record.Standing.Drift) == drift.Fingerprint(want), "the fingerprint is a whole read's")
 
 			news := strings.Join(h.news(), " ")
-			must(!strings.Contains(news, "Resolved") || seen.Result == v1alpha1.ResultInSync, "Resolved takes a whole read")
+			must(!strings.Contains(news, "Resolved") ||
+				seen.Result == v1alpha1.ResultInSync, "Resolved takes a whole read")
 			must(!strings.Contains(news, "Drifted") || !maps.Equal(before, known), "the same drift is no news")
 			must(len(h.news()) == 0, "nothing is announced twice")
 
@@ -70,7 +74,8 @@ func TestRandomHistories(t *testing.T) {
 			}
 			seeded := Seed(h.stack, h.checks, nightly)
 			must(cmp.Equal(whole, seeded), "pruning does not change what is known")
-			must(seeded.State == record.State && cmp.Equal(seeded.Standing, record.Standing), "the checks seed the same")
+			must(seeded.State == record.State && cmp.Equal(seeded.Standing, record.Standing),
+				"the checks seed the same")
 			again, _ := Announce(seeded, h.marker)
 			must(len(again) == 0, "seeding announces nothing")
 		}

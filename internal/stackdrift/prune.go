@@ -15,7 +15,9 @@ const (
 )
 
 // Prunable picks the checks of one Stack that its history no longer needs. history has its defaults filled in.
-func Prunable(record *Record, checks []*v1alpha1.DriftCheck, history v1alpha1.History, now time.Time) []*v1alpha1.DriftCheck {
+func Prunable(
+	record *Record, checks []*v1alpha1.DriftCheck, history v1alpha1.History, now time.Time,
+) []*v1alpha1.DriftCheck {
 	ended := endedNewestFirst(checks)
 	needed := neededOf(record, ended)
 	oldest := now.Add(-history.KeepChangesFor.Or(v1alpha1.DefaultKeepChangesFor))
@@ -34,7 +36,9 @@ func Prunable(record *Record, checks []*v1alpha1.DriftCheck, history v1alpha1.Hi
 }
 
 // PrunableOrphans picks among checks whose Stack does not exist, and says how long until another is due, or 0.
-func PrunableOrphans(checks []*v1alpha1.DriftCheck, now time.Time) (prunable []*v1alpha1.DriftCheck, next time.Duration) {
+func PrunableOrphans(
+	checks []*v1alpha1.DriftCheck, now time.Time,
+) (prunable []*v1alpha1.DriftCheck, next time.Duration) {
 	unrun := int32(0)
 	for _, check := range endedNewestFirst(checks) {
 		// One that reported was orphaned on purpose, and is kept as history.
@@ -57,7 +61,8 @@ func endedNewestFirst(checks []*v1alpha1.DriftCheck) []*v1alpha1.DriftCheck {
 		return !c.Ended() || !c.DeletionTimestamp.IsZero()
 	})
 	slices.SortFunc(ended, func(a, b *v1alpha1.DriftCheck) int {
-		return cmp.Or(endTime(b).Compare(endTime(a)), cmp.Compare(Sequence(b), Sequence(a)), cmp.Compare(b.Name, a.Name))
+		return cmp.Or(endTime(b).Compare(endTime(a)),
+			cmp.Compare(Sequence(b), Sequence(a)), cmp.Compare(b.Name, a.Name))
 	})
 	return ended
 }
@@ -86,7 +91,8 @@ func neededOf(record *Record, newestFirst []*v1alpha1.DriftCheck) map[string]boo
 
 func marksChange(check *v1alpha1.DriftCheck) bool {
 	status := &check.Status
-	return status.Standing != nil && status.Standing.Changed || status.Remediation != nil && len(status.Remediation.Updates) > 0
+	return status.Standing != nil && status.Standing.Changed ||
+		status.Remediation != nil && len(status.Remediation.Updates) > 0
 }
 
 func endTime(check *v1alpha1.DriftCheck) time.Time {

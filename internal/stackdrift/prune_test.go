@@ -57,7 +57,8 @@ func TestOrphansArePruned(t *testing.T) {
 		{3 * time.Hour, []string{"check-2"}, month - 2*time.Hour},
 		{month + time.Hour, []string{"check-2", "check-1"}, 0},
 	} {
-		if got, next := PrunableOrphans(h.checks, start.Add(c.after)); !slices.Equal(names(got), c.want) || next != c.next {
+		got, next := PrunableOrphans(h.checks, start.Add(c.after))
+		if !slices.Equal(names(got), c.want) || next != c.next {
 			t.Errorf("after %s: got %v and %s, want %v and %s", c.after, names(got), next, c.want, c.next)
 		}
 	}

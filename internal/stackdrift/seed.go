@@ -13,7 +13,8 @@ import (
 
 // NeedsSeed reports whether the Stack has no record, or one that is behind its checks, as after a rollback.
 func NeedsSeed(stack *pko.Stack, stored *v1alpha1.StackDrift, checks []*v1alpha1.DriftCheck) bool {
-	return !Belongs(stored, stack) || Sequence(newest(WithoutInherited(stack, checks), reported)) > stored.Status.Standing.Sequence
+	return !Belongs(stored, stack) ||
+		Sequence(newest(WithoutInherited(stack, checks), reported)) > stored.Status.Standing.Sequence
 }
 
 // WithoutInherited leaves out the checks that an earlier Stack of this name left behind, when
@@ -21,7 +22,8 @@ func NeedsSeed(stack *pko.Stack, stored *v1alpha1.StackDrift, checks []*v1alpha1
 func WithoutInherited(stack *pko.Stack, checks []*v1alpha1.DriftCheck) []*v1alpha1.DriftCheck {
 	isStack := func(owner metav1.OwnerReference) bool { return owner.UID == stack.UID }
 	return slices.DeleteFunc(slices.Clone(checks), func(check *v1alpha1.DriftCheck) bool {
-		return check.CreationTimestamp.Before(&stack.CreationTimestamp) && !slices.ContainsFunc(check.OwnerReferences, isStack)
+		return check.CreationTimestamp.Before(&stack.CreationTimestamp) &&
+			!slices.ContainsFunc(check.OwnerReferences, isStack)
 	})
 }
 
@@ -73,7 +75,8 @@ func seedFindings(record *Record, check *v1alpha1.DriftCheck) {
 			if !Verified(&check.Status, found.URN) {
 				open = append(open, v1alpha1.OpenFinding{
 					URN: found.URN, Path: found.Path, Change: found.Change, Severity: found.Severity,
-					FirstSeen: known.Since, CheckName: check.Name, Unread: record.Standing.Result != v1alpha1.ResultDrifted,
+					FirstSeen: known.Since, CheckName: check.Name,
+					Unread: record.Standing.Result != v1alpha1.ResultDrifted,
 				})
 			}
 		}
@@ -84,7 +87,9 @@ func seedFindings(record *Record, check *v1alpha1.DriftCheck) {
 			v1alpha1.SeverityMedium: listed.Medium > known.Medium,
 			v1alpha1.SeverityLow:    listed.Low > known.Low,
 		}
-		record.Findings, _ = capped(slices.DeleteFunc(open, func(o v1alpha1.OpenFinding) bool { return tooMany[o.Severity] }))
+		record.Findings, _ = capped(slices.DeleteFunc(open, func(o v1alpha1.OpenFinding) bool {
+			return tooMany[o.Severity]
+		}))
 	}
 	record.OmittedFindings = combine(known.Tally, tallyOf(record.Findings), func(all, listed int32) int32 {
 		return max(all-listed, 0)
@@ -120,7 +125,8 @@ func listing(checks []*v1alpha1.DriftCheck, latest *v1alpha1.DriftCheck) *v1alph
 // newest picks by sequence. Checks that shared a run have the same one, and then the name decides.
 func newest(checks []*v1alpha1.DriftCheck, wanted func(*v1alpha1.DriftCheck) bool) (found *v1alpha1.DriftCheck) {
 	for _, check := range checks {
-		if wanted(check) && (found == nil || cmp.Or(cmp.Compare(Sequence(check), Sequence(found)), cmp.Compare(found.Name, check.Name)) > 0) {
+		if wanted(check) && (found == nil ||
+			cmp.Or(cmp.Compare(Sequence(check), Sequence(found)), cmp.Compare(found.Name, check.Name)) > 0) {
 			found = check
 		}
 	}

@@ -62,8 +62,11 @@ func TestARecordBehindItsChecksIsSeededAgain(t *testing.T) {
 	h := newHistory()
 	h.add(clean)
 	old := h.stored()
-	h.add(drifted(highA), failed).Status.Remediation = &v1alpha1.Remediation{Unverified: []v1alpha1.UnverifiedResource{{URN: "a"}}}
-	if !NeedsSeed(h.stack, old, h.checks) || !NeedsSeed(h.stack, nil, nil) || NeedsSeed(h.stack, h.stored(), h.checks[:1]) {
+	h.add(drifted(highA), failed).Status.Remediation = &v1alpha1.Remediation{
+		Unverified: []v1alpha1.UnverifiedResource{{URN: "a"}},
+	}
+	if !NeedsSeed(h.stack, old, h.checks) || !NeedsSeed(h.stack, nil, nil) ||
+		NeedsSeed(h.stack, h.stored(), h.checks[:1]) {
 		t.Error("only a record that is missing or behind needs seeding")
 	}
 	if got := SeedSources(h.checks); !slices.Equal(got, []string{"check-3", "check-2"}) {

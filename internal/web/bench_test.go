@@ -20,7 +20,9 @@ const benchNamespaces, benchStacks = 50, 5000
 // largeMirror is filled as the informers would fill it, but with no API server. One Stack in ten has drifted.
 func largeMirror(b *testing.B) *Mirror {
 	empty := func() *informer { return &informer{store: cache.NewStore(cache.MetaNamespaceKeyFunc)} }
-	m := &Mirror{clock: clock.RealClock{}, informers: informers{stacks: empty(), policies: empty(), stackDrifts: empty()}}
+	m := &Mirror{
+		clock: clock.RealClock{}, informers: informers{stacks: empty(), policies: empty(), stackDrifts: empty()},
+	}
 	add := func(into *informer, object any) {
 		slimmed, _ := slim(object)
 		if err := into.store.Add(slimmed); err != nil {
@@ -31,22 +33,28 @@ func largeMirror(b *testing.B) *Mirror {
 	for i := range benchNamespaces {
 		add(m.policies, &v1alpha1.DriftPolicy{
 			ObjectMeta: metav1.ObjectMeta{Namespace: fmt.Sprint("team-", i), Name: "production"},
-			Spec:       v1alpha1.DriftPolicySpec{StackSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"env": "production"}}},
-			Status:     v1alpha1.DriftPolicyStatus{NextScheduleTime: &metav1.Time{Time: now.Add(time.Hour)}},
+			Spec: v1alpha1.DriftPolicySpec{
+				StackSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"env": "production"}},
+			},
+			Status: v1alpha1.DriftPolicyStatus{NextScheduleTime: &metav1.Time{Time: now.Add(time.Hour)}},
 		})
 	}
 	for i := range benchStacks {
 		stack := &pko.Stack{ObjectMeta: metav1.ObjectMeta{
-			Namespace: fmt.Sprint("team-", i%benchNamespaces), Name: fmt.Sprint("stack-", i), Labels: map[string]string{"env": "production"},
+			Namespace: fmt.Sprint("team-", i%benchNamespaces), Name: fmt.Sprint("stack-", i),
+			Labels: map[string]string{"env": "production"},
 		}}
 		add(m.stacks, stack)
 		stored := &v1alpha1.StackDrift{ObjectMeta: stack.ObjectMeta, Status: v1alpha1.StackDriftStatus{
-			State: v1alpha1.StateInSync, PolicyName: "production", LastCheck: v1alpha1.LastCheck{Name: stack.Name + "-1"},
-			Standing: v1alpha1.Standing{Sequence: 1, Time: now, Result: v1alpha1.ResultInSync, CleanSince: &now},
+			State: v1alpha1.StateInSync, PolicyName: "production",
+			LastCheck: v1alpha1.LastCheck{Name: stack.Name + "-1"},
+			Standing:  v1alpha1.Standing{Sequence: 1, Time: now, Result: v1alpha1.ResultInSync, CleanSince: &now},
 		}}
 		if standing := &stored.Status.Standing; i%10 == 0 {
 			standing.Result = v1alpha1.ResultDrifted
-			standing.Drift = &v1alpha1.KnownDrift{Tally: v1alpha1.Tally{Changed: 1}, Severity: v1alpha1.SeverityHigh, Since: now}
+			standing.Drift = &v1alpha1.KnownDrift{
+				Tally: v1alpha1.Tally{Changed: 1}, Severity: v1alpha1.SeverityHigh, Since: now,
+			}
 		}
 		add(m.stackDrifts, stored)
 	}

@@ -102,7 +102,8 @@ func tiles(stacks []fleet.Stack, chosen fleet.Filter) []tile {
 func fleetLink(filter fleet.Filter, page int) string {
 	query := url.Values{}
 	for name, value := range map[string]string{
-		"namespace": filter.Namespace, "policy": filter.Policy, "severity": string(filter.Severity), "show": string(filter.Group), "q": filter.Search,
+		"namespace": filter.Namespace, "policy": filter.Policy, "severity": string(filter.Severity),
+		"show": string(filter.Group), "q": filter.Search,
 	} {
 		if value != "" {
 			query.Set(name, value)

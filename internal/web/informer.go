@@ -24,11 +24,14 @@ type informer struct {
 	cancel   context.CancelFunc
 }
 
-func (m *Mirror) inform(ctx context.Context, object client.Object, list client.ObjectList, selector labels.Selector) *informer {
+func (m *Mirror) inform(
+	ctx context.Context, object client.Object, list client.ObjectList, selector labels.Selector,
+) *informer {
 	emptyList := func() client.ObjectList { return list.DeepCopyObject().(client.ObjectList) }
 	scoped := func(raw metav1.ListOptions) *client.ListOptions {
 		return &client.ListOptions{
-			Namespace: m.cluster.Namespace, LabelSelector: selector, Limit: raw.Limit, Continue: raw.Continue, Raw: &raw,
+			Namespace: m.cluster.Namespace, LabelSelector: selector,
+			Limit: raw.Limit, Continue: raw.Continue, Raw: &raw,
 		}
 	}
 	changed := func(any) { m.version.Add(1) }

@@ -124,7 +124,8 @@ func (m *Mirror) probe(ctx context.Context, lists ...client.ObjectList) error {
 	ctx, cancel := context.WithTimeout(ctx, probeEvery)
 	defer cancel()
 	for _, list := range lists {
-		if err := m.cluster.Client.List(ctx, list, client.InNamespace(m.cluster.Namespace), client.Limit(1)); err != nil {
+		err := m.cluster.Client.List(ctx, list, client.InNamespace(m.cluster.Namespace), client.Limit(1))
+		if err != nil {
 			return err
 		}
 	}

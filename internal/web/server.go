@@ -100,8 +100,9 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler) err
 func guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
-		header.Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "+
-			"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'")
+		header.Set("Content-Security-Policy",
+			"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "+
+				"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'")
 		header.Set("Cross-Origin-Resource-Policy", "same-origin")
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("Referrer-Policy", "no-referrer")
@@ -141,17 +142,21 @@ func (s *server) stack(w http.ResponseWriter, r *http.Request) {
 	namespace, name := r.PathValue("namespace"), r.PathValue("name")
 	switch detail, err := s.source.Detail(r.Context(), namespace, name); {
 	case errors.Is(err, ErrNoStack):
-		s.render(w, http.StatusNotFound, "Not found", content{Error: fmt.Sprintf("There is no Stack %s/%s in %s.", namespace, name, s.site.Scope)})
+		s.render(w, http.StatusNotFound, "Not found", content{
+			Error: fmt.Sprintf("There is no Stack %s/%s in %s.", namespace, name, s.site.Scope),
+		})
 	case err != nil:
 		s.render(w, http.StatusBadGateway, name, content{Error: "The Stack's checks could not be read: " + err.Error()})
 	default:
-		s.render(w, http.StatusOK, name+" "+strings.ToLower(stateLabel(detail.State)), content{Stack: newStackPage(detail, s.site)})
+		s.render(w, http.StatusOK, name+" "+strings.ToLower(stateLabel(detail.State)),
+			content{Stack: newStackPage(detail, s.site)})
 	}
 }
 
 func (s *server) render(w http.ResponseWriter, status int, title string, content content) {
 	var body bytes.Buffer
-	if err := templates().ExecuteTemplate(&body, "layout.html", page{s.site, s.source.Health(), title, content}); err != nil {
+	err := templates().ExecuteTemplate(&body, "layout.html", page{s.site, s.source.Health(), title, content})
+	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}

@@ -55,7 +55,8 @@ func answer(source Source, request *http.Request) *httptest.ResponseRecorder {
 func TestOnlyLoopbackNamesAreAnswered(t *testing.T) {
 	for host, want := range map[string]int{
 		"127.0.0.1:7863": 200, "localhost:9000": 200, "LOCALHOST": 200, "[::1]:7863": 200,
-		"example.com": 403, "example.com:7863": 403, "localhost.example.com": 403, "127.0.0.1.example.com:7863": 403, "0.0.0.0:7863": 403, "": 403,
+		"example.com": 403, "example.com:7863": 403, "localhost.example.com": 403,
+		"127.0.0.1.example.com:7863": 403, "0.0.0.0:7863": 403, "": 403,
 	} {
 		for _, path := range []string{"/", "/static/page.js"} {
 			request := localRequest("GET", path)
@@ -70,12 +71,14 @@ func TestOnlyLoopbackNamesAreAnswered(t *testing.T) {
 func TestRoutes(t *testing.T) {
 	source := &fixedSource{stacks: []fleet.Stack{{Namespace: "prod", Name: "net", State: fleet.NotChecked}}}
 	for route, want := range map[string]int{
-		"GET /": 200, "GET /stacks/prod/net": 200, "GET /stacks/prod/nope": 404, "GET /nope": 404, "GET /static/": 404, "GET /templates/layout.html": 404,
+		"GET /": 200, "GET /stacks/prod/net": 200, "GET /stacks/prod/nope": 404, "GET /nope": 404,
+		"GET /static/": 404, "GET /templates/layout.html": 404,
 		"POST /": 405, "PUT /stacks/prod/net": 405, "DELETE /stacks/prod/net": 405,
 	} {
 		method, path, _ := strings.Cut(route, " ")
 		response := answer(source, localRequest(method, path))
-		if response.Code != want || !strings.HasPrefix(response.Header().Get("Content-Security-Policy"), "default-src 'none';") {
+		if response.Code != want ||
+			!strings.HasPrefix(response.Header().Get("Content-Security-Policy"), "default-src 'none';") {
 			t.Errorf("%s: got %d with %v, want %d and the policy", route, response.Code, response.Header(), want)
 		}
 	}
@@ -110,7 +113,8 @@ func TestPaging(t *testing.T) {
 	} {
 		values, _ := url.ParseQuery(query)
 		p := newFleetPage(stacks, values)
-		if got := fmt.Sprintf("%d-%d/%d %s %s", p.First, p.Last, p.Matching, p.Previous, p.Next); got != want || len(p.Rows) != p.Last-p.First+1 {
+		got := fmt.Sprintf("%d-%d/%d %s %s", p.First, p.Last, p.Matching, p.Previous, p.Next)
+		if got != want || len(p.Rows) != p.Last-p.First+1 {
 			t.Errorf("%q: got %q with %d rows, want %q", query, got, len(p.Rows), want)
 		}
 	}
@@ -119,14 +123,22 @@ func TestPaging(t *testing.T) {
 func TestEveryFieldStaysText(t *testing.T) {
 	const bad = "<xss a=\"'\u202e\x1b>"
 	status := v1alpha1.DriftCheckStatus{
-		Phase: v1alpha1.PhaseAwaitingApproval, Result: v1alpha1.ResultFailed, Message: bad, ComparisonNote: bad, Revision: bad, Permalink: "javascript:alert(1)",
-		Findings:   []v1alpha1.Finding{{URN: bad, Type: bad, Name: bad, Path: bad, Change: v1alpha1.ChangeChanged, Expected: bad, Actual: bad}},
+		Phase: v1alpha1.PhaseAwaitingApproval, Result: v1alpha1.ResultFailed, Message: bad,
+		ComparisonNote: bad, Revision: bad, Permalink: "javascript:alert(1)",
+		Findings: []v1alpha1.Finding{
+			{URN: bad, Type: bad, Name: bad, Path: bad, Change: v1alpha1.ChangeChanged, Expected: bad, Actual: bad},
+		},
 		Incomplete: []v1alpha1.IncompleteResource{{URN: bad, Reason: bad, Message: bad}},
 		Pending:    []v1alpha1.PendingChange{{URN: bad, Path: bad}},
 		Counts:     &v1alpha1.Counts{Ignored: 1},
 		Remediation: &v1alpha1.Remediation{
 			Message: bad, ApprovedBy: bad,
-			Plan:         []v1alpha1.PlanStep{{URN: bad, Decision: v1alpha1.DecisionHold, Changes: []v1alpha1.PlanChange{{Path: bad, From: bad, To: bad}}}},
+			Plan: []v1alpha1.PlanStep{
+				{
+					URN: bad, Decision: v1alpha1.DecisionHold,
+					Changes: []v1alpha1.PlanChange{{Path: bad, From: bad, To: bad}},
+				},
+			},
 			Holds:        []v1alpha1.Hold{{URN: bad, Reason: bad, Message: bad}, {Reason: bad, Message: bad}},
 			ProgramEdits: []v1alpha1.ProgramEdit{{URN: bad, Path: bad, Value: bad}},
 		},
@@ -135,9 +147,13 @@ func TestEveryFieldStaysText(t *testing.T) {
 	check.Name, check.Annotations = "net-1", map[string]string{v1alpha1.AnnotationRequestedBy: bad}
 	source := &fixedSource{health: Health{Problem: bad}, checks: []v1alpha1.DriftCheck{check}, stacks: []fleet.Stack{{
 		Namespace: "prod", Name: "net", State: fleet.Drifted, Message: bad, Paused: bad, DriftCheckName: "net-1",
-		Freezes: []fleet.Freeze{{On: fleet.OnStack, Reason: bad}}, Approval: &fleet.Approval{CheckName: "net-1", PlanDigest: bad},
+		Freezes:  []fleet.Freeze{{On: fleet.OnStack, Reason: bad}},
+		Approval: &fleet.Approval{CheckName: "net-1", PlanDigest: bad},
 	}}}
-	for _, path := range []string{"/", "/stacks/prod/net", "/stacks/prod/" + url.PathEscape(bad), "/?q=%22%3E%3Cxss%3E&namespace=%3Cxss%3E&show=%3Cxss%3E"} {
+	for _, path := range []string{
+		"/", "/stacks/prod/net", "/stacks/prod/" + url.PathEscape(bad),
+		"/?q=%22%3E%3Cxss%3E&namespace=%3Cxss%3E&show=%3Cxss%3E",
+	} {
 		response := answer(source, localRequest("GET", path))
 		body := response.Body.String()
 		if response.Code >= 500 || !strings.Contains(body, "&lt;xss") {
