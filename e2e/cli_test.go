@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"net/http"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -44,7 +45,7 @@ func deploySmallFleet() smallFleet {
 	return f
 }
 
-// viewer may read this namespace's Stacks, policies and checks, and nothing else.
+// viewer may read this namespace's Stacks, policies and checks, and nothing else, like a role from before StackDrift.
 func (f smallFleet) viewer() *testNamespace {
 	GinkgoHelper()
 	f.ns.Grant("viewer", rbacv1.PolicyRule{
@@ -144,6 +145,21 @@ var _ = Describe("The command line", Ordered, needsSandbox, func() {
 		Expect(viewer.exiting(1, "remediate", "shop", "--yes").Stderr).To(ContainSubstring("forbidden"))
 	})
 
+	It("shows the same to a role that has no StackDrifts, and lists Stacks for one that has no checks", func() {
+		Expect(f.viewer().exiting(0, "diff", "shop").Stdout).To(ContainSubstring("securityGroupIds[0]: sg-prod => sg-dev"))
+		ns.Grant("lister", rbacv1.PolicyRule{
+			APIGroups: []string{v1alpha1.GroupVersion.Group, "pulumi.com"},
+			Resources: []string{"stackdrifts", "driftpolicies", "stacks"},
+			Verbs:     []string{"get", "list", "watch"},
+		})
+		rows := ns.exiting(0, "status", "-o", "json").Stdout
+		for _, user := range []string{"viewer", "lister"} {
+			Expect(ns.As(user).exiting(0, "status", "-o", "json").Stdout).To(Equal(rows), user)
+			address, _ := ns.As(user).ServeUI()
+			Expect(http.Get(address)).To(HaveHTTPBody(ContainSubstring("<title>1 drifted")), user)
+		}
+	})
+
 	It("suspends and resumes a policy", func() {
 		ns.exiting(0, "suspend", "nightly")
 		Expect(shopRow().Paused).To(Equal("Suspended"))
@@ -220,6 +236,17 @@ var _ = Describe("The command line", Ordered, needsSandbox, func() {
 		Expect(json.Unmarshal([]byte(ns.exiting(0, "history", "-o", "json").Stdout), &list)).To(Succeed())
 		Expect(ns.exiting(0, "diff", "shop", "--check", list.Items[0].Name).Stdout).To(ContainSubstring("web  (since resolved)\n      ~ size: small => large"))
 		Expect(ns.exiting(0, "history", "--since", "1ms").Stderr).To(ContainSubstring("A longer --since"))
+	})
+
+	It("keeps the result of a check that is pruned while it waits for another", func() {
+		gate := f.shop.HoldPulumi("refresh")
+		terminal := ns.Terminal([]string{"NO_COLOR=1"}, "check", "shop", "scratch")
+		scratch := ns.Stack("scratch")
+		Eventually(scratch.Checks).Should(HaveLen(1))
+		Expect(kube.Delete(ctx, ns.CheckNamed(scratch.Checks()[0].Name).WaitEnded())).To(Succeed())
+		gate.Release()
+		Expect(terminal.ExitWith(0)).To(And(
+			ContainSubstring("/shop is in sync"), ContainSubstring("/scratch is in sync"), Not(ContainSubstring("deleted"))))
 	})
 
 	It("stops waiting at --timeout, and says what for", func() {

@@ -29,6 +29,8 @@ type bench struct {
 	misses   []string
 	// baseline is what a check costs in the small fleet, once that has been measured.
 	baseline *perCheck
+	// baselineLists has the seconds that each list of Stacks takes in the small fleet, likewise.
+	baselineLists map[string]float64
 }
 
 type scenario struct {
@@ -40,14 +42,23 @@ var scenarios = []scenario{
 	{"cost-default", "one check, real Pulumi, the provider's default rate limit", (*bench).costAtDefaultRate},
 	{"cost-lifted", "one check, real Pulumi, the rate limit lifted on both sides", (*bench).costAtLiftedRate},
 	{"cost-memory", "the runner on 2,000 resources, real Pulumi", (*bench).runnerMemory},
-	{"fleet-500", "500 Stacks, 50 policies, 5 namespaces; canned reports", rounds(shape{namespaces: 5, policies: 10, stacks: 10})},
-	{"fleet-5000", "5,000 Stacks, 500 policies, 50 namespaces; canned reports", rounds(shape{namespaces: 50, policies: 10, stacks: 10})},
-	{"fleet-one-policy", "5,000 Stacks under one policy; canned reports", rounds(shape{namespaces: 1, policies: 1, stacks: 5000})},
+	{
+		"fleet-500", "500 Stacks, 50 policies, 5 namespaces; canned reports",
+		rounds(shape{namespaces: 5, policies: 10, stacks: 10}),
+	},
+	{
+		"fleet-5000", "5,000 Stacks, 500 policies, 50 namespaces; canned reports",
+		rounds(shape{namespaces: 50, policies: 10, stacks: 10}),
+	},
+	{
+		"fleet-one-policy", "5,000 Stacks under one policy; canned reports",
+		rounds(shape{namespaces: 1, policies: 1, stacks: 5000}),
+	},
 	{"backlog", "4,000 slow Stacks beside 10, both due every minute; canned reports", (*bench).backlog},
 }
 
 func main() {
-	b := &bench{}
+	b := &bench{baselineLists: map[string]float64{}}
 	flag.StringVar(&b.profiles, "profiles", "", "Folder for the manager's CPU and heap profiles from each fleet.")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "Usage: bench [-profiles DIR] [SCENARIO | cost | fleet]...")

@@ -17,6 +17,7 @@ import (
 	"plumbline.dev/plumbline/e2e/sandbox"
 	"plumbline.dev/plumbline/e2e/sandbox/controlplane"
 	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/fleet"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/stackdrift"
 	"plumbline.dev/plumbline/internal/text"
@@ -80,24 +81,30 @@ func (s *seeder) addStack(name string, policy *v1alpha1.DriftPolicy) {
 	commit := text.Digest(40, s.namespace, name)
 	stack := &pko.Stack{
 		ObjectMeta: s.meta(name, map[string]string{
-			teamLabel: policy.Name, "kustomize.toolkit.fluxcd.io/name": "stacks", "kustomize.toolkit.fluxcd.io/namespace": s.namespace,
+			teamLabel: policy.Name, "kustomize.toolkit.fluxcd.io/name": "stacks",
+			"kustomize.toolkit.fluxcd.io/namespace": s.namespace,
 		}),
 		Spec: pko.StackSpec{Stack: "example/" + name + "/production"},
 		Status: pko.StackStatus{ObservedGeneration: 1, LastUpdate: &pko.LastUpdate{
 			Name: name + "-19a2b3c4d5e", Generation: 1, Type: string(pko.UpdateUp), State: "succeeded",
-			LastAttemptedCommit: commit, LastSuccessfulCommit: commit, LastResyncTime: metav1.NewTime(s.now.AddDate(0, -1, 0)),
+			LastAttemptedCommit: commit, LastSuccessfulCommit: commit,
+			LastResyncTime: metav1.NewTime(s.now.AddDate(0, -1, 0)),
 		}},
 	}
 	stack.Finalizers = []string{"finalizer.stack.pulumi.com"}
 
-	view := s.addHistory(stack, policy)
-	_, announced := view.Announce("")
+	record := s.addHistory(stack, policy)
+	stored := &v1alpha1.StackDrift{ObjectMeta: s.meta(name, nil), Status: *record}
+	stored.OwnerReferences = []metav1.OwnerReference{stack.OwnerReference()}
+	s.add("drift.plumbline.dev/stackdrifts", v1alpha1.GroupVersion.WithKind(v1alpha1.StackDriftKind), stored)
+
+	_, announced := stackdrift.Announce(record, "")
 	stack.Annotations = map[string]string{
-		v1alpha1.AnnotationLastCheckName: view.Latest.Name,
-		v1alpha1.AnnotationLastCheckTime: view.Standing().Time.UTC().Format(time.RFC3339),
+		v1alpha1.AnnotationLastCheckName: record.LastCheck.Name,
+		v1alpha1.AnnotationLastCheckTime: record.Standing.Time.UTC().Format(time.RFC3339),
 		v1alpha1.AnnotationAnnounced:     announced,
 	}
-	ours := view.Condition()
+	ours := fleet.Condition(record)
 	ours.LastTransitionTime = stack.CreationTimestamp
 	stack.Status.Conditions = []metav1.Condition{ours, {
 		Type: "Ready", Status: metav1.ConditionTrue, Reason: "ProcessingCompleted",
@@ -109,30 +116,33 @@ func (s *seeder) addStack(name string, policy *v1alpha1.DriftPolicy) {
 
 // addHistory adds hourly checks that all saw what the canned node reports. The
 // first, where any drift began, is left out as if pruned.
-func (s *seeder) addHistory(stack *pko.Stack, policy *v1alpha1.DriftPolicy) (view stackdrift.View) {
+func (s *seeder) addHistory(stack *pko.Stack, policy *v1alpha1.DriftPolicy) *stackdrift.Record {
+	record := stackdrift.Of(stack, nil, policy)
 	seen := drift.Assess(drift.Evidence{Refresh: cannedReport(stack.Name)}, drift.RulesFor(&policy.Spec, stack.Name))
 	for age := s.history; age >= 0; age-- {
 		at := metav1.NewTime(s.now.Add(-time.Duration(age) * time.Hour))
 		check := scheduledCheck(stack, policy.Name, at.Time)
 		check.UID, check.Generation, check.CreationTimestamp = uuid.NewUUID(), 1, at
 		check.Status = v1alpha1.DriftCheckStatus{
-			ObservedGeneration: 1, Phase: v1alpha1.PhaseComplete, PolicyName: policy.Name, Revision: stack.Revision(), StartTime: &at, CompletionTime: &at,
+			ObservedGeneration: 1, Phase: v1alpha1.PhaseComplete, PolicyName: policy.Name,
+			Revision: stack.Revision(), StartTime: &at, CompletionTime: &at,
 			Conditions: []metav1.Condition{{
-				Type: v1alpha1.ConditionComplete, Status: metav1.ConditionTrue, Reason: seen.Reason, Message: seen.Message,
+				Type: v1alpha1.ConditionComplete, Status: metav1.ConditionTrue,
+				Reason: seen.Reason, Message: seen.Message,
 				ObservedGeneration: 1, LastTransitionTime: at,
 			}},
-			Standing: new(view.Next(stackdrift.Observation{
-				Check: check.Name, Time: at.Time, Deployment: stack.Deployment(), Result: seen.Result, Reason: seen.Reason,
-				Tally: seen.Counts.Tally, Severity: seen.Severity, Fingerprint: seen.Fingerprint,
-			})),
 		}
 		seen.Record(&check.Status)
-		view = stackdrift.View{Latest: check}
+		stackdrift.Merge(record, stackdrift.Observation{
+			Assessment: &seen, Check: check, Time: at.Time, Deployment: stack.Deployment(), Listed: true,
+		})
+		check.Status.Standing = record.Standing.DeepCopy()
+		stackdrift.Track(record, check)
 		if age < s.history {
 			s.add("drift.plumbline.dev/driftchecks", v1alpha1.GroupVersion.WithKind(v1alpha1.DriftCheckKind), check)
 		}
 	}
-	return view
+	return record
 }
 
 // scheduledCheck is a check as the manager makes them.
@@ -158,7 +168,8 @@ func (s *seeder) add(resource string, kind schema.GroupVersionKind, object clien
 	var tree map[string]any
 	s.note(json.Unmarshal(s.encode(object), &tree))
 	object.SetManagedFields([]metav1.ManagedFieldsEntry{{
-		Manager: "seed", Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: kind.GroupVersion().String(), Time: new(metav1.NewTime(s.now)),
+		Manager: "seed", Operation: metav1.ManagedFieldsOperationUpdate,
+		APIVersion: kind.GroupVersion().String(), Time: new(metav1.NewTime(s.now)),
 		FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(string(s.encode(fieldsOf(tree)))),
 	}})
 	key := strings.Join([]string{"/registry", resource, s.namespace, object.GetName()}, "/")

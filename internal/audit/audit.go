@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/fleet"
 	"plumbline.dev/plumbline/internal/pko"
-	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
 // Schema versions the line. Within a version, fields are only ever added.
@@ -62,7 +62,8 @@ func recordOf(check *v1alpha1.DriftCheck) Record {
 		Namespace: check.Namespace, Stack: check.Spec.StackRef.Name, Check: check.Name, CheckUID: check.UID,
 		Policy: status.PolicyName, Action: check.Spec.Action, DryRun: check.Spec.DryRun,
 		StartTime: status.StartTime, Revision: status.Revision,
-		Result: status.Result, Reason: status.Reason, Severity: status.Severity, Fingerprint: status.Fingerprint, Counts: status.Counts,
+		Result: status.Result, Reason: status.Reason, Severity: status.Severity,
+		Fingerprint: status.Fingerprint, Counts: status.Counts,
 		RequestedBy:  check.Annotations[v1alpha1.AnnotationRequestedBy],
 		ApprovedBy:   check.Annotations[v1alpha1.AnnotationApprovedBy],
 		ApprovedPlan: check.Spec.ApprovedPlan,
@@ -97,7 +98,7 @@ func (l *Log) CheckEnded(check *v1alpha1.DriftCheck) {
 }
 
 // Announce is not audited.
-func (*Log) Announce(*pko.Stack, *v1alpha1.DriftPolicy, stackdrift.News) {}
+func (*Log) Announce(*pko.Stack, *v1alpha1.DriftPolicy, fleet.Announcement) {}
 
 // CheckStarted is not audited.
 func (*Log) CheckStarted(*v1alpha1.DriftCheck) {}

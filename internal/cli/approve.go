@@ -8,9 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"plumbline.dev/plumbline/api/v1alpha1"
-	"plumbline.dev/plumbline/internal/pko"
-	"plumbline.dev/plumbline/internal/stackdrift"
+	"plumbline.dev/plumbline/internal/fleet"
 )
 
 func newApproveCommand(app *App) *cobra.Command {
@@ -47,7 +45,7 @@ applied, nothing is applied and it has to be approved again.
 		if err := f.findWaiting(ctx, digest); err != nil {
 			return err
 		}
-		if err := f.refuseIfHeld(ctx); err != nil {
+		if err := f.refuseIfFrozen(ctx); err != nil {
 			return err
 		}
 		if *yes {
@@ -69,21 +67,22 @@ applied, nothing is applied and it has to be approved again.
 	return cmd
 }
 
-// findWaiting takes up the Stack's waiting check, if its plan is the one that was meant.
+// findWaiting finds the Stack's waiting check, if its plan is the one that was meant.
 func (f *fix) findWaiting(ctx context.Context, digest string) error {
-	var checks []v1alpha1.DriftCheck
-	if err := f.cluster.eachCheck(ctx, []pko.Stack{*f.stack}, func(check *v1alpha1.DriftCheck) { checks = append(checks, *check) }); err != nil {
+	var objects fleet.Objects
+	if err := f.cluster.addStack(ctx, &objects, f.stack); err != nil {
 		return err
 	}
-	view := stackdrift.OfStack(f.stack, checks)
-	f.check = view.Waiting
+	f.check = fleet.WaitingCheck(objects.Checks)
 	switch {
-	case f.check == nil && view.Drift() != nil:
+	case f.check == nil && fleet.DetailOf(objects, f.app.Clock.Now()).State == fleet.Drifted:
 		return fmt.Errorf("no plan waits for approval in %s. To make one: %s", f.name(), f.command("remediate"))
 	case f.check == nil:
-		return fmt.Errorf("no plan waits for approval in %s, and no drift is known. To look now: %s", f.name(), f.command("check"))
+		return fmt.Errorf("no plan waits for approval in %s, and no drift is known. To look now: %s",
+			f.name(), f.command("check"))
 	case !f.check.AwaitsApproval():
-		return fmt.Errorf("the plan for %s is already approved. To follow it: %s", f.name(), f.command("diff", "--check", f.check.Name))
+		return fmt.Errorf("the plan for %s is already approved. To follow it: %s",
+			f.name(), f.command("diff", "--check", f.check.Name))
 	case digest != "" && !strings.EqualFold(digest, f.check.Status.Remediation.PlanDigest):
 		return fmt.Errorf("the plan that waits in %s is %s, not %s, so nothing was approved. To review it: %s",
 			f.name(), f.check.Status.Remediation.PlanDigest, digest, f.command("approve"))

@@ -35,7 +35,7 @@ It runs nothing. To look again now, use "check".`,
 		if err != nil {
 			return err
 		}
-		check, status := detail.Telling(), detail.Present()
+		check, status := detail.MainCheck(), detail.Present()
 		if *checkName != "" {
 			if check = detail.Check(*checkName); check == nil {
 				return fmt.Errorf("%s has no check %q; it may have been pruned. To list its checks: %s",
@@ -47,11 +47,14 @@ It runs nothing. To look again now, use "check".`,
 		page := app.text()
 		switch {
 		case isData(output.format) && check == nil:
-			return fmt.Errorf("%s has no check to show. To run one: %s", detail.Name, c.command("check", detail.Name, "-n", detail.Namespace))
+			return fmt.Errorf("%s has no check to show. To run one: %s", detail.Name,
+				c.command("check", detail.Name, "-n", detail.Namespace))
 		case isData(output.format):
 			return render.Object(app.Out, output.format, printable(*check))
 		case output.format == formatMarkdown:
-			return render.Markdown(app.Out, []render.Checked{{Stack: qualified(detail.Namespace, detail.Name), Status: status}})
+			return render.Markdown(app.Out, []render.Checked{
+				{Stack: qualified(detail.Namespace, detail.Name), Status: status},
+			})
 		case *checkName != "":
 			describeCheck(page, check, app.Clock.Now())
 		default:
@@ -67,19 +70,24 @@ func describeStack(page *render.Text, c *cluster, detail fleet.Detail, now time.
 	if detail.Result == "" {
 		present.Message = ""
 	}
-	page.Headline(qualified(detail.Namespace, detail.Name), present.Result, present.Severity, present.Reason, present.Message)
+	page.Headline(qualified(detail.Namespace, detail.Name), present.Result,
+		present.Severity, present.Reason, present.Message)
 	if detail.Since != nil {
 		page.Fact("Since", render.Moment(detail.Since.Time, now))
 	}
 	if detail.LastCheckTime != nil {
 		page.Fact("Checked", render.Moment(detail.LastCheckTime.Time, now)+" by "+detail.LastCheckName)
 	}
-	if seen := detail.Check(detail.DriftCheckName); seen != nil && detail.Stale {
-		page.Fact("Seen", "the drift below is as of "+render.Moment(fleet.TimeOf(seen), now))
+	if seen := detail.StaleCheck(); seen != nil {
+		which := "the drift below"
+		if detail.Record.Standing.Result == v1alpha1.ResultDrifted {
+			which = "the drift of what could not be read"
+		}
+		page.Fact("Seen", which+" is as of "+render.Moment(fleet.TimeOf(seen), now))
 	}
 	page.Fact("Policy", policyFact(detail.Stack, now))
-	for _, hold := range detail.Freezes {
-		page.Fact("Hold", render.FreezeSentence(hold, now))
+	for _, freeze := range detail.Freezes {
+		page.Fact("Hold", render.FreezeSentence(freeze, now))
 	}
 	page.Fact("Now", render.Activity(detail.Activity))
 	fix := present.Remediation
@@ -113,7 +121,8 @@ func policyFact(stack fleet.Stack, now time.Time) string {
 func describeCheck(page *render.Text, check *v1alpha1.DriftCheck, now time.Time) {
 	status := &check.Status
 	page.Headline(stackOf(check), status.Result, status.Severity, status.Reason, status.Message)
-	page.Fact("Check", fmt.Sprintf("%s (%s, %s)", check.Name, render.Action(check.Spec), cmp.Or(status.Phase, v1alpha1.PhasePending)))
+	page.Fact("Check",
+		fmt.Sprintf("%s (%s, %s)", check.Name, render.Action(check.Spec), cmp.Or(status.Phase, v1alpha1.PhasePending)))
 	page.Fact("Time", render.Moment(fleet.TimeOf(check), now))
 	page.Fact("By", fleet.StartedBy(check))
 	page.Fact("Revision", status.Revision)

@@ -1,4 +1,4 @@
-// Package cli is the plumbline command tree.
+// Package cli is the plumbline command tree. Each command uses the Kubernetes API with the rights of its user.
 package cli
 
 import (
@@ -20,7 +20,7 @@ import (
 // Version is set by the linker in a release.
 var Version = "dev"
 
-// App is what commands use of the world outside.
+// App has the streams and the clock that commands use.
 type App struct {
 	In    io.Reader
 	Out   io.Writer
@@ -83,7 +83,8 @@ func newRootCommand(app *App) *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	group("Look at drift", newStatusCommand(app), newDiffCommand(app), newCheckCommand(app), newHistoryCommand(app), newUICommand(app))
+	group("Look at drift", newStatusCommand(app), newDiffCommand(app),
+		newCheckCommand(app), newHistoryCommand(app), newUICommand(app))
 	group("Act on drift",
 		newRemediateCommand(app), newApproveCommand(app), newAdoptCommand(app),
 		newHoldCommand(app), newReleaseCommand(app), newSuspendCommand(app), newResumeCommand(app))

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -10,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/fleet"
 	"plumbline.dev/plumbline/internal/render"
 	"plumbline.dev/plumbline/internal/text"
@@ -31,7 +29,7 @@ func newStatusCommand(app *App) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		stacks, err := readFleet(cmd.Context(), app, c, names, *selector)
+		stacks, err := c.rows(cmd.Context(), app, names, *selector)
 		switch {
 		case err != nil:
 			return err
@@ -43,7 +41,8 @@ func newStatusCommand(app *App) *cobra.Command {
 			app.notef("%s", c.noneFound("Stacks", *selector))
 			return nil
 		}
-		if err := table.print(app, c, statusRows(stacks, render.NewStyle(app.Out), app.Clock.Now(), output.format == formatWide)); err != nil {
+		rows := statusRows(stacks, render.NewStyle(app.Out), app.Clock.Now(), output.format == formatWide)
+		if err := table.print(app, c, rows); err != nil {
 			return err
 		}
 		if !table.noHeaders {
@@ -54,19 +53,6 @@ func newStatusCommand(app *App) *cobra.Command {
 	return cmd
 }
 
-func readFleet(ctx context.Context, app *App, c *cluster, names []string, selector string) ([]fleet.Stack, error) {
-	stacks, err := c.stacks(ctx, names, selector)
-	if err != nil || len(stacks) == 0 {
-		return []fleet.Stack{}, err
-	}
-	objects, err := c.surroundings(ctx, app, stacks)
-	if err != nil {
-		return nil, err
-	}
-	err = c.readChecks(ctx, app, stacks, func(check *v1alpha1.DriftCheck) { objects.Checks = append(objects.Checks, fleet.Slim(check)) })
-	return fleet.Build(objects, app.Clock.Now()), err
-}
-
 func statusRows(stacks []fleet.Stack, style render.Style, now time.Time, wide bool) [][]string {
 	when := func(t *metav1.Time) string {
 		if t == nil {
@@ -74,7 +60,9 @@ func statusRows(stacks []fleet.Stack, style render.Style, now time.Time, wide bo
 		}
 		return render.Relative(t.Time, now)
 	}
-	header := []string{"NAMESPACE", "NAME", "STATUS", "SEVERITY", "SINCE", "POLICY", "LAST CHECK", "NEXT CHECK", "NOTES"}
+	header := []string{
+		"NAMESPACE", "NAME", "STATUS", "SEVERITY", "SINCE", "POLICY", "LAST CHECK", "NEXT CHECK", "NOTES",
+	}
 	if wide {
 		header = append(header, "MESSAGE")
 	}
@@ -93,7 +81,8 @@ func statusRows(stacks []fleet.Stack, style render.Style, now time.Time, wide bo
 		}
 		row := []string{
 			s.Namespace, s.Name, state, cmp.Or(style.Severity(s.Severity), emptyCell), when(s.Since),
-			cmp.Or(s.Policy, style.Dim("<unwatched>")), when(s.LastCheckTime), next, cmp.Or(notes(s, style, now), emptyCell),
+			cmp.Or(s.Policy, style.Dim("<unwatched>")), when(s.LastCheckTime),
+			next, cmp.Or(notes(s, style, now), emptyCell),
 		}
 		if wide {
 			row = append(row, messageCell(s.Message))
@@ -111,15 +100,15 @@ func notes(s fleet.Stack, style render.Style, now time.Time) string {
 	if s.Activity != "" {
 		notes = append(notes, render.Activity(s.Activity))
 	}
-	for _, hold := range s.Freezes {
+	for _, freeze := range s.Freezes {
 		note := "hold"
-		if hold.On == fleet.OnNamespace {
+		if freeze.On == fleet.OnNamespace {
 			note = "namespace hold"
 		}
-		if hold.Until == nil {
+		if freeze.Until == nil {
 			notes = append(notes, note+" has no end")
 		} else {
-			notes = append(notes, note+" ends "+render.Relative(hold.Until.Time, now))
+			notes = append(notes, note+" ends "+render.Relative(freeze.Until.Time, now))
 		}
 	}
 	switch {
@@ -134,7 +123,9 @@ func notes(s fleet.Stack, style render.Style, now time.Time) string {
 func statusFooter(c *cluster, stacks []fleet.Stack) string {
 	counts := fleet.CountGroups(stacks)
 	var parts []string
-	for _, group := range []fleet.Group{fleet.GroupDrifted, fleet.GroupUnknown, fleet.GroupUnwatched, fleet.GroupInSync} {
+	for _, group := range []fleet.Group{
+		fleet.GroupDrifted, fleet.GroupUnknown, fleet.GroupUnwatched, fleet.GroupInSync,
+	} {
 		if counts[group] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[group], strings.ReplaceAll(string(group), "-", " ")))
 		}

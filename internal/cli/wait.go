@@ -27,7 +27,9 @@ func bindTimeout(cmd *cobra.Command) *time.Duration {
 }
 
 // startCheck creates a check of a Stack, which is how one says "run now".
-func (c *cluster) startCheck(ctx context.Context, stack *pko.Stack, spec v1alpha1.DriftCheckSpec) (*v1alpha1.DriftCheck, error) {
+func (c *cluster) startCheck(
+	ctx context.Context, stack *pko.Stack, spec v1alpha1.DriftCheckSpec,
+) (*v1alpha1.DriftCheck, error) {
 	spec.StackRef.Name = stack.Name
 	check := &v1alpha1.DriftCheck{
 		ObjectMeta: metav1.ObjectMeta{
@@ -51,6 +53,8 @@ type waiter struct {
 	progress *progress
 	// deadline is nil if there is no limit.
 	deadline <-chan time.Time
+	// deleted is nil if deletions are not watched.
+	deleted *deletedChecks
 }
 
 // newWaiter starts the clock on timeout. Stop its progress before printing.
@@ -65,10 +69,13 @@ func newWaiter(app *App, c *cluster, timeout time.Duration) *waiter {
 var (
 	errInterrupted = errors.New("interrupted")
 	errTimedOut    = errors.New("timed out")
+	errDeleted     = errors.New("deleted before it ended")
 )
 
 // until keeps check up to date until done says so. It outlasts a cluster that is briefly away.
-func (w *waiter) until(ctx context.Context, check *v1alpha1.DriftCheck, label string, done func(*v1alpha1.DriftCheck) bool) error {
+func (w *waiter) until(
+	ctx context.Context, check *v1alpha1.DriftCheck, label string, done func(*v1alpha1.DriftCheck) bool,
+) error {
 	start, ticker := w.app.Clock.Now(), w.app.Clock.NewTicker(pollEvery)
 	defer ticker.Stop()
 	for {
@@ -77,7 +84,13 @@ func (w *waiter) until(ctx context.Context, check *v1alpha1.DriftCheck, label st
 		case ctx.Err() != nil:
 			return errInterrupted
 		case apierrors.IsNotFound(err):
-			return fmt.Errorf("the DriftCheck %s was deleted before it ended", check.Name)
+			switch last, coming := w.deleted.lastState(check.UID); {
+			case last != nil && done(last):
+				*check = *last
+				return nil
+			case !coming:
+				return fmt.Errorf("the DriftCheck %s was %w", check.Name, errDeleted)
+			}
 		case apierrors.IsForbidden(err), apierrors.IsUnauthorized(err):
 			return err
 		case err != nil:

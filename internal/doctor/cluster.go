@@ -24,7 +24,9 @@ func kubernetesVersion(reported string) ([]Result, error) {
 }
 
 // crds returns the named CRDs that exist, and the names of those that do not.
-func (d Doctor) crds(ctx context.Context, names ...string) (found []apiextensionsv1.CustomResourceDefinition, missing []string, err error) {
+func (d Doctor) crds(
+	ctx context.Context, names ...string,
+) (found []apiextensionsv1.CustomResourceDefinition, missing []string, err error) {
 	for _, name := range names {
 		var crd apiextensionsv1.CustomResourceDefinition
 		switch err := d.Client.Get(ctx, client.ObjectKey{Name: name}, &crd); {
@@ -40,14 +42,15 @@ func (d Doctor) crds(ctx context.Context, names ...string) (found []apiextension
 }
 
 func (d Doctor) ourCRDs(ctx context.Context) ([]Result, error) {
-	_, missing, err := d.crds(ctx, "driftpolicies.drift.plumbline.dev", "driftchecks.drift.plumbline.dev")
+	_, missing, err := d.crds(ctx,
+		"driftpolicies.drift.plumbline.dev", "driftchecks.drift.plumbline.dev", "stackdrifts.drift.plumbline.dev")
 	switch {
 	case err != nil:
 		return nil, err
 	case len(missing) > 0:
 		return problem("missing: "+text.List(missing), reinstall+", with crds.install on"), nil
 	}
-	return ok("DriftPolicy and DriftCheck are installed"), nil
+	return ok("DriftPolicy, DriftCheck and StackDrift are installed"), nil
 }
 
 func (d Doctor) pkoCRDs(ctx context.Context) ([]Result, error) {
@@ -68,7 +71,8 @@ func (d Doctor) pkoCRDs(ctx context.Context) ([]Result, error) {
 func sharesConditions(stacks apiextensionsv1.CustomResourceDefinition) bool {
 	for _, served := range stacks.Spec.Versions {
 		if served.Name == "v1" && served.Schema != nil && served.Schema.OpenAPIV3Schema != nil {
-			return ptr.Deref(served.Schema.OpenAPIV3Schema.Properties["status"].Properties["conditions"].XListType, "") == "map"
+			conditions := served.Schema.OpenAPIV3Schema.Properties["status"].Properties["conditions"]
+			return ptr.Deref(conditions.XListType, "") == "map"
 		}
 	}
 	return false

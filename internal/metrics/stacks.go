@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -21,11 +22,15 @@ const collectTimeout = 5 * time.Second
 var (
 	leaderDesc = prometheus.NewDesc("plumbline_leader", "1 on the replica that leads, and 0 on the others.", nil, nil)
 
-	findingsDesc    = stackDesc("drift_findings", "Findings that a Stack has now. Absent while that is not known.", "severity")
-	statusDesc      = stackDesc("status", "1 for what is known of a Stack: Drifted while drift is known, or else the last check's result.", "result", "policy")
+	findingsDesc = stackDesc("drift_findings",
+		"Findings that a Stack has now. Absent while that is not known.", "severity")
+	statusDesc = stackDesc("status",
+		"1 for what is known of a Stack: Drifted while drift is known, or else the last check's result.",
+		"result", "policy")
 	lastSuccessDesc = stackDesc("last_successful_check_timestamp_seconds", "When a check last read the whole Stack.")
-	dueDesc         = stackDesc("check_due_timestamp_seconds", "The first slot after the last successful check. Absent unless an active policy governs the Stack.")
-	awaitingDesc    = stackDesc("awaiting_approval", "1 while a fix waits for approval, and otherwise absent.")
+	dueDesc         = stackDesc("check_due_timestamp_seconds",
+		"The first slot after the last successful check. Absent unless an active policy governs the Stack.")
+	awaitingDesc = stackDesc("awaiting_approval", "1 while a fix waits for approval, and otherwise absent.")
 )
 
 func stackDesc(name, help string, labels ...string) *prometheus.Desc {
@@ -36,8 +41,6 @@ func stackDesc(name, help string, labels ...string) *prometheus.Desc {
 // right after a restart and go when their Stack does.
 type Stacks struct {
 	Cache client.Reader
-	// ChecksOf returns a Stack's checks, which are only read.
-	ChecksOf func(context.Context, *pko.Stack) ([]v1alpha1.DriftCheck, error)
 	// Elected is closed on the leader. Other replicas export no Stacks, so sums count each Stack once.
 	Elected <-chan struct{}
 	Log     logr.Logger
@@ -45,7 +48,9 @@ type Stacks struct {
 
 // Describe implements prometheus.Collector.
 func (*Stacks) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{leaderDesc, findingsDesc, statusDesc, lastSuccessDesc, dueDesc, awaitingDesc} {
+	for _, desc := range []*prometheus.Desc{
+		leaderDesc, findingsDesc, statusDesc, lastSuccessDesc, dueDesc, awaitingDesc,
+	} {
 		out <- desc
 	}
 }
@@ -72,50 +77,52 @@ func (s *Stacks) collect(ctx context.Context, out chan<- prometheus.Metric) erro
 	if err := s.Cache.List(ctx, &stacks, client.UnsafeDisableDeepCopy); err != nil {
 		return err
 	}
-	sets, slots := map[string]policy.Set{}, slotMemo{}
+	var stackDrifts v1alpha1.StackDriftList
+	if err := s.Cache.List(ctx, &stackDrifts, client.UnsafeDisableDeepCopy); err != nil {
+		return err
+	}
+	stored := make(map[client.ObjectKey]*v1alpha1.StackDrift, len(stackDrifts.Items))
+	for i := range stackDrifts.Items {
+		stored[client.ObjectKeyFromObject(&stackDrifts.Items[i])] = &stackDrifts.Items[i]
+	}
+	sets, slots := map[string]policy.Set{}, slotCache{}
 	for i := range stacks.Items {
 		stack := &stacks.Items[i]
 		if _, ok := sets[stack.Namespace]; !ok {
 			var policies v1alpha1.DriftPolicyList
-			if err := s.Cache.List(ctx, &policies, client.InNamespace(stack.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+			err := s.Cache.List(ctx, &policies, client.InNamespace(stack.Namespace), client.UnsafeDisableDeepCopy)
+			if err != nil {
 				return err
 			}
 			sets[stack.Namespace] = policy.NewSet(policies.Items)
 		}
 		governing := sets[stack.Namespace].Governing(stack)
+		record := stackdrift.Of(stack, stored[client.ObjectKeyFromObject(stack)], governing)
 		// Series go with the Stack's condition: what no one watches any more must not alert for ever.
-		if governing == nil && stack.Annotations[v1alpha1.AnnotationLastCheckName] == "" {
+		if governing == nil && !record.LastCheck.ByHand {
 			continue
 		}
-		checks, err := s.ChecksOf(ctx, stack)
-		if err != nil {
-			return err
-		}
-		for _, metric := range gauges(stack, governing, stackdrift.OfStack(stack, checks), slots) {
+		for _, metric := range gauges(stack, governing, record, slots) {
 			out <- metric
 		}
 	}
 	return nil
 }
 
-func gauges(stack *pko.Stack, governing *v1alpha1.DriftPolicy, view stackdrift.View, slots slotMemo) []prometheus.Metric {
+func gauges(
+	stack *pko.Stack, governing *v1alpha1.DriftPolicy, record *stackdrift.Record, slots slotCache,
+) []prometheus.Metric {
 	var metrics []prometheus.Metric
 	add := func(desc *prometheus.Desc, value int64, labels ...string) {
 		labels = append([]string{stack.Namespace, stack.Name}, labels...)
 		metrics = append(metrics, prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...))
 	}
 
-	result, policyName := view.Summary(stack.Name).Result, ""
-	if result == "" {
-		result = v1alpha1.ReasonNotChecked
-	}
-	if governing != nil {
-		policyName = governing.Name
-	}
-	add(statusDesc, 1, string(result), policyName)
+	result := cmp.Or(stackdrift.Result(record), v1alpha1.ReasonNotChecked)
+	add(statusDesc, 1, string(result), record.PolicyName)
 
 	// A zero says "no drift", so it takes a check that read everything.
-	if drift := view.Drift(); drift != nil || result == v1alpha1.ResultInSync {
+	if drift := record.Standing.Drift; drift != nil || result == v1alpha1.ResultInSync {
 		var tally v1alpha1.Tally
 		if drift != nil {
 			tally = drift.Tally
@@ -124,11 +131,11 @@ func gauges(stack *pko.Stack, governing *v1alpha1.DriftPolicy, view stackdrift.V
 		add(findingsDesc, int64(tally.Medium), string(v1alpha1.SeverityMedium))
 		add(findingsDesc, int64(tally.Low), string(v1alpha1.SeverityLow))
 	}
-	if view.Waiting != nil {
+	if record.WaitingPlan != nil {
 		add(awaitingDesc, 1)
 	}
 
-	lastRead := view.Standing().LastReadTime
+	lastRead := record.Standing.LastReadTime
 	if lastRead != nil {
 		add(lastSuccessDesc, lastRead.Unix())
 	}
@@ -143,23 +150,23 @@ func gauges(stack *pko.Stack, governing *v1alpha1.DriftPolicy, view stackdrift.V
 	return metrics
 }
 
-// slotMemo spares a fleet with one schedule thousands of searches in each scrape.
-type slotMemo map[slotQuestion]time.Time
+// slotCache spares a fleet with one schedule thousands of searches in each scrape.
+type slotCache map[slotKey]time.Time
 
-type slotQuestion struct {
+type slotKey struct {
 	cron, zone string
 	minute     int64
 }
 
 // firstAfter is in Unix time. If no schedule will ever fire, a check has been due all along.
-func (m slotMemo) firstAfter(governing *v1alpha1.DriftPolicy, after time.Time) int64 {
+func (c slotCache) firstAfter(governing *v1alpha1.DriftPolicy, after time.Time) int64 {
 	var first time.Time
 	for _, entry := range governing.Spec.Schedules {
-		question := slotQuestion{entry.Cron, governing.Spec.TimeZone, after.Unix() / 60}
-		slot, ok := m[question]
+		key := slotKey{entry.Cron, governing.Spec.TimeZone, after.Unix() / 60}
+		slot, ok := c[key]
 		if !ok {
-			slot = question.answer(after)
-			m[question] = slot
+			slot = key.nextSlot(after)
+			c[key] = slot
 		}
 		if !slot.IsZero() && (first.IsZero() || slot.Before(first)) {
 			first = slot
@@ -168,13 +175,13 @@ func (m slotMemo) firstAfter(governing *v1alpha1.DriftPolicy, after time.Time) i
 	return max(first.Unix(), after.Unix())
 }
 
-// answer is zero for an invalid schedule, which the policy's own status reports.
-func (q slotQuestion) answer(after time.Time) time.Time {
-	zone, err := schedule.LoadZone(q.zone)
+// nextSlot is zero for an invalid schedule, which the policy's own status reports.
+func (k slotKey) nextSlot(after time.Time) time.Time {
+	zone, err := schedule.LoadZone(k.zone)
 	if err != nil {
 		return time.Time{}
 	}
-	parsed, err := schedule.Parse(q.cron, zone)
+	parsed, err := schedule.Parse(k.cron, zone)
 	if err != nil {
 		return time.Time{}
 	}

@@ -12,8 +12,8 @@ import (
 	"k8s.io/utils/clock"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/fleet"
 	"plumbline.dev/plumbline/internal/pko"
-	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
 // EventReceiverUnusable is on a policy that names a receiver which it cannot use.
@@ -21,8 +21,8 @@ const EventReceiverUnusable = "ReceiverUnusable"
 
 // These label values cannot be the name of a receiver.
 const (
-	fluxLane    = "(flux)"
-	unknownLane = "(unknown)"
+	fluxQueue    = "(flux)"
+	unknownQueue = "(unknown)"
 )
 
 var encoders = map[Type]func(Receiver, Message) any{
@@ -46,16 +46,17 @@ type Notifier struct {
 }
 
 // Announce queues the messages for one piece of news, and returns at once.
-func (n *Notifier) Announce(stack *pko.Stack, governing *v1alpha1.DriftPolicy, news stackdrift.News) {
+func (n *Notifier) Announce(stack *pko.Stack, governing *v1alpha1.DriftPolicy, news fleet.Announcement) {
 	if news.Recovered && governing != nil {
-		n.resolveFailure(stack, governing, news.Check)
+		n.resolveFailure(stack, governing, news)
 	}
 	if news.Event == "" {
 		return
 	}
 	message := newMessage(n.Cluster, stack, governing, news, n.Clock.Now())
 	if n.FluxAddress != "" {
-		n.Outbox.add(fluxLane, message, target{url: n.FluxAddress, throttlesDuplicates: true}, fluxEvent(message, governing, news))
+		n.Outbox.add(fluxQueue, message, target{url: n.FluxAddress, throttlesDuplicates: true},
+			fluxEvent(message, governing, news))
 	}
 	if governing == nil {
 		return
@@ -65,11 +66,12 @@ func (n *Notifier) Announce(stack *pko.Stack, governing *v1alpha1.DriftPolicy, n
 		switch {
 		case errors.Is(err, ErrUnknownReceiver):
 			// Tenants choose these names, so they must not become label values.
-			n.refuse(governing, name, unknownLane, message, dropUnknown, err)
+			n.refuse(governing, name, unknownQueue, message, dropUnknown, err)
 		case err != nil:
 			n.refuse(governing, name, name, message, dropInvalid, err)
 		case !receiver.Allows(stack.Namespace):
-			n.refuse(governing, name, name, message, dropForbidden, errors.New("the receiver is not open to this namespace"))
+			n.refuse(governing, name, name, message, dropForbidden,
+				errors.New("the receiver is not open to this namespace"))
 		default:
 			n.send(name, receiver, message)
 		}
@@ -77,30 +79,36 @@ func (n *Notifier) Announce(stack *pko.Stack, governing *v1alpha1.DriftPolicy, n
 }
 
 // resolveFailure ends the alert that failing checks opened. Only PagerDuty has one to end.
-func (n *Notifier) resolveFailure(stack *pko.Stack, governing *v1alpha1.DriftPolicy, check *v1alpha1.DriftCheck) {
-	failure := stackdrift.News{Event: v1alpha1.NotifyFailed, Reason: v1alpha1.EventDriftCheckFailed, Check: check}
+func (n *Notifier) resolveFailure(stack *pko.Stack, governing *v1alpha1.DriftPolicy, recovery fleet.Announcement) {
+	failure := recovery
+	failure.Event, failure.Reason = v1alpha1.NotifyFailed, v1alpha1.EventDriftCheckFailed
 	message := newMessage(n.Cluster, stack, governing, failure, n.Clock.Now())
 	message.Event = v1alpha1.NotifyResolved
 	for _, name := range wanted(governing.Spec.Notify, failure) {
-		if receiver, err := n.Receivers().Get(name); err == nil && receiver.Type == PagerDuty && receiver.Allows(stack.Namespace) {
+		receiver, err := n.Receivers().Get(name)
+		if err == nil && receiver.Type == PagerDuty && receiver.Allows(stack.Namespace) {
 			n.send(name, receiver, message)
 		}
 	}
 }
 
 func (n *Notifier) send(name string, receiver Receiver, message Message) {
-	n.Outbox.add(name, message, target{url: receiver.URL, headers: receiver.Headers}, encoders[receiver.Type](receiver, message))
+	n.Outbox.add(name, message, target{url: receiver.URL, headers: receiver.Headers},
+		encoders[receiver.Type](receiver, message))
 }
 
 // refuse also tells the policy's owner, who cannot read the manager's log.
-func (n *Notifier) refuse(policy *v1alpha1.DriftPolicy, name, lane string, message Message, reason string, cause error) {
-	n.Outbox.drop(lane, message, reason, cause)
+func (n *Notifier) refuse(
+	policy *v1alpha1.DriftPolicy, name, queue string, message Message, reason string, cause error,
+) {
+	n.Outbox.drop(queue, message, reason, cause)
 	n.Recorder.Eventf(policy, nil, corev1.EventTypeWarning, EventReceiverUnusable, "Notify "+name,
-		"The receiver %q was not told: it is missing, invalid or not open to this namespace. Ask whoever installed Plumbline to run plumbline doctor.", name)
+		"The receiver %q was not told: it is missing, invalid or not open to this namespace. "+
+			"Ask whoever installed Plumbline to run plumbline doctor.", name)
 }
 
 // wanted names each receiver that some rule sends the news to, once.
-func wanted(rules []v1alpha1.NotifyRule, news stackdrift.News) []string {
+func wanted(rules []v1alpha1.NotifyRule, news fleet.Announcement) []string {
 	var names []string
 	for _, rule := range rules {
 		subscribed := len(rule.Events) == 0 || slices.Contains(rule.Events, news.Event)

@@ -12,7 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
-	"plumbline.dev/plumbline/internal/stackdrift"
+	"plumbline.dev/plumbline/internal/fleet"
 )
 
 func TestRulesChooseReceivers(t *testing.T) {
@@ -23,7 +23,7 @@ func TestRulesChooseReceivers(t *testing.T) {
 		{Receiver: "approvers", Events: []v1alpha1.NotifyEvent{v1alpha1.NotifyApprovalNeeded}},
 	}
 	for name, test := range map[string]struct {
-		news stackdrift.News
+		news fleet.Announcement
 		want []string
 	}{
 		"high drift":            {drifted(), []string{"all", "pager"}},
@@ -31,7 +31,9 @@ func TestRulesChooseReceivers(t *testing.T) {
 		"the end of high drift": {resolved(), []string{"all", "pager"}},
 		"the end of low drift":  {newsOf(v1alpha1.NotifyResolved, "", v1alpha1.SeverityLow), []string{"all"}},
 		"a failed check":        {newsOf(v1alpha1.NotifyFailed, "", ""), []string{"all", "pager"}},
-		"a held fix":            {newsOf(v1alpha1.NotifyApprovalNeeded, "", v1alpha1.SeverityLow), []string{"all", "approvers"}},
+		"a held fix": {
+			newsOf(v1alpha1.NotifyApprovalNeeded, "", v1alpha1.SeverityLow), []string{"all", "approvers"},
+		},
 	} {
 		NewWithT(t).Expect(wanted(rules, test.news)).To(Equal(test.want), name)
 	}
@@ -50,7 +52,9 @@ func TestUnusableReceiversAreCountedAndTold(t *testing.T) {
 
 	f.only(in)
 	f.Expect(testutil.ToFloat64(f.Outbox.sent.WithLabelValues("ours"))).To(Equal(1.0))
-	f.Expect([]float64{f.dropped("theirs", dropForbidden), f.dropped("misspelt", dropInvalid), f.dropped(unknownLane, dropUnknown)}).To(HaveEach(1.0))
+	f.Expect([]float64{
+		f.dropped("theirs", dropForbidden), f.dropped("misspelt", dropInvalid), f.dropped(unknownQueue, dropUnknown),
+	}).To(HaveEach(1.0))
 	f.Expect(f.events.Events).To(HaveLen(3))
 	f.Expect(<-f.events.Events).To(HavePrefix(`Warning ReceiverUnusable The receiver "theirs"`))
 }
@@ -64,7 +68,7 @@ func (f *fixture) skipWaits() time.Duration {
 		}
 		f.Outbox.mu.Lock()
 		defer f.Outbox.mu.Unlock()
-		return len(f.Outbox.lanes)
+		return len(f.Outbox.queues)
 	}).Should(BeZero())
 	return f.clock.Since(start)
 }
@@ -127,7 +131,8 @@ func TestFailuresAreCountedWithoutTheURL(t *testing.T) {
 func TestAnUntrustedCertificateIsNamed(t *testing.T) {
 	server := httptest.NewTLSServer(http.NotFoundHandler())
 	defer server.Close()
-	NewWithT(t).Expect(post(t.Context(), target{url: server.URL}, nil)).To(MatchError(ContainSubstring("TLS certificate is not trusted")))
+	NewWithT(t).Expect(post(t.Context(), target{url: server.URL}, nil)).To(
+		MatchError(ContainSubstring("TLS certificate is not trusted")))
 }
 
 func TestAStuckReceiverDelaysNothing(t *testing.T) {
@@ -138,7 +143,7 @@ func TestAStuckReceiverDelaysNothing(t *testing.T) {
 	f.Announce(stack, policyFor("stuck"), drifted())
 	f.Eventually(stuck.requests).Should(Receive())
 
-	for range laneCapacity + 3 {
+	for range queueCapacity + 3 {
 		f.Announce(stack, policyFor("stuck"), resolved())
 	}
 	f.Announce(stack, policyFor("healthy"), drifted())

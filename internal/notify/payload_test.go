@@ -12,7 +12,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
-	"plumbline.dev/plumbline/internal/stackdrift"
+	"plumbline.dev/plumbline/internal/fleet"
 )
 
 func TestSlackPayload(t *testing.T) {
@@ -61,9 +61,11 @@ func TestPagerDutyPayloads(t *testing.T) {
 				"command": "plumbline diff network -n prod",
 				"origin": "Drifted since 2026-03-01 11:00 UTC. DriftCheck network-1, DriftPolicy production"}},
 		"links": [{"href": "https://pulumi.test/run/1", "text": "Open the run"}]}`))
-	f.Expect(f.bodyFor(PagerDuty, resolved())).To(MatchJSON(`{"routing_key": "key", "event_action": "resolve", "dedup_key": "plumbline/stack-uid/drift"}`))
+	f.Expect(f.bodyFor(PagerDuty, resolved())).To(
+		MatchJSON(`{"routing_key": "key", "event_action": "resolve", "dedup_key": "plumbline/stack-uid/drift"}`))
 
-	failed := decode[pagerDutyEvent](f, f.bodyFor(PagerDuty, newsOf(v1alpha1.NotifyFailed, v1alpha1.EventDriftCheckFailed, "")))
+	failed := decode[pagerDutyEvent](f,
+		f.bodyFor(PagerDuty, newsOf(v1alpha1.NotifyFailed, v1alpha1.EventDriftCheckFailed, "")))
 	f.Expect(failed).To(And(HaveField("DedupKey", "plumbline/stack-uid/check"), HaveField("Payload.Severity", "error")))
 }
 
@@ -77,8 +79,11 @@ func TestRecoveryOnlyResolvesThePagersAlert(t *testing.T) {
 	policy := policyFor("chat", "theirs", "pager")
 	policy.Spec.Notify[2].Events = []v1alpha1.NotifyEvent{v1alpha1.NotifyFailed}
 
-	f.Announce(stack, policy, stackdrift.News{Recovered: true, Check: drifted().Check})
-	f.Expect(f.only(in).body).To(MatchJSON(`{"routing_key": "key", "event_action": "resolve", "dedup_key": "plumbline/stack-uid/check"}`))
+	recovery := newsOf("", "", "")
+	recovery.Recovered = true
+	f.Announce(stack, policy, recovery)
+	f.Expect(f.only(in).body).To(
+		MatchJSON(`{"routing_key": "key", "event_action": "resolve", "dedup_key": "plumbline/stack-uid/check"}`))
 }
 
 func TestWebhookPayload(t *testing.T) {
@@ -91,26 +96,49 @@ func TestWebhookPayload(t *testing.T) {
 	f.Expect(got.header.Get("Authorization")).To(Equal("Bearer " + token))
 	id := decode[Message](f, got.body).ID
 	f.Expect(got.body).To(MatchJSON(`{
-		"schema": "drift.plumbline.dev/notification/v1", "id": "` + id + `", "event": "Drifted", "reason": "StackDriftDetected",
+		"schema": "drift.plumbline.dev/notification/v1", "id": "` + id +
+		`", "event": "Drifted", "reason": "StackDriftDetected",
 		"time": "2026-03-01T12:00:00Z", "namespace": "prod", "stack": "network", "stackUID": "stack-uid", "policy": "production",
 		"check": "network-1", "severity": "High", "title": "Stack prod/network has drifted", "summary": "0 additions, 0 deletions, and 1 change",
 		"driftedSince": "2026-03-01T11:00:00Z", "command": "plumbline diff network -n prod", "permalink": "https://pulumi.test/run/1",
 		"findings": [{"urn": "urn:web", "type": "aws:ec2/instance:Instance", "name": "web", "path": "securityGroupIds[0]",
 			"severity": "High", "change": "Changed", "expected": "sg-prod", "actual": "sg-dev"}]}`))
 	f.Expect(decode[Message](f, f.bodyFor(Webhook, resolved()))).To(And(
-		HaveField("ID", And(HaveLen(32), Not(Equal(id)))), HaveField("Reason", "DriftResolved"), HaveField("Findings", BeEmpty())))
+		HaveField("ID", And(HaveLen(32), Not(Equal(id)))),
+		HaveField("Reason", "DriftResolved"), HaveField("Findings", BeEmpty())))
 }
 
 func TestEachEventSaysWhatToType(t *testing.T) {
-	for want, news := range map[string]stackdrift.News{
-		"Stack prod/network is back in sync: plumbline history network -n prod":             resolved(),
-		"Stack prod/network could not be checked: plumbline check network -n prod":          newsOf(v1alpha1.NotifyFailed, v1alpha1.EventDriftCheckFailed, ""),
-		"Stack prod/network could not be fixed: plumbline diff network -n prod":             newsOf(v1alpha1.NotifyFailed, v1alpha1.EventRemediationFailed, ""),
-		"A fix of Stack prod/network waits for approval: plumbline approve network -n prod": newsOf(v1alpha1.NotifyApprovalNeeded, v1alpha1.EventRemediationHeld, ""),
+	for want, news := range map[string]fleet.Announcement{
+		"Stack prod/network is back in sync: plumbline history network -n prod": resolved(),
+		"Stack prod/network could not be checked: plumbline check network -n prod": newsOf(
+			v1alpha1.NotifyFailed, v1alpha1.EventDriftCheckFailed, ""),
+		"Stack prod/network could not be fixed: plumbline diff network -n prod": newsOf(
+			v1alpha1.NotifyFailed, v1alpha1.EventRemediationFailed, ""),
+		"A fix of Stack prod/network waits for approval: plumbline approve network -n prod": newsOf(
+			v1alpha1.NotifyApprovalNeeded, v1alpha1.EventRemediationHeld, ""),
 	} {
 		m := newMessage("", stack, nil, news, noon)
 		NewWithT(t).Expect(m.headline() + ": " + m.Command).To(Equal(want))
 	}
+}
+
+func TestAfterAPartialFixWhatRemainsIsListed(t *testing.T) {
+	news := newsOf(v1alpha1.NotifyFailed, v1alpha1.EventRemediationFailed, v1alpha1.SeverityHigh)
+	news.Check.Status.Findings = append([]v1alpha1.Finding{{URN: "urn:fixed"}}, news.Findings...)
+	news.Check.Status.OmittedFindings = 7
+	NewWithT(t).Expect(newMessage("", stack, nil, news, noon)).To(And(
+		HaveField("Findings", ConsistOf(HaveField("URN", "urn:web"))), HaveField("OmittedFindings", 0)))
+}
+
+func TestNewsOfADeletedCheckHasItsOwnIDAndLink(t *testing.T) {
+	g, news := NewWithT(t), drifted()
+	news.Record.LastCheck = v1alpha1.LastCheck{Name: news.Check.Name, Permalink: news.Check.Status.Permalink}
+	news.Check.UID, news.Check.Status = "", v1alpha1.DriftCheckStatus{}
+	first := newMessage("", stack, nil, news, noon)
+	g.Expect(first.Permalink).To(Equal("https://pulumi.test/run/1"))
+	news.Record.Standing.Sequence++
+	g.Expect(newMessage("", stack, nil, news, noon).ID).NotTo(Equal(first.ID))
 }
 
 func TestDescribe(t *testing.T) {
@@ -120,6 +148,8 @@ func TestDescribe(t *testing.T) {
 		"size was added: 2":     {Path: "size", Change: v1alpha1.ChangeAdded, Actual: "2"},
 		"size was removed: 1":   {Path: "size", Change: v1alpha1.ChangeRemoved, Expected: "1"},
 		`size: "" → two\nlines`: {Path: "size", Change: v1alpha1.ChangeChanged, Actual: "two\nlines"},
+
+		"has changed (the provider does not say where)": {Change: v1alpha1.ChangeChanged},
 	} {
 		finding.Severity, finding.Name, finding.Type = v1alpha1.SeverityLow, "web", "vm"
 		NewWithT(t).Expect(describe(finding)).To(Equal("Low: web (vm) " + want))
@@ -134,20 +164,25 @@ func TestFluxEvents(t *testing.T) {
 
 	f.Announce(stack, policyFor(), drifted())
 	f.Expect(decode[eventv1.Event](f, f.only(in).body)).To(And(
-		HaveField("InvolvedObject", And(HaveField("Kind", "DriftPolicy"), HaveField("Name", "production"), HaveField("Namespace", "prod"))),
-		HaveField("Severity", "error"), HaveField("Reason", "StackDriftDetected"), HaveField("ReportingController", "plumbline"),
+		HaveField("InvolvedObject",
+			And(HaveField("Kind", "DriftPolicy"), HaveField("Name", "production"), HaveField("Namespace", "prod"))),
+		HaveField("Severity", "error"), HaveField("Reason", "StackDriftDetected"),
+		HaveField("ReportingController", "plumbline"),
 		HaveField("Message", HavePrefix("Stack prod/network has drifted (High): 0 additions")),
 		HaveField("Metadata", HaveKeyWithValue("event.toolkit.fluxcd.io/stack", "network")),
 	))
 	f.Announce(stack, nil, resolved())
-	f.Expect(decode[eventv1.Event](f, f.only(in).body)).To(And(HaveField("InvolvedObject.Kind", "DriftCheck"), HaveField("Severity", "info")))
+	f.Expect(decode[eventv1.Event](f, f.only(in).body)).To(And(HaveField("InvolvedObject.Kind", "DriftCheck"),
+		HaveField("Severity", "info")))
 }
 
 // newsMadeOf has the text in every place that users or the cloud can write.
-func newsMadeOf(text string, findings int) stackdrift.News {
+func newsMadeOf(text string, findings int) fleet.Announcement {
 	news := drifted()
 	news.Message = text
-	news.Check.Status.Findings = slices.Repeat([]v1alpha1.Finding{{Type: text, Name: text, Path: text, Expected: text, Actual: text}}, findings)
+	news.Findings = slices.Repeat([]v1alpha1.Finding{
+		{Type: text, Name: text, Path: text, Expected: text, Actual: text},
+	}, findings)
 	return news
 }
 
@@ -159,17 +194,20 @@ func TestValuesStayText(t *testing.T) {
 	for _, object := range slackTexts(decode[slack.WebhookMessage](f, f.bodyFor(Slack, news))) {
 		f.Expect(object.Text).NotTo(ContainSubstring("<"))
 		if strings.Contains(object.Text, "channel") {
-			f.Expect(object).To(And(HaveField("Type", "plain_text"), HaveField("Text", And(ContainSubstring("&lt;!channel&gt;"), ContainSubstring("&amp;lt;")))))
+			f.Expect(object).To(And(HaveField("Type", "plain_text"),
+				HaveField("Text", And(ContainSubstring("&lt;!channel&gt;"), ContainSubstring("&amp;lt;")))))
 		}
 	}
 
 	teams := f.bodyFor(Teams, news)
-	f.Expect(teams).NotTo(Or(ContainSubstring(`"TextBlock"`), ContainSubstring("entities"), ContainSubstring("javascript")))
+	f.Expect(teams).NotTo(Or(ContainSubstring(`"TextBlock"`),
+		ContainSubstring("entities"), ContainSubstring("javascript")))
 
 	in := f.listen(nil)
 	f.FluxAddress = in.URL
 	f.Announce(stack, nil, news)
-	f.Expect(decode[eventv1.Event](f, f.only(in).body).Message).To(And(ContainSubstring("!channel"), Not(MatchRegexp(`[<@]|\]\(`))))
+	f.Expect(decode[eventv1.Event](f, f.only(in).body).Message).To(And(ContainSubstring("!channel"),
+		Not(MatchRegexp(`[<@]|\]\(`))))
 }
 
 func slackTexts(message slack.WebhookMessage) []*slack.TextBlockObject {
@@ -186,7 +224,7 @@ func TestTheLargestCheckFitsEveryService(t *testing.T) {
 	for _, unit := range []string{"&", "é", "\x00", `"`} {
 		f := newFixture(t)
 		news := newsMadeOf(strings.Repeat(unit, 4096), 100)
-		news.Check.Status.OmittedFindings = 20
+		news.Record.OmittedFindings = v1alpha1.Tally{Changed: 20, Low: 20}
 
 		texts := slackTexts(decode[slack.WebhookMessage](f, f.bodyFor(Slack, news)))
 		f.Expect(texts).To(HaveLen(5))
@@ -197,6 +235,7 @@ func TestTheLargestCheckFitsEveryService(t *testing.T) {
 		teams := f.bodyFor(Teams, news)
 		f.Expect(len(teams)).To(BeNumerically("<", 28000))
 		f.Expect(teams).To(ContainSubstring("and 115 more findings"))
-		f.Expect(len(decode[pagerDutyEvent](f, f.bodyFor(PagerDuty, news)).Payload.Summary)).To(BeNumerically("<=", 1024))
+		f.Expect(len(decode[pagerDutyEvent](f, f.bodyFor(PagerDuty, news)).Payload.Summary)).To(
+			BeNumerically("<=", 1024))
 	}
 }

@@ -18,7 +18,7 @@ func Relative(t, now time.Time) string {
 	return roughly(now.Sub(t)) + " ago"
 }
 
-// roughly rounds, so that a hold for 12h does not read as 11h a moment later.
+// roughly rounds, so that a freeze for 12h does not read as 11h a moment later.
 func roughly(d time.Duration) string {
 	const day = 24 * time.Hour
 	unit, name := day, "d"
@@ -63,11 +63,13 @@ func Caveats(status *v1alpha1.DriftCheckStatus) []string {
 		caveats = append(caveats, fmt.Sprintf("Not listed: %s.", text.Count(status.OmittedFindings, "more finding")))
 	}
 	if status.Truncated {
-		caveats = append(caveats, "There were more differences than a report can carry, so the counts are lower bounds.")
+		caveats = append(caveats,
+			"There were more differences than a report can carry, so the counts are lower bounds.")
 	}
 	if counts := status.Counts; counts != nil {
 		if more := int(counts.Incomplete) - len(status.Incomplete); more > 0 {
-			caveats = append(caveats, fmt.Sprintf("Not listed: %s that could not be read.", text.Count(more, "more resource")))
+			caveats = append(caveats,
+				fmt.Sprintf("Not listed: %s that could not be read.", text.Count(more, "more resource")))
 		}
 		if more := int(counts.Pending) - len(status.Pending); more > 0 {
 			caveats = append(caveats, fmt.Sprintf("Not listed: %s.", text.Count(more, "more undeployed change")))
@@ -89,14 +91,15 @@ func Caveats(status *v1alpha1.DriftCheckStatus) []string {
 	return caveats
 }
 
-// FreezeSentence says until when a hold lasts, and why.
-func FreezeSentence(hold fleet.Freeze, now time.Time) string {
-	sentence := "the " + hold.On + " is on hold until it is released, since its " + v1alpha1.AnnotationHoldUntil + " is not a time"
-	if hold.Until != nil {
-		sentence = "the " + hold.On + " is on hold until " + Moment(hold.Until.Time, now)
+// FreezeSentence says until when a freeze lasts, and why.
+func FreezeSentence(freeze fleet.Freeze, now time.Time) string {
+	sentence := "the " + freeze.On + " is on hold until it is released, since its " + v1alpha1.AnnotationHoldUntil +
+		" is not a time"
+	if freeze.Until != nil {
+		sentence = "the " + freeze.On + " is on hold until " + Moment(freeze.Until.Time, now)
 	}
-	if hold.Reason != "" {
-		sentence += ": " + hold.Reason
+	if freeze.Reason != "" {
+		sentence += ": " + freeze.Reason
 	}
 	return sentence
 }
