@@ -36,6 +36,7 @@ func run(g *WithT, tool string, args ...string) (string, error) {
 	g.Expect(err).NotTo(HaveOccurred())
 	var complaints strings.Builder
 	cmd := exec.Command(path, args...)
+	cmd.Env = []string{} // no HELM_*, KUBECONFIG or HOME of the user's
 	cmd.Stderr = &complaints
 	output, err := cmd.Output()
 	if err != nil {

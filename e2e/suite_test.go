@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plumbline.dev/plumbline/e2e/sandbox"
+	"plumbline.dev/plumbline/e2e/sandbox/hostenv"
 	"plumbline.dev/plumbline/e2e/sandbox/process"
 	"plumbline.dev/plumbline/e2e/sandbox/tools"
 )
@@ -66,10 +67,13 @@ var _ = SynchronizedBeforeSuite(func() {
 	checkout, err = tools.Find()
 	Expect(err).NotTo(HaveOccurred())
 	if adminKubeconfig == "" {
+		// On a real cluster the environment stays, since the kubeconfig's credential plugin may need any of it.
+		Expect(hostenv.Isolate(GinkgoT().TempDir())).To(Succeed())
 		box = startSandbox(sandbox.Options{Install: sandbox.Helm()})
 		adminKubeconfig = box.ControlPlane.Kubeconfig
 	} else {
-		Expect(os.Getenv("E2E_BACKEND")).NotTo(BeEmpty(), "E2E_KUBECONFIG needs E2E_BACKEND, a Pulumi backend that the cluster's pods can write to")
+		Expect(os.Getenv("E2E_BACKEND")).NotTo(BeEmpty(),
+			"E2E_KUBECONFIG needs E2E_BACKEND, a Pulumi backend that the cluster's pods can write to")
 		Expect(filepath.IsAbs(adminKubeconfig)).To(BeTrue(), "E2E_KUBECONFIG must be an absolute path")
 	}
 	kube = clientFor(adminKubeconfig)

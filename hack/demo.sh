@@ -2,6 +2,9 @@
 # The steps of make demo, which runs this against a sandbox of its own.
 # It waits for one slot only, since two could take over two minutes.
 set -euo pipefail
+# The user's settings for kubectl could change what these commands do.
+unset CDPATH "${!KUBECTL_@}"
+export KUBERC=off
 cd "$(dirname "$0")/../examples/demo"
 
 [[ $(kubectl config current-context) == plumbline-sandbox ]] || {

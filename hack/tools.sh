@@ -2,6 +2,7 @@
 # Links the named programs into bin/tools/, fetching or building those that the
 # cache lacks. docs/sandbox.md describes the sources and the settings.
 set -euo pipefail
+unset CDPATH # it makes cd print, and go elsewhere
 
 root=$(cd "$(dirname "$0")/.." && pwd)
 links=$root/bin/tools
@@ -94,7 +95,11 @@ lacks() { reasons+=("$1") && return 1; }
 
 suitable() {
   local found
-  [ -n "$ask" ] || return 0
+  if [ -z "$ask" ]; then
+    # Pulumi's plugins cannot be asked, so they are as suitable as the pulumi that they were installed with.
+    (describe pulumi && suitable "$(dirname "$1")/pulumi")
+    return
+  fi
   # shellcheck disable=SC2086 # ask holds several arguments
   found=$(PULUMI_SKIP_UPDATE_CHECK=true "$1" $ask 2>&1 | grep -Eo '[0-9]+\.[0-9]+\.[0-9]+' | head -n 1) || true
   [ -n "$found" ] && in_order "$oldest" "$found" "${newest:-$found}"
@@ -217,6 +222,7 @@ from_go() {
 # fill puts the program in the cache. Its folder appears whole or not at all.
 fill() (
   entry=$1 reasons=("put version ${oldest:-$version} on PATH")
+  [ -n "$ask" ] || reasons[0]+=", in the same folder as pulumi"
   mkdir -p "$cache"
   # The lock only saves doing the work twice, so a system without flock goes on without it.
   if have flock; then

@@ -19,6 +19,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/e2e/sandbox/hostenv"
 	"plumbline.dev/plumbline/e2e/sandbox/process"
 	"plumbline.dev/plumbline/e2e/sandbox/tools"
 	"plumbline.dev/plumbline/e2e/testprovider/cloud"
@@ -57,7 +58,7 @@ resources:
 
 var (
 	checkout tools.Checkout
-	// scratch holds the built programs and the base project.
+	// scratch holds the built programs, links to the standard utilities, and the base project.
 	scratch string
 )
 
@@ -87,7 +88,7 @@ func build() (err error) {
 			return err
 		}
 	}
-	return nil
+	return hostenv.LinkPrograms(filepath.Join(scratch, "bin"))
 }
 
 // project is a Pulumi project with a backend, a cloud and a temporary folder of its own.
@@ -107,7 +108,7 @@ func projectAt(t testing.TB, root string) *project {
 		p.Expect(os.MkdirAll(p.path(folder), 0o755)).To(Succeed())
 	}
 	p.env = []string{
-		"PATH=" + strings.Join([]string{p.path("bin"), filepath.Join(scratch, "bin"), checkout.Dir(), "/usr/bin", "/bin"}, ":"),
+		"PATH=" + strings.Join([]string{p.path("bin"), filepath.Join(scratch, "bin"), checkout.Dir()}, ":"),
 		"PULUMI_HOME=" + p.path("home"), "TMPDIR=" + p.path("tmp"), p.cloud.Env(),
 		"PULUMI_BACKEND_URL=file://" + p.path("state"), "PULUMI_CONFIG_PASSPHRASE=open-sesame",
 		"PULUMI_SKIP_UPDATE_CHECK=true", "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=true", "PULUMI_DISABLE_REGISTRY_RESOLVE=true",

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -28,6 +29,7 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/e2e/sandbox/controlplane"
+	"plumbline.dev/plumbline/e2e/sandbox/hostenv"
 	"plumbline.dev/plumbline/e2e/sandbox/node"
 	"plumbline.dev/plumbline/e2e/sandbox/operator"
 	"plumbline.dev/plumbline/e2e/sandbox/process"
@@ -114,6 +116,10 @@ func (s *Sandbox) Stop() error {
 }
 
 func (s *Sandbox) start(ctx context.Context, options Options) error {
+	if err := hostenv.LinkPrograms(s.systemPrograms()); err != nil {
+		return err
+	}
+	runsManager := options.Install != nil && options.ManagerProgram != ""
 	for _, step := range []struct {
 		name   string
 		wanted bool
@@ -125,7 +131,7 @@ func (s *Sandbox) start(ctx context.Context, options Options) error {
 		{"installing PKO's CRDs", options.Bare, s.installPKOCRDs},
 		{"installing Plumbline", options.Install != nil, func(ctx context.Context) error { return options.Install(ctx, s) }},
 		{"starting kube-controller-manager", !options.Bare, func(context.Context) error { return s.ControlPlane.StartControllers() }},
-		{"starting the manager", options.Install != nil && options.ManagerProgram != "", func(ctx context.Context) error { return s.Manager.Start(ctx) }},
+		{"starting the manager", runsManager, s.Manager.Start},
 	} {
 		if !step.wanted {
 			continue
@@ -164,7 +170,7 @@ func (s *Sandbox) startNode(ctx context.Context, options Options) error {
 	s.Node = &node.Node{
 		Dir: filepath.Join(s.Dir, "pods"), Client: s.Client, ControlPlane: s.ControlPlane, Supervisor: s.supervisor,
 		Image: node.Image{
-			Path: append([]string{s.Checkout.Dir()}, options.PluginDirs...),
+			Path: slices.Concat([]string{s.Checkout.Dir()}, options.PluginDirs, []string{s.systemPrograms()}),
 			Env: []corev1.EnvVar{
 				// Pulumi takes its home from the user database, which would be the developer's own.
 				{Name: "PULUMI_HOME", Value: "$(HOME)/.pulumi"},
@@ -220,13 +226,16 @@ func (s *Sandbox) Run(ctx context.Context, tool string, args ...string) (string,
 	}
 	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Dir = s.Checkout.Path()
-	cmd.Env = []string{"KUBECONFIG=" + s.ControlPlane.Kubeconfig, "HOME=" + s.Dir, "PATH=" + os.Getenv("PATH")}
+	cmd.Env = []string{"KUBECONFIG=" + s.ControlPlane.Kubeconfig, "HOME=" + s.Dir, "PATH=" + s.systemPrograms()}
 	output, err := cmd.CombinedOutput()
 	if err != nil {
 		err = fmt.Errorf("%s %v: %w\n%s", tool, args, err, output)
 	}
 	return string(output), err
 }
+
+// systemPrograms is the folder that stands in for the user's PATH.
+func (s *Sandbox) systemPrograms() string { return filepath.Join(s.Dir, "system-bin") }
 
 // LogFile is where a program logs: manager, stand-ins, etcd, kube-apiserver or kube-controller-manager.
 func (s *Sandbox) LogFile(program string) string { return filepath.Join(s.Dir, program+".log") }

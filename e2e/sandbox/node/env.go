@@ -10,9 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// resolveEnv builds the container's environment. Of the user's own, only PATH gets in.
+// resolveEnv builds the container's environment. None of the user's own gets in.
 func (c *Container) resolveEnv(ctx context.Context) error {
-	path := slices.Concat([]string{c.Path("/bin")}, c.node.Image.Path, []string{os.Getenv("PATH")})
+	path := append([]string{c.Path("/bin")}, c.node.Image.Path...)
 	c.env = []string{
 		"PATH=" + strings.Join(path, string(os.PathListSeparator)),
 		"HOME=" + c.Path("/home"),

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"plumbline.dev/plumbline/e2e/sandbox/hostenv"
 )
 
 // Stand-ins for curl: one serves a release archive of Helm, and one has no network.
@@ -16,15 +18,16 @@ mkdir -p "$2.d/platform" && head -c 200000 /dev/zero > "$2.d/platform/helm" && t
 	curlOffline = `echo "curl: (6) Could not resolve host" >&2; exit 6`
 )
 
-// machine is a bare checkout, an empty cache and a folder at the front of PATH.
+// machine is a bare checkout, an empty cache, and a PATH of only the standard utilities and what is installed in bin.
 type machine struct {
 	*WithT
-	checkout   Checkout
-	cache, bin string
+	checkout           Checkout
+	cache, bin, system string
 }
 
 func newMachine(t *testing.T) machine {
-	m := machine{NewWithT(t), Checkout(t.TempDir()), t.TempDir(), t.TempDir()}
+	m := machine{NewWithT(t), Checkout(t.TempDir()), t.TempDir(), t.TempDir(), t.TempDir()}
+	m.Expect(hostenv.LinkPrograms(m.system)).To(Succeed())
 	ours, err := Find()
 	m.Expect(err).NotTo(HaveOccurred())
 	script, err := os.ReadFile(ours.Path("hack", "tools.sh"))
@@ -42,7 +45,7 @@ func (m machine) install(name, script string) {
 // get returns where the tool's link leads, or else what the script said.
 func (m machine) get(tool, sources string) string {
 	cmd := exec.Command("bash", m.checkout.Path("hack", "tools.sh"), tool)
-	cmd.Env = []string{"PATH=" + m.bin + ":" + os.Getenv("PATH"), "TOOLS_CACHE=" + m.cache, "TOOLS_FROM=" + sources}
+	cmd.Env = []string{"PATH=" + m.bin + ":" + m.system, "TOOLS_CACHE=" + m.cache, "TOOLS_FROM=" + sources}
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return string(output)
 	}
@@ -74,6 +77,16 @@ func TestOnlyASuitableProgramIsTakenFromPath(t *testing.T) {
 		}
 		m.Expect(m.get("pulumi", "path")).To(want, version)
 	}
+}
+
+func TestAPluginIsTakenFromPathOnlyBesideASuitablePulumi(t *testing.T) {
+	m := newMachine(t)
+	m.install("pulumi-language-yaml", "")
+	m.Expect(m.get("pulumi-language-yaml", "path")).To(ContainSubstring("is missing"))
+	m.install("pulumi", "echo v3.100.0")
+	m.Expect(m.get("pulumi-language-yaml", "path")).To(ContainSubstring("is missing"))
+	m.install("pulumi", "echo v3.229.0")
+	m.Expect(m.get("pulumi-language-yaml", "path")).To(Equal(filepath.Join(m.bin, "pulumi-language-yaml")))
 }
 
 func TestAMissingToolComesWithItsRemedies(t *testing.T) {
