@@ -83,7 +83,8 @@ func Start(ctx context.Context, options Options) (*Sandbox, error) {
 		return nil, err
 	}
 	for _, name := range []string{"pulumi", "pulumi-language-yaml", "pulumi-resource-kubernetes"} {
-		if _, err := checkout.Tool(name); err != nil {
+		// A bare sandbox has no workspace pods to run these in.
+		if _, err := checkout.Tool(name); err != nil && !options.Bare {
 			return nil, err
 		}
 	}
