@@ -17,11 +17,8 @@ import (
 	"plumbline.dev/plumbline/internal/policy"
 )
 
-const (
-	// sampledStacks is how many whole Stacks are read for the sake of a warning.
-	sampledStacks = 100
-	stacksPerPage = 500
-)
+// sampledStacks is how many whole Stacks are read for the sake of a warning.
+const sampledStacks = 100
 
 func (a *admitter) validatePolicy(ctx context.Context, req admission.Request) admission.Response {
 	proposed, old, err := decode[v1alpha1.DriftPolicy](req)
@@ -148,21 +145,17 @@ func (a *admitter) sampleStacks(ctx context.Context, namespace string, selector 
 	return list.Items, err
 }
 
-// listStackMetadata reads a page at a time, and keeps what selecting and ranking go by.
+// listStackMetadata has the API server answer from its watch cache. From etcd it must decode every Stack.
 func (a *admitter) listStackMetadata(ctx context.Context, namespace string, selector labels.Selector) ([]metav1.Object, error) {
-	var stacks []metav1.Object
-	options := &client.ListOptions{Namespace: namespace, LabelSelector: selector, Limit: stacksPerPage}
-	for {
-		var page metav1.PartialObjectMetadataList
-		page.SetGroupVersionKind(pko.StackKind.GroupVersion().WithKind("StackList"))
-		if err := a.live.List(ctx, &page, options); err != nil {
-			return nil, err
-		}
-		for _, stack := range page.Items {
-			stacks = append(stacks, &metav1.ObjectMeta{Name: stack.Name, Labels: stack.Labels, CreationTimestamp: stack.CreationTimestamp})
-		}
-		if options.Continue = page.Continue; page.Continue == "" {
-			return stacks, nil
-		}
+	var list metav1.PartialObjectMetadataList
+	list.SetGroupVersionKind(pko.StackKind.GroupVersion().WithKind("StackList"))
+	options := &client.ListOptions{Namespace: namespace, LabelSelector: selector, Raw: &metav1.ListOptions{ResourceVersion: "0"}}
+	if err := a.live.List(ctx, &list, options); err != nil {
+		return nil, err
 	}
+	var stacks []metav1.Object
+	for i := range list.Items {
+		stacks = append(stacks, &list.Items[i])
+	}
+	return stacks, nil
 }

@@ -56,7 +56,7 @@ func (c *emptyCluster) admitter() *admitter {
 	return &admitter{Options: Options{ManagerUser: "manager", DefaultLimit: 1}, live: c, reviews: c}
 }
 
-func requestFor(t *testing.T, object, old any) admission.Request {
+func requestFor(t testing.TB, object, old any) admission.Request {
 	t.Helper()
 	var req admission.Request
 	var objectErr, oldErr error
