@@ -52,7 +52,14 @@ func saying(phrases []string) OmegaMatcher {
 func beAdmitted(warnings ...string) OmegaMatcher { return And(HaveField("Code", 0), saying(warnings)) }
 func beRefused(phrases ...string) OmegaMatcher   { return And(HaveField("Code", 1), saying(phrases)) }
 
-var editDrift = rbacv1.PolicyRule{APIGroups: []string{v1alpha1.GroupVersion.Group}, Resources: []string{"driftpolicies", "driftchecks"}, Verbs: []string{"create", "get", "patch", "update"}}
+var (
+	editDrift = rbacv1.PolicyRule{
+		APIGroups: []string{v1alpha1.GroupVersion.Group},
+		Resources: []string{"driftpolicies", "driftchecks"},
+		Verbs:     []string{"create", "get", "patch", "update"},
+	}
+	mayRemediate = rbacv1.PolicyRule{APIGroups: editDrift.APIGroups, Resources: []string{"driftchecks"}, Verbs: []string{"remediate"}}
+)
 
 var _ = Describe("The webhook", func() {
 	Describe("on a policy", Ordered, ContinueOnFailure, func() {
@@ -159,7 +166,7 @@ var _ = Describe("The webhook", func() {
 			ns.SetLimit("unlimited")
 			network = ns.Stack("network").Deploy()
 			ns.Grant("editor", editDrift)
-			ns.Grant("remediator", editDrift, rbacv1.PolicyRule{APIGroups: editDrift.APIGroups, Resources: []string{"driftchecks"}, Verbs: []string{"remediate"}})
+			ns.Grant("remediator", editDrift, mayRemediate)
 			ns.Grant("owner", editDrift, rbacv1.PolicyRule{APIGroups: []string{"pulumi.com"}, Resources: []string{"stacks"}, ResourceNames: []string{"network"}, Verbs: []string{"update"}})
 			editor, remediator, owner = ns.As("editor"), ns.As("remediator"), ns.As("owner")
 		})

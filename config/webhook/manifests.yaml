@@ -107,3 +107,30 @@ webhooks:
     resources:
     - driftpolicies
   sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: webhook-service
+      namespace: system
+      path: /validate-drift-plumbline-dev-v1alpha1-driftpolicy-delete
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: object == null || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
+    name: deleted-or-owners-change
+  - expression: '!(request.userInfo.username in [''system:serviceaccount:kube-system:generic-garbage-collector'',
+      ''system:serviceaccount:kube-system:namespace-controller''])'
+    name: not-kubernetes-clean-up
+  name: vdriftpolicydelete.drift.plumbline.dev
+  rules:
+  - apiGroups:
+    - drift.plumbline.dev
+    apiVersions:
+    - v1alpha1
+    operations:
+    - DELETE
+    - UPDATE
+    resources:
+    - driftpolicies
+  sideEffects: None
+  timeoutSeconds: 5

@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -97,11 +98,33 @@ func (v visit) webhook(ctx context.Context) ([]Result, error) {
 	case err == nil:
 		return problem("a policy with a bad cron was let through, so nothing enforces who may remediate", reinstall), nil
 	case strings.Contains(err.Error(), "failed calling webhook"), apierrors.IsTimeout(err):
-		return problem(err.Error(),
-			"if the manager is available and its certificate good, let the API server reach its pods on port 9443: see firewalls and NetworkPolicies"), nil
+		return problem(err.Error(), "if the manager is available and its certificate good, "+
+			"let the API server reach its pods on port 9443: see firewalls and NetworkPolicies"), nil
 	case strings.Contains(err.Error(), "spec.schedules[0].cron"):
-		return ok("it answers, and refuses a bad cron"), nil
+		faults, err := v.deleteWebhook(ctx)
+		return orOK(faults, "it answers, and refuses a bad cron"), err
 	default:
 		return nil, err
 	}
+}
+
+// deleteWebhook finds a configuration that is older than the manager, as after an upgrade of the image alone.
+func (v visit) deleteWebhook(ctx context.Context) ([]Result, error) {
+	key := client.ObjectKey{Name: v.Installation.flag("validating-webhook-configuration")}
+	if key.Name == "" {
+		return nil, nil // the certificate's result says that it is not named
+	}
+	var configuration admissionv1.ValidatingWebhookConfiguration
+	if err := v.Client.Get(ctx, key, &configuration); client.IgnoreNotFound(err) != nil {
+		return nil, err
+	}
+	for _, hook := range configuration.Webhooks {
+		for _, rule := range hook.Rules {
+			if slices.Contains(rule.Resources, "driftpolicies") && slices.Contains(rule.Operations, admissionv1.Delete) {
+				return nil, nil
+			}
+		}
+	}
+	return problem("it is not called when a policy is deleted, so an editor can leave Stacks to a policy that remediates",
+		reinstall), nil
 }

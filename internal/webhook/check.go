@@ -76,9 +76,12 @@ func approvedPlan(check *unstructured.Unstructured) string {
 }
 
 // tieToStack gives a check made by hand the label and the owner that the manager gives its own.
-func (a *admitter) tieToStack(ctx context.Context, req admission.Request, object *unstructured.Unstructured) ([]string, error) {
-	// A slot brings thousands of the manager's own at once, and nobody needs their mistakes explained.
-	if _, scheduled, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "scheduled"); scheduled && a.byManager(req) {
+func (a *admitter) tieToStack(
+	ctx context.Context, req admission.Request, object *unstructured.Unstructured,
+) ([]string, error) {
+	// The manager creates thousands of scheduled checks at once, and has already labelled them and set their owner.
+	_, scheduled, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "scheduled")
+	if scheduled && a.byManager(req) {
 		return nil, nil
 	}
 	check, errs := manifest.DecodeNewCheck(object.DeepCopy().Object, a.byManager(req))
@@ -107,7 +110,7 @@ func (a *admitter) byManager(req admission.Request) bool {
 	return req.UserInfo.Username == a.ManagerUser
 }
 
-// validateCheck sees the object last, so it trusts nothing that stampCheck did.
+// validateCheck runs after every mutating webhook, so it verifies the annotations that stampCheck set.
 // The CRD's own rules keep the rest of the spec from changing.
 func (a *admitter) validateCheck(ctx context.Context, req admission.Request) admission.Response {
 	check, old, err := decode[v1alpha1.DriftCheck](req)
@@ -116,28 +119,29 @@ func (a *admitter) validateCheck(ctx context.Context, req admission.Request) adm
 	}
 	var errs field.ErrorList
 	var want map[string]string
-	var deed string // what takes the right to remediate, if anything does
+	var operation string // what takes the right to remediate, if anything does
 	switch user := req.UserInfo.Username; {
 	case old == nil:
 		errs, want = policy.ValidateNewCheck(check, a.byManager(req)), stamps(user, true, false, nil)
 		// The right for a scheduled fix was asked of whoever wrote the policy.
 		if check.Spec.Action != v1alpha1.ActionDetect && check.Spec.Scheduled == nil {
-			deed = "create a check with action: " + string(check.Spec.Action)
+			operation = "create a check with action: " + string(check.Spec.Action)
 		}
 	case check.Spec.ApprovedPlan != old.Spec.ApprovedPlan:
 		errs, want = policy.ValidateApproval(old, check.Spec.ApprovedPlan), stamps(user, false, true, old.Annotations)
-		deed = "approve a plan"
+		operation = "approve a plan"
 	default:
 		want = stamps(user, false, false, old.Annotations)
 	}
 
 	for _, key := range stampKeys {
 		if check.Annotations[key] != want[key] {
-			errs = append(errs, field.Forbidden(field.NewPath("metadata", "annotations").Key(key), "only Plumbline sets it; leave it as it is"))
+			errs = append(errs, field.Forbidden(field.NewPath("metadata", "annotations").Key(key),
+				"only Plumbline sets it; leave it as it is"))
 		}
 	}
-	if err := invalid(req, errs); err != nil || deed == "" {
+	if err := invalid(req, errs); err != nil || operation == "" {
 		return respond(err)
 	}
-	return respond(a.requireRight(ctx, req, check.Spec.StackRef.Name, deed))
+	return respond(a.requireRight(ctx, req, check.Spec.StackRef.Name, operation))
 }

@@ -11,6 +11,30 @@ import (
 	"plumbline.dev/plumbline/internal/text"
 )
 
+// startsFixes says which Stacks the change opens to automatic fixes, or nothing if there are none.
+func (f facts) startsFixes() string {
+	after := f.after
+	stacks := policy.NewlyRemediated(f.before, after, f.stacks, f.limit)
+	var condition string
+	if len(stacks) == 0 {
+		// Garbage collection is never refused, so a policy that has an owner cannot be relied on to keep fixes away.
+		name := f.subject().Name
+		after = f.after.WithoutOwnedDetectOnly(name)
+		stacks = policy.NewlyRemediated(f.before.WithoutOwnedDetectOnly(name), after, f.stacks, f.limit)
+		condition = " when the detect-only policies that have owners are garbage collected"
+	}
+	if len(stacks) == 0 {
+		return ""
+	}
+	var names []string
+	for _, stack := range stacks {
+		names = append(names, stack.GetName())
+	}
+	slices.Sort(names)
+	return fmt.Sprintf("autoRemediate would newly apply to %s (%s; by policy: %s)%s",
+		text.Count(len(names), "Stack"), text.ListUpTo(3, names), countByPolicy(after, stacks), condition)
+}
+
 // overLimit says why the change is refused, or nothing if it is not. As with a
 // ResourceQuota, a change that does not raise the count passes, so a lowered
 // limit never breaks a sync.
@@ -24,13 +48,14 @@ func (f facts) overLimit() string {
 		return ""
 	}
 
-	why := fmt.Sprintf("the limit on auto-remediated Stacks in namespace %s is %s, and with this change autoRemediate would cover %s",
+	why := fmt.Sprintf("the limit on auto-remediated Stacks in namespace %s is %s, "+
+		"and with this change autoRemediate would cover %s",
 		f.proposed.Namespace, f.limit, text.Count(len(after), "Stack"))
 	if len(after) > 0 {
-		why += " (by policy: " + holders(f.after, after) + ")"
+		why += " (by policy: " + countByPolicy(f.after, after) + ")"
 	}
 	if len(before) > 0 {
-		why += fmt.Sprintf("; it now covers %d (by policy: %s)", len(before), holders(f.before, before))
+		why += fmt.Sprintf("; it now covers %d (by policy: %s)", len(before), countByPolicy(f.before, before))
 	}
 	if len(before) > 0 && f.limit.Max > 0 {
 		why += ". To move autoRemediate to other Stacks, use two commits: turn it off first, then on"
@@ -38,21 +63,23 @@ func (f facts) overLimit() string {
 	return why + ". To raise the limit: " + policy.RaiseCommand(f.proposed.Namespace, max(len(after), 1))
 }
 
-// holders counts Stacks by the policy that governs them.
-func holders(set policy.Set, stacks []metav1.Object) string {
+// countByPolicy counts Stacks by the policy that governs them.
+func countByPolicy(set policy.Set, stacks []metav1.Object) string {
 	counts := map[string]int{}
 	for _, stack := range stacks {
 		counts[set.Governing(stack).Name]++
 	}
-	var held []string
+	var entries []string
 	for _, name := range slices.Sorted(maps.Keys(counts)) {
-		held = append(held, fmt.Sprintf("%s %d", name, counts[name]))
+		entries = append(entries, fmt.Sprintf("%s %d", name, counts[name]))
 	}
-	return text.ListUpTo(10, held)
+	return text.ListUpTo(10, entries)
 }
 
 func (f facts) selected() []metav1.Object {
-	return slices.DeleteFunc(slices.Clone(f.stacks), func(stack metav1.Object) bool { return !f.after.Selects(f.proposed.Name, stack) })
+	return slices.DeleteFunc(slices.Clone(f.stacks), func(stack metav1.Object) bool {
+		return !f.after.Selects(f.proposed.Name, stack)
+	})
 }
 
 // warnings are for what is allowed, but may not be what was meant.
@@ -62,8 +89,8 @@ func (f facts) warnings() []string {
 	case f.pkoMissing:
 		return []string{"the Pulumi Kubernetes Operator's CRDs are not installed, so this policy selects no Stack yet"}
 	case len(selected) == 0:
-		return []string{fmt.Sprintf("spec.stackSelector selects no Stack in namespace %s yet; see their labels with: kubectl get stacks -n %[1]s --show-labels",
-			f.proposed.Namespace)}
+		return []string{fmt.Sprintf("spec.stackSelector selects no Stack in namespace %s yet; "+
+			"see their labels with: kubectl get stacks -n %[1]s --show-labels", f.proposed.Namespace)}
 	}
 
 	warnings := f.overlaps(selected)

@@ -1,5 +1,5 @@
-// Package webhook admits DriftPolicies and DriftChecks. It reads live, since
-// GitOps tools do not wait for a cache, and writes nothing, so that a dry run
+// Package webhook admits DriftPolicies and DriftChecks. It reads from the API server, since
+// GitOps tools do not wait for the manager's cache, and writes nothing, so that a dry run
 // gets the same answer as the real thing.
 package webhook
 
@@ -17,14 +17,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 )
 
-// Deletes are not sent here, and the match conditions keep away every update
-// that cannot be refused. So pruning, garbage collection and a GitOps tool's
-// dry run of an unchanged policy all work while the manager is down.
+// These fail closed. Their match conditions keep away every update that cannot be refused,
+// so removing a finalizer, or a GitOps tool's dry run of an unchanged policy, works while the manager is down.
 //
 // +kubebuilder:webhook:name=mdriftpolicy.drift.plumbline.dev,path=/mutate-drift-plumbline-dev-v1alpha1-driftpolicy,mutating=true,failurePolicy=fail,sideEffects=None,groups=drift.plumbline.dev,resources=driftpolicies,verbs=create;update,versions=v1alpha1,admissionReviewVersions=v1,patch=`{"matchConditions":[{"name":"spec-changes","expression":"oldObject == null || object.?spec != oldObject.?spec"}]}`
 // +kubebuilder:webhook:name=vdriftpolicy.drift.plumbline.dev,path=/validate-drift-plumbline-dev-v1alpha1-driftpolicy,mutating=false,failurePolicy=fail,sideEffects=None,groups=drift.plumbline.dev,resources=driftpolicies,verbs=create;update,versions=v1alpha1,admissionReviewVersions=v1,patch=`{"matchConditions":[{"name":"spec-changes","expression":"oldObject == null || object.?spec != oldObject.?spec"}]}`
 // +kubebuilder:webhook:name=mdriftcheck.drift.plumbline.dev,path=/mutate-drift-plumbline-dev-v1alpha1-driftcheck,mutating=true,failurePolicy=fail,sideEffects=None,reinvocationPolicy=IfNeeded,groups=drift.plumbline.dev,resources=driftchecks,verbs=create;update,versions=v1alpha1,admissionReviewVersions=v1,patch=`{"matchConditions":[{"name":"spec-or-stamps-change","expression":"oldObject == null || object.?spec != oldObject.?spec || ['drift.plumbline.dev/requested-by', 'drift.plumbline.dev/approved-by'].exists(key, object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])"}]}`
 // +kubebuilder:webhook:name=vdriftcheck.drift.plumbline.dev,path=/validate-drift-plumbline-dev-v1alpha1-driftcheck,mutating=false,failurePolicy=fail,sideEffects=None,groups=drift.plumbline.dev,resources=driftchecks,verbs=create;update,versions=v1alpha1,admissionReviewVersions=v1,patch=`{"matchConditions":[{"name":"spec-or-stamps-change","expression":"oldObject == null || object.?spec != oldObject.?spec || ['drift.plumbline.dev/requested-by', 'drift.plumbline.dev/approved-by'].exists(key, object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])"}]}`
+
+// This one fails open, so that a policy can be deleted while the manager is down.
+// The garbage collector and the namespace controller never call it.
+//
+// +kubebuilder:webhook:name=vdriftpolicydelete.drift.plumbline.dev,path=/validate-drift-plumbline-dev-v1alpha1-driftpolicy-delete,mutating=false,failurePolicy=ignore,timeoutSeconds=5,sideEffects=None,groups=drift.plumbline.dev,resources=driftpolicies,verbs=delete;update,versions=v1alpha1,admissionReviewVersions=v1,patch=`{"matchConditions":[{"name":"deleted-or-owners-change","expression":"object == null || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences"},{"name":"not-kubernetes-clean-up","expression":"!(request.userInfo.username in ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:serviceaccount:kube-system:namespace-controller'])"}]}`
 
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=get
 // +kubebuilder:rbac:groups=authorization.k8s.io,resources=subjectaccessreviews,verbs=create
@@ -46,10 +50,11 @@ func Register(mgr ctrl.Manager, opts Options) error {
 	}
 	admitter := &admitter{Options: opts, live: mgr.GetAPIReader(), reviews: mgr.GetClient()}
 	for path, handler := range map[string]admission.HandlerFunc{
-		"/mutate-drift-plumbline-dev-v1alpha1-driftpolicy":   defaultPolicy,
-		"/validate-drift-plumbline-dev-v1alpha1-driftpolicy": admitter.validatePolicy,
-		"/mutate-drift-plumbline-dev-v1alpha1-driftcheck":    admitter.stampCheck,
-		"/validate-drift-plumbline-dev-v1alpha1-driftcheck":  admitter.validateCheck,
+		"/mutate-drift-plumbline-dev-v1alpha1-driftpolicy":          defaultPolicy,
+		"/validate-drift-plumbline-dev-v1alpha1-driftpolicy":        admitter.validatePolicy,
+		"/validate-drift-plumbline-dev-v1alpha1-driftpolicy-delete": admitter.validatePolicyDelete,
+		"/mutate-drift-plumbline-dev-v1alpha1-driftcheck":           admitter.stampCheck,
+		"/validate-drift-plumbline-dev-v1alpha1-driftcheck":         admitter.validateCheck,
 	} {
 		mgr.GetWebhookServer().Register(path, &admission.Webhook{Handler: handler})
 	}
@@ -71,7 +76,7 @@ func decode[T any](req admission.Request) (object, old *T, err error) {
 	return object, old, errors.Join(err, json.Unmarshal(req.Object.Raw, object))
 }
 
-// refusal is a verdict on the request. Any other error is a failure to reach one.
+// refusal denies a request. Any other error means that the webhook could not decide.
 type refusal struct{ *apierrors.StatusError }
 
 func invalid(req admission.Request, errs field.ErrorList) error {
@@ -98,5 +103,5 @@ func respond(err error, warnings ...string) admission.Response {
 	return response
 }
 
-// absent reports whether a read failed for want of the object, or of PKO's CRDs.
+// absent reports whether a read failed because the object, or PKO's CRD, does not exist.
 func absent(err error) bool { return apierrors.IsNotFound(err) || meta.IsNoMatchError(err) }

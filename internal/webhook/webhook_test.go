@@ -22,10 +22,12 @@ import (
 	"plumbline.dev/plumbline/internal/pko"
 )
 
-// emptyCluster stands in for an API server that holds nothing and allows everything.
+// emptyCluster stands in for an API server that has no Stacks.
 type emptyCluster struct {
 	client.Client
 	failures map[string]error
+	// policies, if set, are in the cluster, and then nobody has the right to remediate.
+	policies []v1alpha1.DriftPolicy
 	requests []string
 }
 
@@ -44,11 +46,14 @@ func (c *emptyCluster) Get(_ context.Context, _ client.ObjectKey, object client.
 }
 
 func (c *emptyCluster) List(_ context.Context, list client.ObjectList, _ ...client.ListOption) error {
+	if policies, ok := list.(*v1alpha1.DriftPolicyList); ok {
+		policies.Items = c.policies
+	}
 	return c.request(list)
 }
 
 func (c *emptyCluster) Create(_ context.Context, object client.Object, _ ...client.CreateOption) error {
-	object.(*authorizationv1.SubjectAccessReview).Status.Allowed = true
+	object.(*authorizationv1.SubjectAccessReview).Status.Allowed = c.policies == nil
 	return c.request(object)
 }
 
@@ -99,16 +104,35 @@ func TestFailsClosed(t *testing.T) {
 
 	cluster := &emptyCluster{failures: map[string]error{"SubjectAccessReview": errors.New("etcd is down")}}
 	check := newCheck(v1alpha1.ActionAdopt, map[string]string{v1alpha1.AnnotationRequestedBy: "ada"})
-	if got := cluster.admitter().validateCheck(t.Context(), requestFor(t, check, nil)); got.Allowed || !strings.Contains(got.Result.Message, "etcd is down") {
+	got := cluster.admitter().validateCheck(t.Context(), requestFor(t, check, nil))
+	if got.Allowed || !strings.Contains(got.Result.Message, "etcd is down") {
 		t.Errorf("when the review of a check fails, got %+v", got)
+	}
+}
+
+func TestADeleteThatCannotBeJudgedIsRefused(t *testing.T) {
+	deleted := remediatingPolicy()
+	deleted.Name = "other"
+	req := requestFor(t, nil, deleted)
+	req.Object.Raw = nil
+	for _, kind := range []string{"SubjectAccessReview", "DriftPolicy", "Namespace", "Stack"} {
+		cluster := &emptyCluster{
+			failures: map[string]error{kind: errors.New("etcd is down")},
+			policies: []v1alpha1.DriftPolicy{*deleted, *remediatingPolicy()},
+		}
+		got := cluster.admitter().validatePolicyDelete(t.Context(), req)
+		if got.Allowed || !strings.Contains(got.Result.Message, "etcd is down") {
+			t.Errorf("when a %s fails, got %+v", kind, got)
+		}
 	}
 }
 
 func TestAdmitsWithoutPKO(t *testing.T) {
 	admitter := (&emptyCluster{failures: map[string]error{"Stack": &meta.NoKindMatchError{}}}).admitter()
 	for want, got := range map[string]admission.Response{
-		"CRDs are not installed":    admitter.validatePolicy(t.Context(), requestFor(t, remediatingPolicy(), nil)),
-		"there is no Stack network": admitter.stampCheck(t.Context(), requestFor(t, newCheck(v1alpha1.ActionDetect, nil), nil)),
+		"CRDs are not installed": admitter.validatePolicy(t.Context(), requestFor(t, remediatingPolicy(), nil)),
+		"there is no Stack network": admitter.stampCheck(t.Context(),
+			requestFor(t, newCheck(v1alpha1.ActionDetect, nil), nil)),
 	} {
 		if !got.Allowed || len(got.Warnings) != 1 || !strings.Contains(got.Warnings[0], want) {
 			t.Errorf("got %+v, want the warning %q", got, want)
@@ -142,7 +166,8 @@ func TestStampsChangedByAnotherWebhookAreRefused(t *testing.T) {
 		{v1alpha1.AnnotationRequestedBy: "ada", v1alpha1.AnnotationApprovedBy: "ada"},
 	} {
 		for _, old := range []*v1alpha1.DriftCheck{nil, newCheck(v1alpha1.ActionDetect, byAda)} {
-			got := (&emptyCluster{}).admitter().validateCheck(t.Context(), requestFor(t, newCheck(v1alpha1.ActionDetect, stamps), old))
+			req := requestFor(t, newCheck(v1alpha1.ActionDetect, stamps), old)
+			got := (&emptyCluster{}).admitter().validateCheck(t.Context(), req)
 			if got.Allowed || !strings.Contains(got.Result.Message, "only Plumbline sets it") {
 				t.Errorf("%v: got %+v", stamps, got)
 			}
@@ -164,7 +189,8 @@ func TestDefaultsOnlyAdd(t *testing.T) {
 	}
 	slices.Sort(got)
 	want := []string{
-		"add /spec/compareWith", "add /spec/findingValues", "add /spec/history/keepChangesFor", "add /spec/maxConcurrent",
+		"add /spec/compareWith", "add /spec/findingValues", "add /spec/history/keepChangesFor",
+		"add /spec/maxConcurrent",
 		"add /spec/minSeverity", "add /spec/parallel", "add /spec/remediation", "add /spec/undeclaredFields",
 	}
 	if !slices.Equal(got, want) {

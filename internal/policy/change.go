@@ -1,0 +1,44 @@
+package policy
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+)
+
+// NewlyRemediated returns the Stacks that a change of policies, from before to after, opens to automatic fixes:
+// those that come under autoRemediate, come under other rules for it, or get a place within the limit.
+// A suspended policy counts, and so does a Stack beyond the limit: whoever resumes the one or raises the
+// other does not review the Stacks that came meanwhile.
+func NewlyRemediated(before, after Set, stacks []metav1.Object, limit Limit) []metav1.Object {
+	wasBeyond, isBeyond := before.BeyondLimit(stacks, limit), after.BeyondLimit(stacks, limit)
+	// Specs are slow to compare, and thousands of Stacks can share one pair of policies.
+	type move struct{ from, to *v1alpha1.DriftPolicy }
+	harmless := map[move]bool{}
+
+	return slices.DeleteFunc(after.AutoRemediated(stacks), func(stack metav1.Object) bool {
+		m := move{before.Governing(stack), after.Governing(stack)}
+		if _, compared := harmless[m]; !compared {
+			harmless[m] = m.from != nil && fixesNoMore(m.from.Spec, m.to.Spec)
+		}
+		getsPlace := wasBeyond[stack.GetName()] && !isBeyond[stack.GetName()]
+		return harmless[m] && !getsPlace
+	})
+}
+
+// fixesNoMore reports whether a Stack is treated the same under both specs, or is suspended under the second.
+func fixesNoMore(from, to v1alpha1.DriftPolicySpec) bool {
+	from.StackSelector, from.Priority, from.Suspend = to.StackSelector, to.Priority, from.Suspend || to.Suspend
+	return equality.Semantic.DeepEqual(from, to)
+}
+
+// WithoutOwnedDetectOnly is the set once the garbage collector has deleted every detect-only policy
+// that has an owner, except the named one.
+func (s Set) WithoutOwnedDetectOnly(except string) Set {
+	return Set{slices.DeleteFunc(slices.Clone(s.members), func(m member) bool {
+		return m.policy.Name != except && len(m.policy.OwnerReferences) > 0 && !m.policy.Spec.AutoRemediates()
+	})}
+}
