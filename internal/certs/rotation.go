@@ -24,7 +24,8 @@ type Rotation struct {
 
 func (r *Rotation) addToManager(mgr ctrl.Manager, secret types.NamespacedName) error {
 	if r.Service == "" || r.MutatingConfiguration == "" || r.ValidatingConfiguration == "" {
-		return errors.New("it needs --webhook-service, --mutating-webhook-configuration and --validating-webhook-configuration")
+		return errors.New("it needs --webhook-service, " +
+			"--mutating-webhook-configuration and --validating-webhook-configuration")
 	}
 	mount, err := newPretendMount()
 	if err != nil {

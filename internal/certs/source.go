@@ -75,7 +75,9 @@ func (s *Source) Start(ctx context.Context) error {
 		ListerWatcher: cache.NewListWatchFromClient(s.secrets.RESTClient(), "secrets", s.Secret.Namespace,
 			fields.OneTermEqualSelector("metadata.name", s.Secret.Name)),
 		ObjectType: &corev1.Secret{},
-		Handler:    cache.ResourceEventHandlerFuncs{AddFunc: changed, UpdateFunc: func(_, object any) { changed(object) }},
+		Handler: cache.ResourceEventHandlerFuncs{
+			AddFunc: changed, UpdateFunc: func(_, object any) { changed(object) },
+		},
 	})
 	informer.RunWithContext(ctx)
 	return nil

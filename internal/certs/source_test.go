@@ -32,5 +32,6 @@ func TestSourceKeepsTheLastGoodCertificate(t *testing.T) {
 func TestWithoutASecretTheServerReadsFiles(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect((&Source{}).TLSOptions()).To(BeEmpty())
-	g.Expect((&Source{Rotation: &Rotation{}}).AddToManager(nil)).To(MatchError(ContainSubstring("needs --webhook-cert-secret")))
+	g.Expect((&Source{Rotation: &Rotation{}}).AddToManager(nil)).
+		To(MatchError(ContainSubstring("needs --webhook-cert-secret")))
 }

@@ -61,7 +61,11 @@ func looseString(object map[string]any, name string) string {
 
 func inspect(object map[string]any, kind string, lineOf locator) Document {
 	metadata, errs := checkMetadata(object["metadata"])
-	document := Document{Kind: cmp.Or(closest(kind, kinds), "Object"), Namespace: metadata.Namespace, Name: cmp.Or(metadata.Name, metadata.GenerateName)}
+	document := Document{
+		Kind:      cmp.Or(closest(kind, kinds), "Object"),
+		Namespace: metadata.Namespace,
+		Name:      cmp.Or(metadata.Name, metadata.GenerateName),
+	}
 	if version := v1alpha1.GroupVersion.String(); object["apiVersion"] != version {
 		errs = append(errs, field.NotSupported(field.NewPath("apiVersion"), object["apiVersion"], []string{version}))
 	}

@@ -36,10 +36,13 @@ func DecodeNewCheck(object map[string]any, byManager bool) (*v1alpha1.DriftCheck
 // merge keeps the better account of each field. The rules explain more than
 // the schema does, but never saw a value of the wrong type.
 func merge(fromSchema, fromRules field.ErrorList) field.ErrorList {
-	fromSchema = slices.CompactFunc(firstByField(fromSchema), func(a, b *field.Error) bool { return a.Field == b.Field })
+	fromSchema = slices.CompactFunc(firstByField(fromSchema), func(a, b *field.Error) bool {
+		return a.Field == b.Field
+	})
 	fromRules = slices.DeleteFunc(fromRules, func(rule *field.Error) bool {
 		return slices.ContainsFunc(fromSchema, func(schema *field.Error) bool {
-			unread := schema.Type == field.ErrorTypeTypeInvalid || schema.Type == field.ErrorTypeRequired && rule.Type != field.ErrorTypeRequired
+			unread := schema.Type == field.ErrorTypeTypeInvalid ||
+				schema.Type == field.ErrorTypeRequired && rule.Type != field.ErrorTypeRequired
 			return unread && within(rule.Field, schema.Field)
 		})
 	})
@@ -79,7 +82,8 @@ func checkMetadata(value any) (metav1.ObjectMeta, field.ErrorList) {
 	}
 	for _, err := range unknown {
 		if named, ok := errors.AsType[kjson.FieldError](err); ok {
-			errs = append(errs, unknownField(path, named.FieldPath(), []string{"name", "namespace", "labels", "annotations", "generateName"}))
+			errs = append(errs, unknownField(path, named.FieldPath(),
+				[]string{"name", "namespace", "labels", "annotations", "generateName"}))
 		}
 	}
 
@@ -87,5 +91,6 @@ func checkMetadata(value any) (metav1.ObjectMeta, field.ErrorList) {
 	if named.Name == "" && named.GenerateName != "" {
 		named.Name = named.GenerateName + "x"
 	}
-	return metadata, append(errs, apivalidation.ValidateObjectMeta(&named, named.Namespace != "", apivalidation.NameIsDNSSubdomain, path)...)
+	return metadata, append(errs,
+		apivalidation.ValidateObjectMeta(&named, named.Namespace != "", apivalidation.NameIsDNSSubdomain, path)...)
 }

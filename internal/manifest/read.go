@@ -66,7 +66,8 @@ func ReadPolicy(name string, stdin io.Reader) (*v1alpha1.DriftPolicy, error) {
 	case len(policies) == 0:
 		return nil, fmt.Errorf("%s has no DriftPolicy", DisplayName(name))
 	case len(policies) > 1:
-		return nil, fmt.Errorf("%s has %d DriftPolicies (%s); give a file with one", DisplayName(name), len(names), strings.Join(names, ", "))
+		return nil, fmt.Errorf("%s has %d DriftPolicies (%s); give a file with one",
+			DisplayName(name), len(names), strings.Join(names, ", "))
 	}
 	return policies[0], nil
 }
@@ -207,9 +208,11 @@ var syntaxHints = []struct {
 }{
 	{regexp.MustCompile(`\{\{`), "if this is a template, render it first"},
 	{regexp.MustCompile("(?m)^```"), "remove the Markdown fence around it"},
-	{regexp.MustCompile(`(?m)(^ *|[:-])\x{a0}`), "it has non-breaking spaces, as text copied from a web page may; make them plain spaces"},
+	{regexp.MustCompile(`(?m)(^ *|[:-])\x{a0}`),
+		"it has non-breaking spaces, as text copied from a web page may; make them plain spaces"},
 	{regexp.MustCompile(`(?m)^ *\t`), "indent with spaces, not tabs"},
-	{regexp.MustCompile(`(?m)(cron:|^\s*-|paths: \[) *[*@]`), `put a value that starts with * or @ in quotes, as in cron: "*/15 * * * *"`},
+	{regexp.MustCompile(`(?m)(cron:|^\s*-|paths: \[) *[*@]`),
+		`put a value that starts with * or @ in quotes, as in cron: "*/15 * * * *"`},
 }
 
 func explainSyntax(err error, text []byte) error {

@@ -28,7 +28,8 @@ func must[T any](value T, err error) T {
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	const other = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  a: |\n    ---\n    kind: DriftPolicy\n"
+	const other = "apiVersion: v1\nkind: ConfigMap\nmeta" +
+		"data: {name: a}\ndata:\n  a: |\n    ---\n    kind: DriftPolicy\n"
 	asJSON := string(must(yaml.YAMLToJSON([]byte(sample))))
 	want := must(ReadPolicy(Stdin, strings.NewReader(sample)))
 	for name, content := range map[string]string{
@@ -118,7 +119,8 @@ spec:
 	want := []string{
 		`7 metadata.lables: Forbidden: unknown field; did you mean labels?`,
 		`10 spec.stackSelector.matchLabels.live: Invalid value: must be text; put it in quotes`,
-		`11 spec.stackSelector.matchExpressions[0].operator: Invalid value: "Equals": not a valid selector operator; use In, NotIn, Exists or DoesNotExist`,
+		`11 spec.stackSelector.matchExpressions[0].operator: Invalid value: "Equals": ` +
+			`not a valid selector operator; use In, NotIn, Exists or DoesNotExist`,
 		`13 spec.schedules[0].cron: Invalid value: "61 * * * *": minute 61 is outside 0-59`,
 		`14 spec.schedules[0].autoRemediate: Invalid value: must be true or false, without quotes`,
 		`15 spec.schedules[1].cron: Required value`,
@@ -129,9 +131,11 @@ spec:
 		`20 spec.parallel: Invalid value: 0: should be greater than or equal to 1`,
 		`21 spec.history.keepChangesFor: Invalid value: "30d": the largest unit is the hour; write 720h`,
 		`22 spec.minSeverity: Unsupported value: "high": supported values: "Low", "Medium", "High"`,
-		`24 spec.ignore[0].paths[1]: Invalid value: "/spec/replicas": this looks like a JSON pointer; write spec.replicas for /spec/replicas`,
+		`24 spec.ignore[0].paths[1]: Invalid value: "/spec/replicas": ` +
+			`this looks like a JSON pointer; write spec.replicas for /spec/replicas`,
 		`25 spec.ignore[1].paths: Invalid value: must be a list; start each item with "- "`,
-		`26 spec.severityRules[0].paths: Required value: list property paths, such as tags.Owner, or "*" for the whole resource`,
+		`26 spec.severityRules[0].paths: Required value: ` +
+			`list property paths, such as tags.Owner, or "*" for the whole resource`,
 		`26 spec.severityRules[0].severity: Required value`,
 		`27 spec.notify[0].events[1]: Duplicate value: "Failed"`,
 		`27 spec.notify[0].via: Forbidden: unknown field; the fields here are events, minSeverity, receiver`,
@@ -142,7 +146,8 @@ spec:
 }
 
 func TestOneMistake(t *testing.T) {
-	const check = "apiVersion: drift.plumbline.dev/v1alpha1\nkind: DriftCheck\nmetadata: {generateName: now-}\nspec:\n  stackRef: {name: network}\n"
+	const check = "apiVersion: drift.plumbline.dev/v1alpha1\nkind: DriftCheck\n" +
+		"metadata: {generateName: now-}\nspec:\n  stackRef: {name: network}\n"
 	replaced := func(old, with string) string { return strings.Replace(sample, old, with, 1) }
 	for _, test := range []struct{ content, want string }{
 		{replaced("v1alpha1", "v1"), `1 apiVersion: Unsupported value: "drift.plumbline.dev/v1"`},
@@ -157,14 +162,16 @@ func TestOneMistake(t *testing.T) {
 		{replaced("{}", "env=prod"), "6 spec.stackSelector: Invalid value: must be a map"},
 		{replaced(`- cron: "0 3 * * *"`, `- "0 3 * * *"`), "8 spec.schedules[0]: Invalid value: must be a map"},
 		{replaced(`- cron: "0 3 * * *"`, "  []"), "7 spec.schedules: Required value: add at least one"},
-		{sample + strings.Repeat("  - cron: \"@daily\"\n", 5000), "7 spec.schedules: Invalid value: should have at most 16 items"},
+		{sample + strings.Repeat("  - cron: \"@daily\"\n", 5000),
+			"7 spec.schedules: Invalid value: should have at most 16 items"},
 		{sample + "  timeout: 15\n", "9 spec.timeout: Invalid value: not a duration"},
 		{sample + "  timeout: -5m\n", "9 spec.timeout: Invalid value: \"-5m\": not a duration"},
 		{sample + "  timeout: \"\"\n", "9 spec.timeout: Invalid value"},
 		{sample + "  timeout: 9999999h\n", "too long"},
 		{sample + "  priority: 99999999999\n", "spec.priority"},
 		{check + "  approvedPlan: abc\n", "6 spec.approvedPlan: Forbidden: must be empty at creation"},
-		{check + "  scheduled: {policyName: a, time: \"2026-01-01T00:00:00Z\"}\n", "6 spec.scheduled: Forbidden: only the manager"},
+		{check + "  scheduled: {policyName: a, time: \"2026-01-01T00:00:00Z\"}\n",
+			"6 spec.scheduled: Forbidden: only the manager"},
 		{check + "  dryRun: true\n", "need action: Remediate"},
 		{strings.Replace(check, "network", "acme/network/prod", 1), "Pulumi's name for a stack"},
 	} {

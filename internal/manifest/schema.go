@@ -54,7 +54,8 @@ func decode(object map[string]any, schema *spec.Schema, into any) field.ErrorLis
 	if err == nil {
 		err = json.Unmarshal(encoded, into) // carries on past a value of the wrong type
 	}
-	if wrongType, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && strings.Contains(wrongType.Field, "metadata") {
+	wrongType, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if ok && strings.Contains(wrongType.Field, "metadata") {
 		return errs // checkMetadata explains it
 	}
 	if err != nil && len(errs) == 0 {
@@ -91,7 +92,8 @@ func prune(value any, schema *spec.Schema, path *field.Path) field.ErrorList {
 		listType, _ := schema.Extensions.GetString("x-kubernetes-list-type")
 		for i, item := range value {
 			errs = append(errs, prune(item, schema.Items.Schema, path.Index(i))...)
-			if listType == "set" && slices.ContainsFunc(value[:i], func(earlier any) bool { return reflect.DeepEqual(earlier, item) }) {
+			if listType == "set" &&
+				slices.ContainsFunc(value[:i], func(earlier any) bool { return reflect.DeepEqual(earlier, item) }) {
 				errs = append(errs, field.Duplicate(path.Index(i), item))
 			}
 		}

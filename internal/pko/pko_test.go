@@ -14,7 +14,9 @@ func deployedStack() *Stack {
 		Status: StackStatus{
 			ObservedGeneration: 2,
 			Conditions:         []metav1.Condition{{Type: "Ready", Status: metav1.ConditionTrue}},
-			LastUpdate:         &LastUpdate{Generation: 2, Type: "up", State: "succeeded", LastAttemptedCommit: "abc", LastSuccessfulCommit: "abc"},
+			LastUpdate: &LastUpdate{
+				Generation: 2, Type: "up", State: "succeeded", LastAttemptedCommit: "abc", LastSuccessfulCommit: "abc",
+			},
 		},
 	}
 }
@@ -24,9 +26,11 @@ func TestReadyIsTrustedOnlyWhenCurrent(t *testing.T) {
 		change          func(*Stack)
 		ready, deployed bool
 	}{
-		"deployed":           {func(*Stack) {}, true, true},
-		"new generation":     {func(s *Stack) { s.Generation++ }, false, false},
-		"reconcile request":  {func(s *Stack) { s.Annotations = map[string]string{AnnotationReconcileRequest: "now"} }, false, true},
+		"deployed":       {func(*Stack) {}, true, true},
+		"new generation": {func(s *Stack) { s.Generation++ }, false, false},
+		"reconcile request": {
+			func(s *Stack) { s.Annotations = map[string]string{AnnotationReconcileRequest: "now"} }, false, true,
+		},
 		"update in flight":   {func(s *Stack) { s.Status.CurrentUpdate = &CurrentUpdate{} }, false, true},
 		"being deleted":      {func(s *Stack) { s.DeletionTimestamp = new(metav1.Now()) }, false, true},
 		"no status":          {func(s *Stack) { s.Status = StackStatus{} }, false, false},
@@ -67,7 +71,8 @@ func TestOnlyUpdateSucceededIsSuccess(t *testing.T) {
 
 func TestAnUpdateMustNameEachTarget(t *testing.T) {
 	for _, targets := range [][]string{nil, {"urn:pulumi:dev::app::a:b:C::web", "urn:pulumi:dev::app::a:b:C::*"}} {
-		if CreateUpdate(t.Context(), nil, deployedStack(), &v1alpha1.DriftCheck{}, v1alpha1.UpdateRecord{Targets: targets}) == nil {
+		record := v1alpha1.UpdateRecord{Targets: targets}
+		if CreateUpdate(t.Context(), nil, deployedStack(), &v1alpha1.DriftCheck{}, record) == nil {
 			t.Errorf("%q was accepted", targets)
 		}
 	}

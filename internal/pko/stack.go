@@ -142,7 +142,9 @@ func (s *Stack) RevertsDrift() bool {
 
 // OwnerReference makes an object go when the Stack does.
 func (s *Stack) OwnerReference() metav1.OwnerReference {
-	return metav1.OwnerReference{APIVersion: StackKind.GroupVersion().String(), Kind: StackKind.Kind, Name: s.Name, UID: s.UID}
+	return metav1.OwnerReference{
+		APIVersion: StackKind.GroupVersion().String(), Kind: StackKind.Kind, Name: s.Name, UID: s.UID,
+	}
 }
 
 // IsCheckedBy reports whether a check is of this Stack, and not of an earlier one with its name.

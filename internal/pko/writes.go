@@ -60,7 +60,8 @@ func RemoveCondition(ctx context.Context, c client.Client, stack *Stack) error {
 		return nil
 	}
 	body := fmt.Appendf(nil,
-		`[{"op":"test","path":"/status/conditions/%[1]d/type","value":%[2]q},{"op":"remove","path":"/status/conditions/%[1]d"}]`,
+		`[{"op":"test","path":"/status/conditions/%[1]d/type","value":%[2]q},`+
+			`{"op":"remove","path":"/status/conditions/%[1]d"}]`,
 		index, v1alpha1.ConditionDriftDetected)
 	return c.Status().Patch(ctx, stack, client.RawPatch(types.JSONPatchType, body), FieldOwner)
 }
@@ -105,9 +106,12 @@ func patchAnnotations(ctx context.Context, c client.Client, stack *Stack, change
 }
 
 // CreateUpdate has PKO run the recorded Update of a check.
-func CreateUpdate(ctx context.Context, c client.Client, stack *Stack, check *v1alpha1.DriftCheck, record v1alpha1.UpdateRecord) error {
+func CreateUpdate(
+	ctx context.Context, c client.Client, stack *Stack, check *v1alpha1.DriftCheck, record v1alpha1.UpdateRecord,
+) error {
 	// Pulumi reads no targets as all of them, and * as a wildcard.
-	if len(record.Targets) == 0 || slices.ContainsFunc(record.Targets, func(urn string) bool { return strings.Contains(urn, "*") }) {
+	if len(record.Targets) == 0 ||
+		slices.ContainsFunc(record.Targets, func(urn string) bool { return strings.Contains(urn, "*") }) {
 		return errors.New("refusing an Update that does not name each of its targets")
 	}
 	update := &Update{

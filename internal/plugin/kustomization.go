@@ -97,7 +97,8 @@ func insertEntry(content string, root *yaml.Node, key, entry string) (string, in
 		return strings.Join(lines, ""), 0
 	}
 	// Only the start of an item is known, so the end of the list is too only if its last item has one line.
-	if last := list.Content[len(list.Content)-1]; last.Kind == yaml.ScalarNode && last.Style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0 {
+	last := list.Content[len(list.Content)-1]
+	if last.Kind == yaml.ScalarNode && last.Style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0 {
 		return insertAfter(last.Line, list.Column-1), len(list.Content)
 	}
 	return insertAfter(name.Line, list.Column-1), 0

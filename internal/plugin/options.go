@@ -46,17 +46,24 @@ type options struct {
 func (o *options) flags() *pflag.FlagSet {
 	flags := pflag.NewFlagSet(Key, pflag.ContinueOnError)
 	flags.StringVar(&o.Name, "name", "default", "the DriftPolicy's name")
-	flags.StringVar(&o.Namespace, "namespace", "", "the namespace of the Stacks (default the project's only one, or else default)")
-	flags.StringVar(&o.selector, "selector", "", "which Stacks to check, as in kubectl -l (default all in the namespace)")
+	flags.StringVar(&o.Namespace, "namespace", "",
+		"the namespace of the Stacks (default the project's only one, or else default)")
+	flags.StringVar(&o.selector, "selector", "",
+		"which Stacks to check, as in kubectl -l (default all in the namespace)")
 	flags.Int32Var(&o.Priority, "priority", 0, "of the policies that select a Stack, the highest governs it")
-	flags.StringArrayVar(&o.detectAt, "schedule", nil, `when to check, as cron; may be repeated (default "`+defaultCron+`")`)
+	flags.StringArrayVar(&o.detectAt, "schedule", nil,
+		`when to check, as cron; may be repeated (default "`+defaultCron+`")`)
 	flags.StringArrayVar(&o.fixAt, "remediate-schedule", nil, "when to check and fix, as cron; may be repeated")
 	flags.BoolVar(&o.autoRemediate, "auto-remediate", false, "fix drift on every schedule")
 	flags.StringVar(&o.TimeZone, "time-zone", v1alpha1.DefaultTimeZone, "the IANA time zone of the schedules")
-	flags.StringVar(&o.RequireApproval, "require-approval", "", "when a fix waits for a person: WhenRisky (the default) or Always")
-	flags.StringVar(&o.RemediationMinSeverity, "remediation-min-severity", "", "the least severity that is fixed: Low (the default), Medium or High")
-	flags.StringVar(&o.Limit, limitFlag, "", "how many of the namespace's Stacks may be fixed automatically: a number, or unlimited")
-	flags.StringVar(&o.gitops, "gitops", "", "what syncs the folder: flux, argocd or none (default flux for a new GitOps folder, else none)")
+	flags.StringVar(&o.RequireApproval, "require-approval", "",
+		"when a fix waits for a person: WhenRisky (the default) or Always")
+	flags.StringVar(&o.RemediationMinSeverity, "remediation-min-severity", "",
+		"the least severity that is fixed: Low (the default), Medium or High")
+	flags.StringVar(&o.Limit, limitFlag, "",
+		"how many of the namespace's Stacks may be fixed automatically: a number, or unlimited")
+	flags.StringVar(&o.gitops, "gitops", "",
+		"what syncs the folder: flux, argocd or none (default flux for a new GitOps folder, else none)")
 	flags.StringVar(&o.GitURL, "git-url", "", "the repository to sync from (default Git's origin)")
 	flags.StringVar(&o.GitBranch, "git-branch", "main", "the branch to sync from")
 	flags.StringVar(&o.GitPath, "git-path", "", "where this folder is in the repository (default where Git says)")
@@ -89,11 +96,13 @@ func parseOptions(args []string) (options, error) {
 		return o, err
 	}
 	if flags.NArg() > 0 {
-		return o, fmt.Errorf("unexpected argument %q; give a switch its value with =, as in --auto-remediate=false", flags.Arg(0))
+		return o, fmt.Errorf("unexpected argument %q; "+
+			"give a switch its value with =, as in --auto-remediate=false", flags.Arg(0))
 	}
 	o.aroundPolicies = o.Limit != "" || o.gitops != ""
 	flags.Visit(func(flag *pflag.Flag) {
-		if !strings.HasPrefix(flag.Name, "git") && !slices.Contains([]string{"namespace", "force", limitFlag}, flag.Name) {
+		if !strings.HasPrefix(flag.Name, "git") &&
+			!slices.Contains([]string{"namespace", "force", limitFlag}, flag.Name) {
 			o.aroundPolicies = false
 		}
 	})
@@ -111,7 +120,8 @@ func (o options) mistakes() error {
 		errs = append(errs, fmt.Errorf("--namespace: %q: %s", o.Namespace, problems[0]))
 	}
 	if o.Limit != "" && policy.ParseLimit(o.Limit).Malformed {
-		errs = append(errs, fmt.Errorf("--%s: %q is neither a whole number nor %s", limitFlag, o.Limit, v1alpha1.LimitUnlimited))
+		errs = append(errs, fmt.Errorf("--%s: %q is neither a whole number nor %s",
+			limitFlag, o.Limit, v1alpha1.LimitUnlimited))
 	}
 	if !slices.Contains([]string{"", toolFlux, toolArgoCD, toolNone}, o.gitops) {
 		errs = append(errs, fmt.Errorf("--gitops: %q is not %s, %s or %s", o.gitops, toolFlux, toolArgoCD, toolNone))
@@ -125,7 +135,9 @@ func (o options) remediates() bool { return o.autoRemediate || len(o.fixAt) > 0 
 func (o options) Schedules() []v1alpha1.Schedule {
 	var schedules []v1alpha1.Schedule
 	for i, cron := range slices.Concat(o.detectAt, o.fixAt) {
-		schedules = append(schedules, v1alpha1.Schedule{Cron: cron, AutoRemediate: o.autoRemediate || i >= len(o.detectAt)})
+		schedules = append(schedules, v1alpha1.Schedule{
+			Cron: cron, AutoRemediate: o.autoRemediate || i >= len(o.detectAt),
+		})
 	}
 	return schedules
 }

@@ -29,7 +29,8 @@ const (
 func Serve(ctx context.Context, in io.Reader, out, log io.Writer) error {
 	var request external.PluginRequest
 	if err := json.NewDecoder(in).Decode(&request); err != nil {
-		return fmt.Errorf("this copy of plumbline is run by kubebuilder --plugins=%s, and got no request from it: %w", Key, err)
+		return fmt.Errorf("this copy of plumbline is run by kubebuilder --plugins=%s, "+
+			"and got no request from it: %w", Key, err)
 	}
 
 	response := external.PluginResponse{APIVersion: request.APIVersion, Command: request.Command}
@@ -90,7 +91,8 @@ func metadata(args []string) kubebuilder.SubcommandMetadata {
 		return kubebuilder.SubcommandMetadata{
 			Description: "Add a DriftPolicy to a GitOps folder, or to the project of an operator that creates\n" +
 				"Pulumi Stacks, and wire it into the Kustomize tree.\n",
-			Examples: `  kubebuilder edit --plugins=` + Key + ` --name staging --selector env=staging --schedule @hourly`,
+			Examples: `  kubebuilder edit --plugins=` + Key +
+				` --name staging --selector env=staging --schedule @hourly`,
 		}
 	default:
 		return kubebuilder.SubcommandMetadata{Description: Key + " does nothing for this command.\n"}

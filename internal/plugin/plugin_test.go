@@ -59,7 +59,8 @@ func (p project) mustHave(t *testing.T, file string, phrases ...string) {
 
 func TestFolder(t *testing.T) {
 	p := project{}
-	p.mustWrite(t, "kustomization.yaml namespaces/infra.yaml policies/infra/default.yaml sync/flux.yaml", "init", "--namespace=infra", "--domain", "example.com")
+	p.mustWrite(t, "kustomization.yaml namespaces/infra.yaml policies/infra/default.yaml sync/flux.yaml",
+		"init", "--namespace=infra", "--domain", "example.com")
 	p.mustHave(t, "sync/flux.yaml", "url: https://example.com/fleet.git\n", "path: ./apps/drift/\n")
 	p.mustHave(t, "namespaces/infra.yaml", `stacks: "0"`, "prune: disabled", "Prune=false")
 	p.mustWrite(t, "sync/argocd.yaml", "edit", "--gitops=ArgoCD", "--git-path=.")
@@ -73,7 +74,8 @@ func TestFolder(t *testing.T) {
 	p["namespaces/infra.yaml"] += "  labels: {mine: too}\r\n"
 	p.mustRefuse(t, "the limit in namespace infra is 0", "--name=fix", "--auto-remediate")
 	p.mustRefuse(t, "pass --force to make it 2", "--name=fix", "--auto-remediate", "--"+limitFlag+"=2")
-	p.mustWrite(t, "kustomization.yaml namespaces/infra.yaml policies/infra/fix.yaml", "edit", "--name=fix", "--auto-remediate", "--"+limitFlag+"=2", "--force")
+	p.mustWrite(t, "kustomization.yaml namespaces/infra.yaml policies/infra/fix.yaml",
+		"edit", "--name=fix", "--auto-remediate", "--"+limitFlag+"=2", "--force")
 	p.mustHave(t, "namespaces/infra.yaml", "stacks: \"2\"\r\n", "mine: too")
 	p.mustWrite(t, "", "edit", "--name=fix", "--auto-remediate")
 
@@ -121,9 +123,12 @@ func TestFlagsAreChecked(t *testing.T) {
 
 func TestSelectorKeepsItsMeaning(t *testing.T) {
 	values := []string{"", "true", "007", "no", "prod"}
-	for _, text := range []string{"", "a=true", "a=007,b==no", "a!=prod", "a=", "a=true,a=no", "a in (no,prod),!b", "a,b notin (007)"} {
+	for _, text := range []string{
+		"", "a=true", "a=007,b==no", "a!=prod", "a=", "a=true,a=no", "a in (no,prod),!b", "a,b notin (007)",
+	} {
 		p := project{}
-		p.mustWrite(t, "kustomization.yaml namespaces/123.yaml policies/123/on.yaml", "edit", "--name=on", "--namespace=123", "--selector", text)
+		p.mustWrite(t, "kustomization.yaml namespaces/123.yaml policies/123/on.yaml",
+			"edit", "--name=on", "--namespace=123", "--selector", text)
 		policy, err := manifest.ReadPolicy(manifest.Stdin, strings.NewReader(p["policies/123/on.yaml"]))
 		if err != nil {
 			t.Fatal(err)
@@ -174,7 +179,8 @@ func TestOtherCommands(t *testing.T) {
 		if err := Serve(t.Context(), strings.NewReader(request), &out, io.Discard); err != nil {
 			t.Fatal(err)
 		}
-		if err := json.Unmarshal(out.Bytes(), &response); err != nil || response.Error != wantError || len(response.Universe) > 0 {
+		if err := json.Unmarshal(out.Bytes(), &response); err != nil || response.Error != wantError ||
+			len(response.Universe) > 0 {
 			t.Errorf("%s: got %+v, %v", request, response, err)
 		}
 	}

@@ -21,7 +21,8 @@ var templateFiles embed.FS
 
 func render(name string, data any) (string, error) {
 	var out strings.Builder
-	parsed, err := template.New(name).Funcs(template.FuncMap{"text": yamlText}).ParseFS(templateFiles, "templates/"+name)
+	parsed, err := template.New(name).Funcs(template.FuncMap{"text": yamlText}).
+		ParseFS(templateFiles, "templates/"+name)
 	if err == nil {
 		err = parsed.Execute(&out, data)
 	}
@@ -95,19 +96,22 @@ func parseSelector(text string) (metav1.LabelSelector, error) {
 	selector := metav1.LabelSelector{MatchLabels: map[string]string{}}
 	requirements, err := labels.ParseToRequirements(text)
 	if err != nil {
-		return selector, fmt.Errorf("--selector: %w; write it as for kubectl -l, such as env=production,tier!=test", err)
+		return selector, fmt.Errorf("--selector: %w; "+
+			"write it as for kubectl -l, such as env=production,tier!=test", err)
 	}
 	for _, requirement := range requirements {
 		key, values := requirement.Key(), requirement.Values().List()
 		operator, known := operators[requirement.Operator()]
 		if !known {
-			return selector, fmt.Errorf("--selector: a policy cannot compare numbers, as %s does; list the values with in", requirement.String())
+			return selector, fmt.Errorf("--selector: a policy cannot compare numbers, as %s does; "+
+				"list the values with in", requirement.String())
 		}
 		if _, taken := selector.MatchLabels[key]; operator == metav1.LabelSelectorOpIn && len(values) == 1 && !taken {
 			selector.MatchLabels[key] = values[0]
 			continue
 		}
-		selector.MatchExpressions = append(selector.MatchExpressions, metav1.LabelSelectorRequirement{Key: key, Operator: operator, Values: values})
+		selector.MatchExpressions = append(selector.MatchExpressions,
+			metav1.LabelSelectorRequirement{Key: key, Operator: operator, Values: values})
 	}
 	return selector, nil
 }

@@ -32,7 +32,8 @@ func scaffold(request external.PluginRequest, findCheckout func() checkout) (*tr
 
 	homes := t.namespaces(isOperator)
 	if o.Namespace == "" && len(homes) > 1 {
-		return nil, fmt.Errorf("this folder has several namespaces (%s); choose one with --namespace", strings.Join(homes, ", "))
+		return nil, fmt.Errorf("this folder has several namespaces (%s); choose one with --namespace",
+			strings.Join(homes, ", "))
 	}
 	o.Namespace = cmp.Or(o.Namespace, strings.Join(homes, ""), "default")
 	content, err := renderPolicy(o)
@@ -79,7 +80,8 @@ func (t *tree) namespaces(isOperator bool) []string {
 }
 
 func (t *tree) addToFolder(o options, content string) {
-	namespaceFile, policyFile := path.Join("namespaces", o.Namespace+".yaml"), path.Join("policies", o.Namespace, o.Name+".yaml")
+	namespaceFile := path.Join("namespaces", o.Namespace+".yaml")
+	policyFile := path.Join("policies", o.Namespace, o.Name+".yaml")
 	t.putLimit(namespaceFile, "namespace.tmpl", o)
 	t.list(".", "resources", namespaceFile)
 	if !o.aroundPolicies || !t.hasFilesIn(path.Dir(policyFile)) {
@@ -109,7 +111,8 @@ func (t *tree) limitOperator(o options, home string) {
 		t.putLimit(path.Join(operatorRoot, "drift_limit.yaml"), "limit.tmpl", o)
 		t.list(operatorRoot, "transformers", "drift_limit.yaml")
 	case wantsLimit:
-		t.notef("This project does not own the Namespace %s, so its limit is not set here. Whoever owns it can run, with the number of Stacks:\n  %s",
+		t.notef("This project does not own the Namespace %s, so its limit is not set here. "+
+			"Whoever owns it can run, with the number of Stacks:\n  %s",
 			o.Namespace, policy.RaiseCommand(o.Namespace, max(policy.ParseLimit(o.Limit).Max, 1)))
 	}
 }

@@ -70,7 +70,8 @@ func (t *tree) putTemplate(file, template string, o options) {
 	t.put(file, content)
 }
 
-var limitLine = regexp.MustCompile(`(?m)^[ \t]*["']?` + regexp.QuoteMeta(v1alpha1.AnnotationLimit) + `["']?:[ \t]+([^\s#]+)`)
+var limitLine = regexp.MustCompile(
+	`(?m)^[ \t]*["']?` + regexp.QuoteMeta(v1alpha1.AnnotationLimit) + `["']?:[ \t]+([^\s#]+)`)
 
 // putLimit writes the file that has a Namespace's limit. In one that is there,
 // it changes that one value at most.
@@ -97,6 +98,7 @@ func (t *tree) putLimit(file, template string, o options) {
 	}
 
 	if o.remediates() && !limit.Allows(1) {
-		t.failf("the webhook would refuse autoRemediate, since the limit in namespace %s is %s; set it with --%s N", o.Namespace, limit, limitFlag)
+		t.failf("the webhook would refuse autoRemediate, since the limit in namespace %s is %s; "+
+			"set it with --%s N", o.Namespace, limit, limitFlag)
 	}
 }

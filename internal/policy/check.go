@@ -18,21 +18,24 @@ func ValidateNewCheck(check *v1alpha1.DriftCheck, byManager bool) field.ErrorLis
 		errs = append(errs, field.Invalid(path.Child("stackRef", "name"), shortened(name), stackNameHint(name)))
 	}
 	if spec.Scheduled != nil && !byManager {
-		errs = append(errs, field.Forbidden(path.Child("scheduled"), "only the manager may set it; remove it to check now"))
+		errs = append(errs, field.Forbidden(path.Child("scheduled"),
+			"only the manager may set it; remove it to check now"))
 	}
 	if spec.ApprovedPlan != "" {
 		errs = append(errs, field.Forbidden(path.Child("approvedPlan"),
 			"must be empty at creation; approve the plan once the check's phase is AwaitingApproval"))
 	}
 	if spec.Action != v1alpha1.ActionRemediate && (spec.DryRun || spec.RequireApproval) {
-		errs = append(errs, field.Invalid(path.Child("action"), spec.Action, "dryRun and requireApproval need action: Remediate"))
+		errs = append(errs, field.Invalid(path.Child("action"), spec.Action,
+			"dryRun and requireApproval need action: Remediate"))
 	}
 	return errs
 }
 
 func stackNameHint(name string) string {
 	if strings.Contains(name, "/") {
-		return "this looks like Pulumi's name for a stack; use the name of the Stack object, as kubectl get stacks shows it"
+		return "this looks like Pulumi's name for a stack; " +
+			"use the name of the Stack object, as kubectl get stacks shows it"
 	}
 	return "not the name of a Stack object; kubectl get stacks shows them"
 }
@@ -43,7 +46,8 @@ func ValidateApproval(check *v1alpha1.DriftCheck, digest string) field.ErrorList
 	remediation := check.Status.Remediation
 	switch {
 	case digest == "":
-		return field.ErrorList{field.Forbidden(path, "an approval cannot be taken back; to stop fixes, run plumbline hold")}
+		return field.ErrorList{field.Forbidden(path,
+			"an approval cannot be taken back; to stop fixes, run plumbline hold")}
 	case check.Status.Phase != v1alpha1.PhaseAwaitingApproval || remediation == nil || remediation.PlanDigest == "":
 		return field.ErrorList{field.Forbidden(path,
 			"no plan waits for approval: the phase is "+string(check.Status.Phase)+", not AwaitingApproval")}

@@ -76,7 +76,9 @@ func (s Set) Selecting(stack metav1.Object) []*v1alpha1.DriftPolicy {
 
 // Selects reports whether the named policy selects a Stack, governing it or not.
 func (s Set) Selects(policyName string, stack metav1.Object) bool {
-	return slices.ContainsFunc(s.members, func(m member) bool { return m.policy.Name == policyName && m.selects(stack) })
+	return slices.ContainsFunc(s.members, func(m member) bool {
+		return m.policy.Name == policyName && m.selects(stack)
+	})
 }
 
 // AutoRemediates reports whether any of the policies fixes drift.

@@ -23,7 +23,9 @@ type change func(*v1alpha1.DriftPolicy)
 func newPolicy(name string, changes ...change) v1alpha1.DriftPolicy {
 	policy := v1alpha1.DriftPolicy{
 		ObjectMeta: metav1.ObjectMeta{Name: name, CreationTimestamp: daysAgo(1)},
-		Spec:       v1alpha1.DriftPolicySpec{StackSelector: &metav1.LabelSelector{}, Schedules: []v1alpha1.Schedule{{Cron: "@daily"}}},
+		Spec: v1alpha1.DriftPolicySpec{
+			StackSelector: &metav1.LabelSelector{}, Schedules: []v1alpha1.Schedule{{Cron: "@daily"}},
+		},
 	}
 	for _, change := range changes {
 		change(&policy)
@@ -75,8 +77,11 @@ func TestGoverning(t *testing.T) {
 		}
 	}
 
-	set := NewSet([]v1alpha1.DriftPolicy{newPolicy("a", env("prod")), newPolicy("b", env("prod")), newPolicy("c", env("dev"))})
-	if !set.Selects("b", stack) || set.Selects("c", stack) || set.Selects("gone", stack) || len(set.Selecting(stack)) != 2 {
+	set := NewSet([]v1alpha1.DriftPolicy{
+		newPolicy("a", env("prod")), newPolicy("b", env("prod")), newPolicy("c", env("dev")),
+	})
+	if !set.Selects("b", stack) || set.Selects("c", stack) || set.Selects("gone", stack) ||
+		len(set.Selecting(stack)) != 2 {
 		t.Error("a and b, and only they, select the Stack")
 	}
 	if got := set.Governing(newStack("other", "test", 1)); got != nil {
@@ -104,8 +109,12 @@ func TestLimitOf(t *testing.T) {
 
 func TestBeyondLimit(t *testing.T) {
 	set := NewSet([]v1alpha1.DriftPolicy{newPolicy("all", remediating), newPolicy("dev", env("dev"), priority(1))})
-	stacks := []metav1.Object{newStack("new", "prod", 1), newStack("b", "prod", 5), newStack("a", "prod", 5), newStack("dev", "dev", 9)}
-	for limit, want := range map[string]string{"unlimited": "", "3": "", "2": "new", "1": "b new", "0": "a b new", "junk": "a b new"} {
+	stacks := []metav1.Object{
+		newStack("new", "prod", 1), newStack("b", "prod", 5), newStack("a", "prod", 5), newStack("dev", "dev", 9),
+	}
+	for limit, want := range map[string]string{
+		"unlimited": "", "3": "", "2": "new", "1": "b new", "0": "a b new", "junk": "a b new",
+	} {
 		if got := strings.Join(slices.Sorted(maps.Keys(set.BeyondLimit(stacks, ParseLimit(limit)))), " "); got != want {
 			t.Errorf("at %s: got %q, want %q", limit, got, want)
 		}
@@ -118,9 +127,11 @@ func TestPlacesDoNotDependOnOrder(t *testing.T) {
 		var policies []v1alpha1.DriftPolicy
 		var stacks []metav1.Object
 		for i := range 8 {
-			policy := newPolicy(fmt.Sprint("p", i), env(fmt.Sprint(r.IntN(4))), priority(r.Int32N(2)), created(daysAgo(r.IntN(2))))
+			policy := newPolicy(fmt.Sprint("p", i), env(fmt.Sprint(r.IntN(4))), priority(r.Int32N(2)),
+				created(daysAgo(r.IntN(2))))
 			policy.Spec.Schedules[0].AutoRemediate = r.IntN(2) == 0
-			policies, stacks = append(policies, policy), append(stacks, newStack(fmt.Sprint("s", i), fmt.Sprint(r.IntN(5)), r.IntN(3)))
+			policies = append(policies, policy)
+			stacks = append(stacks, newStack(fmt.Sprint("s", i), fmt.Sprint(r.IntN(5)), r.IntN(3)))
 		}
 		limit := Limit{Max: r.IntN(5)}
 		want := NewSet(policies).BeyondLimit(stacks, limit)
@@ -146,7 +157,8 @@ func TestFreezeOn(t *testing.T) {
 		"2020-01-01":                malformed,
 		"":                          malformed,
 	} {
-		hold, held := FreezeOn(annotated(v1alpha1.AnnotationHoldUntil, until, v1alpha1.AnnotationHoldReason, "hot\nfix"), now)
+		hold, held := FreezeOn(annotated(v1alpha1.AnnotationHoldUntil, until,
+			v1alpha1.AnnotationHoldReason, "hot\nfix"), now)
 		if held != (want != "") || held && hold.String() != want {
 			t.Errorf("%q: got %s, %t; want %q", until, hold, held, want)
 		}

@@ -50,12 +50,14 @@ func validateName(name string) field.ErrorList {
 		return nil
 	}
 	return field.ErrorList{field.Invalid(field.NewPath("metadata", "name"), name,
-		fmt.Sprintf("checks carry the policy's name in a label; shorten it to %d characters", content.LabelValueMaxLength))}
+		fmt.Sprintf("checks carry the policy's name in a label; shorten it to %d characters",
+			content.LabelValueMaxLength))}
 }
 
 func validateSelector(selector *metav1.LabelSelector, path *field.Path) field.ErrorList {
 	if selector == nil {
-		return field.ErrorList{field.Required(path, "choose Stacks with matchLabels, or write {} for every Stack in the namespace")}
+		return field.ErrorList{field.Required(path,
+			"choose Stacks with matchLabels, or write {} for every Stack in the namespace")}
 	}
 	errs := metavalidation.ValidateLabelSelector(selector, metavalidation.LabelSelectorValidationOptions{}, path)
 	for _, err := range errs {
@@ -111,7 +113,8 @@ func validateDuration(duration v1alpha1.Duration, least time.Duration, path *fie
 
 func validatePaths(paths []string, path *field.Path) field.ErrorList {
 	if len(paths) == 0 {
-		return field.ErrorList{field.Required(path, `list property paths, such as tags.Owner, or "*" for the whole resource`)}
+		return field.ErrorList{field.Required(path,
+			`list property paths, such as tags.Owner, or "*" for the whole resource`)}
 	}
 	var errs field.ErrorList
 	for i, written := range paths {

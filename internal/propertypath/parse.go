@@ -17,13 +17,15 @@ func Parse(text string) (Path, error) {
 	rest := strings.TrimSpace(text)
 	switch {
 	case rest == "":
-		return nil, errors.New(`the path is empty; name a property, such as tags.Owner, or use "*" for the whole resource`)
+		return nil, errors.New(`the path is empty; ` +
+			`name a property, such as tags.Owner, or use "*" for the whole resource`)
 	case !utf8.ValidString(rest):
 		return nil, errors.New("the path is not valid UTF-8")
 	case rest[0] == '/':
 		return nil, errors.New("this looks like a JSON pointer; write spec.replicas for /spec/replicas")
 	case rest[0] == '.' || strings.HasPrefix(rest, "$."):
-		return nil, errors.New("a path starts with a property's name; write spec.replicas for .spec.replicas or $.spec.replicas")
+		return nil, errors.New("a path starts with a property's name; " +
+			"write spec.replicas for .spec.replicas or $.spec.replicas")
 	}
 
 	var path Path
@@ -63,9 +65,11 @@ func cutBareKey(text string) (Segment, string, error) {
 	case key == "":
 		return Segment{}, "", errors.New(`a "." must be followed by a name; write a.b, a[0] or a["b.c"]`)
 	case strings.ContainsAny(key, `]"\`) || strings.ContainsFunc(key, unicode.IsControl):
-		return Segment{}, "", fmt.Errorf(`the key %q has a bracket, quote, backslash or control character; write such a key as labels["a.b/c"]`, key)
+		return Segment{}, "", fmt.Errorf(`the key %q has a bracket, quote, backslash or control character; `+
+			`write such a key as labels["a.b/c"]`, key)
 	case key != strings.TrimSpace(key):
-		return Segment{}, "", fmt.Errorf(`the key %q starts or ends with a space; remove it, or write the key as ["…"]`, key)
+		return Segment{}, "", fmt.Errorf(`the key %q starts or ends with a space; `+
+			`remove it, or write the key as ["…"]`, key)
 	}
 	return Segment{parts: strings.Split(key, "*")}, text[end:], nil
 }
@@ -80,7 +84,8 @@ func cutIndex(text string) (Segment, string, error) {
 	}
 	index, err := strconv.ParseUint(inside, 10, 31)
 	if err != nil {
-		return Segment{}, "", fmt.Errorf(`%q is not an index; write [0] for one item, [*] for all, or ["key"] with double quotes`, "["+inside+"]")
+		return Segment{}, "", fmt.Errorf(`%q is not an index; `+
+			`write [0] for one item, [*] for all, or ["key"] with double quotes`, "["+inside+"]")
 	}
 	return Index(int(index)), rest, nil
 }

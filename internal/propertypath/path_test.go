@@ -153,13 +153,17 @@ func TestWildcardsAgreeWithRegularExpressions(t *testing.T) {
 func TestWords(t *testing.T) {
 	for name, want := range map[string]string{
 		"ipv6CidrBlocks": "ipv6 cidr blocks", "CIDRBlocks": "cidr blocks", "DB_PASSWORD": "db password",
-		"externalIPs": "external ips", "IPsAllowed": "ips allowed", "hostPID": "host pid", "a.io/b-c": "a io b c", "": "",
+		"externalIPs": "external ips", "IPsAllowed": "ips allowed", "hostPID": "host pid",
+		"a.io/b-c": "a io b c", "": "",
 	} {
 		if got := strings.Join(WordsOf(name), " "); got != want {
 			t.Errorf("WordsOf(%q) = %q", name, got)
 		}
 	}
-	for name, want := range map[string]bool{"accessPolicies": true, "myAccessPolicyId": true, "access": false, "accessPolicymaker": false, "oracle": false, "acls": true} {
+	for name, want := range map[string]bool{
+		"accessPolicies": true, "myAccessPolicyId": true,
+		"access": false, "accessPolicymaker": false, "oracle": false, "acls": true,
+	} {
 		if WordsOf(name).HasAny([]string{"access policy", "acl"}) != want {
 			t.Errorf("%s is not %v", name, want)
 		}

@@ -18,13 +18,16 @@ type field struct {
 
 var (
 	dayOfMonth = &field{name: "day-of-month", min: 1, max: 31, last: 31}
-	dayOfWeek  = &field{name: "day-of-week", min: 0, max: 7, last: 6, names: strings.Fields("SUN MON TUE WED THU FRI SAT")}
+	dayOfWeek  = &field{
+		name: "day-of-week", min: 0, max: 7, last: 6, names: strings.Fields("SUN MON TUE WED THU FRI SAT"),
+	}
 
 	fields = []*field{
 		{name: "minute", min: 0, max: 59, last: 59},
 		{name: "hour", min: 0, max: 23, last: 23},
 		dayOfMonth,
-		{name: "month", min: 1, max: 12, last: 12, names: strings.Fields("JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC")},
+		{name: "month", min: 1, max: 12, last: 12,
+			names: strings.Fields("JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC")},
 		dayOfWeek,
 	}
 )
@@ -53,7 +56,8 @@ func (f *field) parseItem(text string) (item, error) {
 	case word == "?":
 		return item{}, errors.New("? is allowed only in the day fields, and only alone; use *")
 	case f == dayOfMonth && word == "LW":
-		return item{}, errors.New("LW is not supported; use L for the last day, or 5L in day-of-week for the last Friday")
+		return item{}, errors.New("LW is not supported; " +
+			"use L for the last day, or 5L in day-of-week for the last Friday")
 	case f == dayOfMonth && word == "L":
 		return item{form: lastDay}, nil
 	case f == dayOfMonth && len(word) > 1 && strings.HasSuffix(word, "W"):
@@ -85,7 +89,8 @@ func (f *field) parseNth(text string) (item, error) {
 // parseSpan reads *, N or N-M, each with an optional step.
 func (f *field) parseSpan(text string) (item, error) {
 	if strings.Count(text, "-") > 1 || strings.Count(text, "/") > 1 {
-		return item{}, fmt.Errorf("%s %s is malformed; write *, N or N-M, each with an optional /step", f.name, shown(text))
+		return item{}, fmt.Errorf("%s %s is malformed; write *, N or N-M, each with an optional /step",
+			f.name, shown(text))
 	}
 	bounds, stepText, stepped := strings.Cut(text, "/")
 	span := item{form: values, step: 1}
@@ -137,7 +142,8 @@ func (f *field) parseStep(text string) (int, error) {
 	case step < 1:
 		return 0, fmt.Errorf("%s step must be at least 1", f.name)
 	case step > size:
-		return 0, fmt.Errorf("%s step %s is larger than the field; use 1-%d, or step a larger field", f.name, text, size)
+		return 0, fmt.Errorf("%s step %s is larger than the field; use 1-%d, or step a larger field",
+			f.name, text, size)
 	default:
 		return step, nil
 	}
@@ -161,7 +167,8 @@ func (f *field) parseValue(text string) (int, error) {
 			return 0, fmt.Errorf("%s names have three letters; write %s for %s", f.name, name, shown(text))
 		}
 	}
-	return 0, fmt.Errorf("%s is not a %s; use %d-%d or %s-%s", shown(text), f.name, f.min, f.max, f.names[0], f.names[len(f.names)-1])
+	return 0, fmt.Errorf("%s is not a %s; use %d-%d or %s-%s",
+		shown(text), f.name, f.min, f.max, f.names[0], f.names[len(f.names)-1])
 }
 
 // number reads digits and nothing else. Too many give a value that no field allows.

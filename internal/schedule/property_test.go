@@ -135,7 +135,10 @@ func search(cron generated, fixedTime bool, zone *time.Location, after, until ti
 
 func TestAgreesWithSearchingEveryMinute(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	zones := []string{"UTC", "America/New_York", "Europe/Berlin", "America/Santiago", "Australia/Lord_Howe", "Antarctica/Troll", "Asia/Kathmandu"}
+	zones := []string{
+		"UTC", "America/New_York", "Europe/Berlin", "America/Santiago",
+		"Australia/Lord_Howe", "Antarctica/Troll", "Asia/Kathmandu",
+	}
 	compared := 0
 	for round := range 1200 {
 		zone, err := LoadZone(zones[r.IntN(len(zones))])
@@ -163,7 +166,8 @@ func TestAgreesWithSearchingEveryMinute(t *testing.T) {
 
 		slot, found, err := schedule.Latest(after, until)
 		if err != nil || found != (len(want) > 0) || found && !slot.Equal(want[len(want)-1]) {
-			t.Fatalf("%q in %s: the latest in (%s, %s] is not %s, %t, %v", cron.text, zone, after, until, slot, found, err)
+			t.Fatalf("%q in %s: the latest in (%s, %s] is not %s, %t, %v",
+				cron.text, zone, after, until, slot, found, err)
 		}
 		for i, fire := range want {
 			// The first ones, and each that ends a long wait.

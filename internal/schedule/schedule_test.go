@@ -45,12 +45,19 @@ func instant(t testing.TB, text string) time.Time {
 
 func TestNext(t *testing.T) {
 	rows := append(readTable(t, "next-fire.tsv"), [][]string{
-		{"0 0 29 2 */7", "America/New_York", "2060-03-01T00:00:00Z", "2088-02-29T05:00:00Z", "2128-02-29T05:00:00Z", "2156-02-29T05:00:00Z", "40 years apart across 2100"},
-		{"0 0 * 2 1#5", "UTC", "2045-01-01T00:00:00Z", "2072-02-29T00:00:00Z", "2112-02-29T00:00:00Z", "2140-02-29T00:00:00Z", "a fifth Monday of February"},
-		{"0 0 * * MON/2", "UTC", "2026-01-15T00:00:00Z", "2026-01-16T00:00:00Z", "2026-01-19T00:00:00Z", "2026-01-21T00:00:00Z", "the week ends on Saturday"},
-		{"0 0 * * 7/2", "UTC", "2026-01-15T00:00:00Z", "2026-01-18T00:00:00Z", "2026-01-25T00:00:00Z", "2026-02-01T00:00:00Z", "nothing follows 7"},
-		{"0 12 * * *", "Pacific/Apia", "2011-12-29T00:00:00Z", "2011-12-29T22:00:00Z", "2011-12-30T10:00:00Z", "2011-12-30T22:00:00Z", "a whole day is skipped"},
-		{"0 12 * * *", "America/New_York", "2040-12-30T18:00:00Z", "2040-12-31T17:00:00Z", "2041-01-01T17:00:00Z", "2041-01-02T17:00:00Z", "a leap year ends, past the zone's table"},
+		{"0 0 29 2 */7", "America/New_York", "2060-03-01T00:00:00Z",
+			"2088-02-29T05:00:00Z", "2128-02-29T05:00:00Z", "2156-02-29T05:00:00Z", "40 years apart across 2100"},
+		{"0 0 * 2 1#5", "UTC", "2045-01-01T00:00:00Z",
+			"2072-02-29T00:00:00Z", "2112-02-29T00:00:00Z", "2140-02-29T00:00:00Z", "a fifth Monday of February"},
+		{"0 0 * * MON/2", "UTC", "2026-01-15T00:00:00Z",
+			"2026-01-16T00:00:00Z", "2026-01-19T00:00:00Z", "2026-01-21T00:00:00Z", "the week ends on Saturday"},
+		{"0 0 * * 7/2", "UTC", "2026-01-15T00:00:00Z",
+			"2026-01-18T00:00:00Z", "2026-01-25T00:00:00Z", "2026-02-01T00:00:00Z", "nothing follows 7"},
+		{"0 12 * * *", "Pacific/Apia", "2011-12-29T00:00:00Z",
+			"2011-12-29T22:00:00Z", "2011-12-30T10:00:00Z", "2011-12-30T22:00:00Z", "a whole day is skipped"},
+		{"0 12 * * *", "America/New_York", "2040-12-30T18:00:00Z",
+			"2040-12-31T17:00:00Z", "2041-01-01T17:00:00Z", "2041-01-02T17:00:00Z",
+			"a leap year ends, past the zone's table"},
 	}...)
 	for _, row := range rows {
 		t.Run(row[6], func(t *testing.T) {

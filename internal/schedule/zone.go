@@ -23,12 +23,14 @@ func LoadZone(name string) (*time.Location, error) {
 		return zone, nil
 	}
 	if strings.EqualFold(name, "Local") {
-		return nil, fmt.Errorf("%q differs from machine to machine; use an IANA name, such as Europe/Berlin or UTC", name)
+		return nil, fmt.Errorf("%q differs from machine to machine; "+
+			"use an IANA name, such as Europe/Berlin or UTC", name)
 	}
 	if guess, ok := guessZone(name); ok {
 		return nil, fmt.Errorf("unknown time zone %q; did you mean %s?", name, guess)
 	}
-	return nil, fmt.Errorf("unknown time zone %q; use an IANA name, such as Europe/Berlin, America/New_York or UTC", name)
+	return nil, fmt.Errorf("unknown time zone %q; "+
+		"use an IANA name, such as Europe/Berlin, America/New_York or UTC", name)
 }
 
 func lookUpZone(name string) (*time.Location, bool) {

@@ -52,22 +52,31 @@ func NewCache(selector labels.Selector) cache.NewCacheFunc {
 		unscoped.DefaultNamespaces = nil
 		unscoped.ByObject = map[client.Object]cache.ByObject{&corev1.Namespace{}: {Label: selector}}
 		cluster, err := cache.New(config, unscoped)
-		return &Cache{Cache: cluster, config: config, options: options, following: make(chan struct{}), members: map[string]*member{}}, err
+		return &Cache{
+			Cache: cluster, config: config, options: options,
+			following: make(chan struct{}), members: map[string]*member{},
+		}, err
 	}
 }
 
 // Get implements client.Reader.
-func (c *Cache) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
+func (c *Cache) Get(
+	ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption,
+) error {
 	if key.Namespace == "" {
 		return c.Cache.Get(ctx, key, object, options...)
 	}
-	return c.read(ctx, key.Namespace, func(ctx context.Context, from client.Reader) error { return from.Get(ctx, key, object, options...) })
+	return c.read(ctx, key.Namespace, func(ctx context.Context, from client.Reader) error {
+		return from.Get(ctx, key, object, options...)
+	})
 }
 
 // List implements client.Reader. Without a namespace it lists the whole shard.
 func (c *Cache) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
 	listIn := func(namespace string) error {
-		return c.read(ctx, namespace, func(ctx context.Context, from client.Reader) error { return from.List(ctx, list, options...) })
+		return c.read(ctx, namespace, func(ctx context.Context, from client.Reader) error {
+			return from.List(ctx, list, options...)
+		})
 	}
 	if namespace := new(client.ListOptions).ApplyOptions(options).Namespace; namespace != "" {
 		return listIn(namespace)

@@ -81,7 +81,9 @@ func (c *Cache) eachMember(do func(*member) error) error {
 }
 
 // GetInformer implements cache.Informers.
-func (c *Cache) GetInformer(ctx context.Context, object client.Object, options ...cache.InformerGetOption) (cache.Informer, error) {
+func (c *Cache) GetInformer(
+	ctx context.Context, object client.Object, options ...cache.InformerGetOption,
+) (cache.Informer, error) {
 	if namespaced, err := c.isNamespaced(object); err != nil {
 		return nil, err
 	} else if !namespaced {
@@ -91,7 +93,9 @@ func (c *Cache) GetInformer(ctx context.Context, object client.Object, options .
 }
 
 // GetInformerForKind is not supported.
-func (*Cache) GetInformerForKind(context.Context, schema.GroupVersionKind, ...cache.InformerGetOption) (cache.Informer, error) {
+func (*Cache) GetInformerForKind(
+	context.Context, schema.GroupVersionKind, ...cache.InformerGetOption,
+) (cache.Informer, error) {
 	return nil, errors.ErrUnsupported
 }
 
@@ -105,7 +109,9 @@ type informer struct {
 	object client.Object
 }
 
-func (i informer) AddEventHandlerWithOptions(handler toolscache.ResourceEventHandler, options toolscache.HandlerOptions) (toolscache.ResourceEventHandlerRegistration, error) {
+func (i informer) AddEventHandlerWithOptions(
+	handler toolscache.ResourceEventHandler, options toolscache.HandlerOptions,
+) (toolscache.ResourceEventHandlerRegistration, error) {
 	i.cache.changing.Lock()
 	defer i.cache.changing.Unlock()
 	added := listener{i.object, handler, options}
@@ -113,11 +119,15 @@ func (i informer) AddEventHandlerWithOptions(handler toolscache.ResourceEventHan
 	return i, i.cache.eachMember(added.addTo)
 }
 
-func (i informer) AddEventHandler(handler toolscache.ResourceEventHandler) (toolscache.ResourceEventHandlerRegistration, error) {
+func (i informer) AddEventHandler(
+	handler toolscache.ResourceEventHandler,
+) (toolscache.ResourceEventHandlerRegistration, error) {
 	return i.AddEventHandlerWithOptions(handler, toolscache.HandlerOptions{})
 }
 
-func (i informer) AddEventHandlerWithResyncPeriod(handler toolscache.ResourceEventHandler, period time.Duration) (toolscache.ResourceEventHandlerRegistration, error) {
+func (i informer) AddEventHandlerWithResyncPeriod(
+	handler toolscache.ResourceEventHandler, period time.Duration,
+) (toolscache.ResourceEventHandlerRegistration, error) {
 	return i.AddEventHandlerWithOptions(handler, toolscache.HandlerOptions{ResyncPeriod: &period})
 }
 

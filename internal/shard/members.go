@@ -58,7 +58,8 @@ func (c *Cache) follow(ctx context.Context, group *errgroup.Group) error {
 		return err
 	}
 	// The informer has the selector, so a Namespace that is relabelled is added or deleted.
-	if _, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{AddFunc: signal, DeleteFunc: signal}); err != nil {
+	handler := toolscache.ResourceEventHandlerFuncs{AddFunc: signal, DeleteFunc: signal}
+	if _, err := informer.AddEventHandler(handler); err != nil {
 		return err
 	}
 	c.Cache.WaitForCacheSync(ctx)
