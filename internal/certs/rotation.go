@@ -27,16 +27,16 @@ func (r *Rotation) addToManager(mgr ctrl.Manager, secret types.NamespacedName) e
 		return errors.New("it needs --webhook-service, " +
 			"--mutating-webhook-configuration and --validating-webhook-configuration")
 	}
-	mount, err := newPretendMount()
+	certDir, err := newPlaceholderCertDir()
 	if err != nil {
 		return err
 	}
 	injected := make(chan struct{})
 	return errors.Join(
-		mgr.Add(mount),
+		mgr.Add(certDir),
 		rotator.AddRotator(mgr, &rotator.CertRotator{
 			SecretKey:      secret,
-			CertDir:        string(mount),
+			CertDir:        string(certDir),
 			CAName:         "plumbline-ca",
 			CAOrganization: "plumbline",
 			DNSName:        r.Service + "." + secret.Namespace + ".svc",
@@ -58,21 +58,21 @@ func (r *Rotation) addToManager(mgr ctrl.Manager, secret types.NamespacedName) e
 	)
 }
 
-// pretendMount is a folder with an empty tls.crt. The rotator stops the manager
+// placeholderCertDir is a folder with an empty tls.crt. The rotator stops the manager
 // unless it sees that file, although the certificate is never read from disk.
-type pretendMount string
+type placeholderCertDir string
 
-func newPretendMount() (pretendMount, error) {
+func newPlaceholderCertDir() (placeholderCertDir, error) {
 	dir, err := os.MkdirTemp("", "plumbline-certs-")
 	if err != nil {
 		return "", err
 	}
-	return pretendMount(dir), os.WriteFile(filepath.Join(dir, corev1.TLSCertKey), nil, 0o600)
+	return placeholderCertDir(dir), os.WriteFile(filepath.Join(dir, corev1.TLSCertKey), nil, 0o600)
 }
 
-func (pretendMount) NeedLeaderElection() bool { return false }
+func (placeholderCertDir) NeedLeaderElection() bool { return false }
 
-func (m pretendMount) Start(ctx context.Context) error {
+func (d placeholderCertDir) Start(ctx context.Context) error {
 	<-ctx.Done()
-	return os.RemoveAll(string(m))
+	return os.RemoveAll(string(d))
 }

@@ -25,7 +25,7 @@ func collect(value any, lineOf locator) []Document {
 			documents = append(documents, collect(item, lineOf.under(fmt.Sprintf("[%d].", i)))...)
 		}
 	case map[string]any:
-		kind, apiVersion := looseString(value, "kind"), looseString(value, "apiVersion")
+		kind, apiVersion := stringIgnoringCase(value, "kind"), stringIgnoringCase(value, "apiVersion")
 		if items, found := value["items"]; found && strings.HasSuffix(kind, "List") {
 			return collect(items, lineOf.under("items"))
 		}
@@ -33,15 +33,15 @@ func collect(value any, lineOf locator) []Document {
 		if kind == v1alpha1.StackDriftKind && apiVersion == v1alpha1.GroupVersion.String() {
 			return nil
 		}
-		if meantAsOurs(kind, apiVersion) {
+		if looksLikeOurs(kind, apiVersion) {
 			documents = append(documents, inspect(value, kind, lineOf))
 		}
 	}
 	return documents
 }
 
-// meantAsOurs includes near misses: passing over one would call it valid.
-func meantAsOurs(kind, apiVersion string) bool {
+// looksLikeOurs includes near misses: passing over one would call it valid.
+func looksLikeOurs(kind, apiVersion string) bool {
 	group, _, grouped := strings.Cut(strings.ToLower(apiVersion), "/")
 	if closest(group, []string{v1alpha1.GroupVersion.Group, "plumbline.dev"}) != "" {
 		return true
@@ -49,8 +49,8 @@ func meantAsOurs(kind, apiVersion string) bool {
 	return closest(kind, kinds) != "" && (!grouped || strings.Contains(group, "plumbline"))
 }
 
-// looseString finds a field even if its name is in the wrong case, which is reported later.
-func looseString(object map[string]any, name string) string {
+// stringIgnoringCase finds a field even if its name is in the wrong case, which is reported later.
+func stringIgnoringCase(object map[string]any, name string) string {
 	for _, key := range slices.Sorted(maps.Keys(object)) {
 		if text, ok := object[key].(string); ok && strings.EqualFold(key, name) {
 			return text

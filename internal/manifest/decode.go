@@ -36,7 +36,7 @@ func DecodeNewCheck(object map[string]any, byManager bool) (*v1alpha1.DriftCheck
 // merge keeps the better account of each field. The rules explain more than
 // the schema does, but never saw a value of the wrong type.
 func merge(fromSchema, fromRules field.ErrorList) field.ErrorList {
-	fromSchema = slices.CompactFunc(firstByField(fromSchema), func(a, b *field.Error) bool {
+	fromSchema = slices.CompactFunc(sortAndLimit(fromSchema), func(a, b *field.Error) bool {
 		return a.Field == b.Field
 	})
 	fromRules = slices.DeleteFunc(fromRules, func(rule *field.Error) bool {
@@ -49,10 +49,10 @@ func merge(fromSchema, fromRules field.ErrorList) field.ErrorList {
 	fromSchema = slices.DeleteFunc(fromSchema, func(schema *field.Error) bool {
 		return slices.ContainsFunc(fromRules, func(rule *field.Error) bool { return rule.Field == schema.Field })
 	})
-	return firstByField(append(fromSchema, fromRules...))
+	return sortAndLimit(append(fromSchema, fromRules...))
 }
 
-func firstByField(errs field.ErrorList) field.ErrorList {
+func sortAndLimit(errs field.ErrorList) field.ErrorList {
 	slices.SortStableFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Field, b.Field) })
 	return errs[:min(len(errs), maxMistakes)]
 }

@@ -39,8 +39,8 @@ type options struct {
 	autoRemediate   bool
 	gitops          string
 	force           bool
-	// aroundPolicies says that the flags are about the limit or the sync, and describe no policy.
-	aroundPolicies bool
+	// limitOrSyncOnly says that the flags are about the limit or the sync, and describe no policy.
+	limitOrSyncOnly bool
 }
 
 func (o *options) flags() *pflag.FlagSet {
@@ -99,11 +99,11 @@ func parseOptions(args []string) (options, error) {
 		return o, fmt.Errorf("unexpected argument %q; "+
 			"give a switch its value with =, as in --auto-remediate=false", flags.Arg(0))
 	}
-	o.aroundPolicies = o.Limit != "" || o.gitops != ""
+	o.limitOrSyncOnly = o.Limit != "" || o.gitops != ""
 	flags.Visit(func(flag *pflag.Flag) {
 		if !strings.HasPrefix(flag.Name, "git") &&
 			!slices.Contains([]string{"namespace", "force", limitFlag}, flag.Name) {
-			o.aroundPolicies = false
+			o.limitOrSyncOnly = false
 		}
 	})
 	if len(o.detectAt) == 0 {

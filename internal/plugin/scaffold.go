@@ -30,24 +30,24 @@ func scaffold(request external.PluginRequest, findCheckout func() checkout) (*tr
 	t := &tree{existing: request.Universe, written: map[string]string{}, force: o.force}
 	_, isOperator := t.kustomization(operatorRoot)
 
-	homes := t.namespaces(isOperator)
-	if o.Namespace == "" && len(homes) > 1 {
+	namespaces := t.namespaces(isOperator)
+	if o.Namespace == "" && len(namespaces) > 1 {
 		return nil, fmt.Errorf("this folder has several namespaces (%s); choose one with --namespace",
-			strings.Join(homes, ", "))
+			strings.Join(namespaces, ", "))
 	}
-	o.Namespace = cmp.Or(o.Namespace, strings.Join(homes, ""), "default")
+	o.Namespace = cmp.Or(o.Namespace, strings.Join(namespaces, ""), "default")
 	content, err := renderPolicy(o)
 	if err := errors.Join(o.mistakes(), err); err != nil {
 		return nil, err
 	}
 
-	root, home := ".", strings.Join(homes, "")
+	root, ownNamespace := ".", strings.Join(namespaces, "")
 	if isOperator {
 		root = operatorRoot
-		if !o.aroundPolicies || !t.hasFilesIn(operatorDrift) {
-			t.addToOperator(o, content, home)
+		if !o.limitOrSyncOnly || !t.hasFilesIn(operatorDrift) {
+			t.addToOperator(o, content, ownNamespace)
 		}
-		t.limitOperator(o, home)
+		t.limitOperator(o, ownNamespace)
 	} else {
 		t.addToFolder(o, content)
 	}
@@ -84,14 +84,14 @@ func (t *tree) addToFolder(o options, content string) {
 	policyFile := path.Join("policies", o.Namespace, o.Name+".yaml")
 	t.putLimit(namespaceFile, "namespace.tmpl", o)
 	t.list(".", "resources", namespaceFile)
-	if !o.aroundPolicies || !t.hasFilesIn(path.Dir(policyFile)) {
+	if !o.limitOrSyncOnly || !t.hasFilesIn(path.Dir(policyFile)) {
 		t.put(policyFile, content)
 		t.list(".", "resources", policyFile)
 	}
 }
 
-// addToOperator works around config/default, which moves all that it lists to home, the operator's namespace.
-func (t *tree) addToOperator(o options, content, home string) {
+// addToOperator works around config/default, which moves all that it lists to ownNamespace, the operator's namespace.
+func (t *tree) addToOperator(o options, content, ownNamespace string) {
 	policyFile := "driftpolicy_" + o.Name + ".yaml"
 	t.put(path.Join(operatorDrift, policyFile), content)
 	t.list(operatorDrift, "resources", policyFile)
@@ -99,15 +99,15 @@ func (t *tree) addToOperator(o options, content, home string) {
 
 	// A transformer from an earlier run would go on deciding the namespace, so it is kept in step.
 	placement := "driftpolicy_" + o.Name + "_namespace.yaml"
-	if _, exists := t.existing[path.Join(operatorRoot, placement)]; exists || home != "" && o.Namespace != home {
+	if _, exists := t.existing[path.Join(operatorRoot, placement)]; exists || ownNamespace != "" && o.Namespace != ownNamespace {
 		t.putTemplate(path.Join(operatorRoot, placement), "placement.tmpl", o)
 		t.list(operatorRoot, "transformers", placement)
 	}
 }
 
-func (t *tree) limitOperator(o options, home string) {
+func (t *tree) limitOperator(o options, ownNamespace string) {
 	switch wantsLimit := o.Limit != "" || o.remediates(); {
-	case wantsLimit && o.Namespace == home:
+	case wantsLimit && o.Namespace == ownNamespace:
 		t.putLimit(path.Join(operatorRoot, "drift_limit.yaml"), "limit.tmpl", o)
 		t.list(operatorRoot, "transformers", "drift_limit.yaml")
 	case wantsLimit:

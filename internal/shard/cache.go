@@ -33,16 +33,16 @@ type Cache struct {
 	cache.Cache
 	config  *rest.Config
 	options cache.Options
-	// following is closed once the first namespaces have joined.
-	following chan struct{}
+	// synced is closed once the first namespaces have joined.
+	synced chan struct{}
 
-	// changing is held while namespaces, indexes or listeners are added, so that each meets each once.
-	changing  sync.Mutex
-	indexes   []index
-	listeners []listener
+	// setupMu is held while namespaces, indexes or eventHandlers are added, so that each meets each once.
+	setupMu       sync.Mutex
+	indexes       []index
+	eventHandlers []eventHandler
 
-	mu      sync.RWMutex
-	members map[string]*member
+	mu     sync.RWMutex
+	caches map[string]*namespaceCache
 }
 
 // NewCache is for a manager's option of that name. Any DefaultNamespaces narrow the selector further.
@@ -54,7 +54,7 @@ func NewCache(selector labels.Selector) cache.NewCacheFunc {
 		cluster, err := cache.New(config, unscoped)
 		return &Cache{
 			Cache: cluster, config: config, options: options,
-			following: make(chan struct{}), members: map[string]*member{},
+			synced: make(chan struct{}), caches: map[string]*namespaceCache{},
 		}, err
 	}
 }
@@ -102,27 +102,27 @@ func (c *Cache) List(ctx context.Context, list client.ObjectList, options ...cli
 
 // read gives up if the namespace leaves, since a cache that has stopped never finishes loading.
 func (c *Cache) read(ctx context.Context, namespace string, read func(context.Context, client.Reader) error) error {
-	if m := c.member(namespace); m != nil {
+	if nc := c.cacheOf(namespace); nc != nil {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		defer context.AfterFunc(m.life, cancel)()
-		if err := read(ctx, m); m.life.Err() == nil {
+		defer context.AfterFunc(nc.ctx, cancel)()
+		if err := read(ctx, nc); nc.ctx.Err() == nil {
 			return err
 		}
 	}
 	return fmt.Errorf("%w %s", ErrNotServed, namespace)
 }
 
-func (c *Cache) member(namespace string) *member {
+func (c *Cache) cacheOf(namespace string) *namespaceCache {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	return c.members[namespace]
+	return c.caches[namespace]
 }
 
 func (c *Cache) namespaces() []string {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	return slices.Sorted(maps.Keys(c.members))
+	return slices.Sorted(maps.Keys(c.caches))
 }
 
 // isNamespaced takes an object or a list. It fails if the API server does not know the kind.

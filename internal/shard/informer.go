@@ -14,37 +14,39 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
 
-// index and listener are kept, to be added to namespaces that join later.
+// index and eventHandler are kept, to be added to namespaces that join later.
 type (
 	index struct {
 		object  client.Object
 		field   string
 		extract client.IndexerFunc
 	}
-	listener struct {
+	eventHandler struct {
 		object  client.Object
 		handler toolscache.ResourceEventHandler
 		options toolscache.HandlerOptions
 	}
 )
 
-func (i index) addTo(m *member) error { return m.IndexField(m.life, i.object, i.field, i.extract) }
+func (i index) addTo(nc *namespaceCache) error {
+	return nc.IndexField(nc.ctx, i.object, i.field, i.extract)
+}
 
-func (l listener) addTo(m *member) error {
-	informer, err := m.GetInformer(m.life, l.object, cache.BlockUntilSynced(false))
+func (h eventHandler) addTo(nc *namespaceCache) error {
+	informer, err := nc.GetInformer(nc.ctx, h.object, cache.BlockUntilSynced(false))
 	if err == nil {
-		_, err = informer.AddEventHandlerWithOptions(l.handler, l.options)
+		_, err = informer.AddEventHandlerWithOptions(h.handler, h.options)
 	}
 	return err
 }
 
-// tellGone passes over a kind that is still loading: no read of it has returned, so no work has begun.
-func (l listener) tellGone(ctx context.Context, m *member, scheme *runtime.Scheme) error {
-	informer, err := m.GetInformer(ctx, l.object, cache.BlockUntilSynced(false))
+// notifyDeleted passes over a kind that is still loading: no read of it has returned, so no work has begun.
+func (h eventHandler) notifyDeleted(ctx context.Context, nc *namespaceCache, scheme *runtime.Scheme) error {
+	informer, err := nc.GetInformer(ctx, h.object, cache.BlockUntilSynced(false))
 	if err != nil || !informer.HasSynced() {
 		return err
 	}
-	kind, err := apiutil.GVKForObject(l.object, scheme)
+	kind, err := apiutil.GVKForObject(h.object, scheme)
 	if err != nil {
 		return err
 	}
@@ -52,10 +54,10 @@ func (l listener) tellGone(ctx context.Context, m *member, scheme *runtime.Schem
 	if err != nil {
 		return err
 	}
-	if err := m.List(ctx, list.(client.ObjectList), client.UnsafeDisableDeepCopy); err != nil {
+	if err := nc.List(ctx, list.(client.ObjectList), client.UnsafeDisableDeepCopy); err != nil {
 		return err
 	}
-	return meta.EachListItem(list, func(object runtime.Object) error { l.handler.OnDelete(object); return nil })
+	return meta.EachListItem(list, func(object runtime.Object) error { h.handler.OnDelete(object); return nil })
 }
 
 // IndexField implements client.FieldIndexer.
@@ -65,17 +67,17 @@ func (c *Cache) IndexField(ctx context.Context, object client.Object, field stri
 	} else if !namespaced {
 		return c.Cache.IndexField(ctx, object, field, extract)
 	}
-	c.changing.Lock()
-	defer c.changing.Unlock()
+	c.setupMu.Lock()
+	defer c.setupMu.Unlock()
 	added := index{object, field, extract}
 	c.indexes = append(c.indexes, added)
-	return c.eachMember(added.addTo)
+	return c.eachNamespace(added.addTo)
 }
 
-func (c *Cache) eachMember(do func(*member) error) error {
+func (c *Cache) eachNamespace(do func(*namespaceCache) error) error {
 	var errs []error
 	for _, namespace := range c.namespaces() {
-		errs = append(errs, do(c.member(namespace)))
+		errs = append(errs, do(c.cacheOf(namespace)))
 	}
 	return errors.Join(errs...)
 }
@@ -112,11 +114,11 @@ type informer struct {
 func (i informer) AddEventHandlerWithOptions(
 	handler toolscache.ResourceEventHandler, options toolscache.HandlerOptions,
 ) (toolscache.ResourceEventHandlerRegistration, error) {
-	i.cache.changing.Lock()
-	defer i.cache.changing.Unlock()
-	added := listener{i.object, handler, options}
-	i.cache.listeners = append(i.cache.listeners, added)
-	return i, i.cache.eachMember(added.addTo)
+	i.cache.setupMu.Lock()
+	defer i.cache.setupMu.Unlock()
+	added := eventHandler{i.object, handler, options}
+	i.cache.eventHandlers = append(i.cache.eventHandlers, added)
+	return i, i.cache.eachNamespace(added.addTo)
 }
 
 func (i informer) AddEventHandler(
@@ -138,6 +140,6 @@ func (informer) RemoveEventHandler(toolscache.ResourceEventHandlerRegistration) 
 func (informer) AddIndexers(toolscache.Indexers) error      { return errors.ErrUnsupported }
 func (informer) IsStopped() bool                            { return false }
 func (informer) Name() string                               { return "the shard's Namespaces" }
-func (i informer) Done() <-chan struct{}                    { return i.cache.following }
+func (i informer) Done() <-chan struct{}                    { return i.cache.synced }
 func (i informer) HasSynced() bool                          { return toolscache.IsDone(i) }
 func (i informer) HasSyncedChecker() toolscache.DoneChecker { return i }

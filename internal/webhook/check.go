@@ -19,25 +19,25 @@ import (
 	"plumbline.dev/plumbline/internal/policy"
 )
 
-var stampKeys = []string{v1alpha1.AnnotationRequestedBy, v1alpha1.AnnotationApprovedBy}
+var userKeys = []string{v1alpha1.AnnotationRequestedBy, v1alpha1.AnnotationApprovedBy}
 
-// stamps are the only values that the annotations in stampKeys may have after
+// userAnnotations are the only values that the annotations in userKeys may have after
 // a request by user. A check that is being created has no old annotations.
-func stamps(user string, creating, approving bool, old map[string]string) map[string]string {
+func userAnnotations(user string, creating, approving bool, old map[string]string) map[string]string {
 	if creating {
 		return map[string]string{v1alpha1.AnnotationRequestedBy: user}
 	}
-	stamped := maps.Clone(old)
-	maps.DeleteFunc(stamped, func(key, _ string) bool { return !slices.Contains(stampKeys, key) })
+	kept := maps.Clone(old)
+	maps.DeleteFunc(kept, func(key, _ string) bool { return !slices.Contains(userKeys, key) })
 	if approving {
-		return labels.Merge(stamped, labels.Set{v1alpha1.AnnotationApprovedBy: user})
+		return labels.Merge(kept, labels.Set{v1alpha1.AnnotationApprovedBy: user})
 	}
-	return stamped
+	return kept
 }
 
-// stampCheck records who asked and who approved, and ties a new check to its
+// mutateCheck records who asked and who approved, and ties a new check to its
 // Stack. The object stays untyped, so that nothing else is rewritten.
-func (a *admitter) stampCheck(ctx context.Context, req admission.Request) admission.Response {
+func (a *admitter) mutateCheck(ctx context.Context, req admission.Request) admission.Response {
 	object, old, err := decode[unstructured.Unstructured](req)
 	if err != nil {
 		return respond(err)
@@ -45,17 +45,17 @@ func (a *admitter) stampCheck(ctx context.Context, req admission.Request) admiss
 	var warnings []string
 	var want, had map[string]string
 	if old == nil {
-		want = stamps(req.UserInfo.Username, true, false, nil)
-		if warnings, err = a.tieToStack(ctx, req, object); err != nil {
+		want = userAnnotations(req.UserInfo.Username, true, false, nil)
+		if warnings, err = a.setStackLabelAndOwner(ctx, req, object); err != nil {
 			return respond(err)
 		}
 	} else {
 		had = old.GetAnnotations()
-		want = stamps(req.UserInfo.Username, false, approvedPlan(object) != approvedPlan(old), had)
+		want = userAnnotations(req.UserInfo.Username, false, approvedPlan(object) != approvedPlan(old), had)
 	}
 
 	annotations := object.GetAnnotations()
-	for _, key := range stampKeys {
+	for _, key := range userKeys {
 		if written, found := annotations[key]; found && written != want[key] && written != had[key] {
 			warnings = append(warnings, "only Plumbline sets the annotation "+key+"; the value given was dropped")
 		}
@@ -63,11 +63,11 @@ func (a *admitter) stampCheck(ctx context.Context, req admission.Request) admiss
 	}
 	object.SetAnnotations(labels.Merge(annotations, want))
 
-	stamped, err := object.MarshalJSON()
+	mutated, err := object.MarshalJSON()
 	if err != nil {
 		return respond(err)
 	}
-	return admission.PatchResponseFromRaw(req.Object.Raw, stamped).WithWarnings(warnings...)
+	return admission.PatchResponseFromRaw(req.Object.Raw, mutated).WithWarnings(warnings...)
 }
 
 func approvedPlan(check *unstructured.Unstructured) string {
@@ -75,8 +75,8 @@ func approvedPlan(check *unstructured.Unstructured) string {
 	return digest
 }
 
-// tieToStack gives a check made by hand the label and the owner that the manager gives its own.
-func (a *admitter) tieToStack(
+// setStackLabelAndOwner gives a check made by hand the label and the owner that the manager gives its own.
+func (a *admitter) setStackLabelAndOwner(
 	ctx context.Context, req admission.Request, object *unstructured.Unstructured,
 ) ([]string, error) {
 	// The manager creates thousands of scheduled checks at once, and has already labelled them and set their owner.
@@ -110,7 +110,7 @@ func (a *admitter) byManager(req admission.Request) bool {
 	return req.UserInfo.Username == a.ManagerUser
 }
 
-// validateCheck runs after every mutating webhook, so it verifies the annotations that stampCheck set.
+// validateCheck runs after every mutating webhook, so it verifies the annotations that mutateCheck set.
 // The CRD's own rules keep the rest of the spec from changing.
 func (a *admitter) validateCheck(ctx context.Context, req admission.Request) admission.Response {
 	check, old, err := decode[v1alpha1.DriftCheck](req)
@@ -122,19 +122,19 @@ func (a *admitter) validateCheck(ctx context.Context, req admission.Request) adm
 	var operation string // what takes the right to remediate, if anything does
 	switch user := req.UserInfo.Username; {
 	case old == nil:
-		errs, want = policy.ValidateNewCheck(check, a.byManager(req)), stamps(user, true, false, nil)
+		errs, want = policy.ValidateNewCheck(check, a.byManager(req)), userAnnotations(user, true, false, nil)
 		// The right for a scheduled fix was asked of whoever wrote the policy.
 		if check.Spec.Action != v1alpha1.ActionDetect && check.Spec.Scheduled == nil {
 			operation = "create a check with action: " + string(check.Spec.Action)
 		}
 	case check.Spec.ApprovedPlan != old.Spec.ApprovedPlan:
-		errs, want = policy.ValidateApproval(old, check.Spec.ApprovedPlan), stamps(user, false, true, old.Annotations)
+		errs, want = policy.ValidateApproval(old, check.Spec.ApprovedPlan), userAnnotations(user, false, true, old.Annotations)
 		operation = "approve a plan"
 	default:
-		want = stamps(user, false, false, old.Annotations)
+		want = userAnnotations(user, false, false, old.Annotations)
 	}
 
-	for _, key := range stampKeys {
+	for _, key := range userKeys {
 		if check.Annotations[key] != want[key] {
 			errs = append(errs, field.Forbidden(field.NewPath("metadata", "annotations").Key(key),
 				"only Plumbline sets it; leave it as it is"))

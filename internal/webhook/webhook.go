@@ -53,7 +53,7 @@ func Register(mgr ctrl.Manager, opts Options) error {
 		"/mutate-drift-plumbline-dev-v1alpha1-driftpolicy":          defaultPolicy,
 		"/validate-drift-plumbline-dev-v1alpha1-driftpolicy":        admitter.validatePolicy,
 		"/validate-drift-plumbline-dev-v1alpha1-driftpolicy-delete": admitter.validatePolicyDelete,
-		"/mutate-drift-plumbline-dev-v1alpha1-driftcheck":           admitter.stampCheck,
+		"/mutate-drift-plumbline-dev-v1alpha1-driftcheck":           admitter.mutateCheck,
 		"/validate-drift-plumbline-dev-v1alpha1-driftcheck":         admitter.validateCheck,
 	} {
 		mgr.GetWebhookServer().Register(path, &admission.Webhook{Handler: handler})

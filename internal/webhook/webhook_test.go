@@ -131,7 +131,7 @@ func TestAdmitsWithoutPKO(t *testing.T) {
 	admitter := (&emptyCluster{failures: map[string]error{"Stack": &meta.NoKindMatchError{}}}).admitter()
 	for want, got := range map[string]admission.Response{
 		"CRDs are not installed": admitter.validatePolicy(t.Context(), requestFor(t, remediatingPolicy(), nil)),
-		"there is no Stack network": admitter.stampCheck(t.Context(),
+		"there is no Stack network": admitter.mutateCheck(t.Context(),
 			requestFor(t, newCheck(v1alpha1.ActionDetect, nil), nil)),
 	} {
 		if !got.Allowed || len(got.Warnings) != 1 || !strings.Contains(got.Warnings[0], want) {
@@ -158,18 +158,18 @@ func TestReadsOnlyWhenTheChangeCanMatter(t *testing.T) {
 	}
 }
 
-func TestStampsChangedByAnotherWebhookAreRefused(t *testing.T) {
+func TestUsersChangedByAnotherWebhookAreRefused(t *testing.T) {
 	byAda := map[string]string{v1alpha1.AnnotationRequestedBy: "ada"}
-	for _, stamps := range []map[string]string{
+	for _, annotations := range []map[string]string{
 		nil,
 		{v1alpha1.AnnotationRequestedBy: "root"},
 		{v1alpha1.AnnotationRequestedBy: "ada", v1alpha1.AnnotationApprovedBy: "ada"},
 	} {
 		for _, old := range []*v1alpha1.DriftCheck{nil, newCheck(v1alpha1.ActionDetect, byAda)} {
-			req := requestFor(t, newCheck(v1alpha1.ActionDetect, stamps), old)
+			req := requestFor(t, newCheck(v1alpha1.ActionDetect, annotations), old)
 			got := (&emptyCluster{}).admitter().validateCheck(t.Context(), req)
 			if got.Allowed || !strings.Contains(got.Result.Message, "only Plumbline sets it") {
-				t.Errorf("%v: got %+v", stamps, got)
+				t.Errorf("%v: got %+v", annotations, got)
 			}
 		}
 	}

@@ -15,11 +15,11 @@ import (
 
 var log = logf.Log.WithName("shard")
 
-// member is the cache of one namespace.
-type member struct {
+// namespaceCache is the cache of one namespace.
+type namespaceCache struct {
 	cache.Cache
-	life context.Context
-	end  context.CancelFunc
+	ctx    context.Context
+	cancel context.CancelFunc
 }
 
 // Start follows the Namespaces until ctx ends.
@@ -27,7 +27,7 @@ func (c *Cache) Start(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return c.Cache.Start(ctx) })
 	group.Go(func() error {
-		if err := c.follow(ctx, group); ctx.Err() == nil {
+		if err := c.watchNamespaces(ctx, group); ctx.Err() == nil {
 			return fmt.Errorf("following the shard's Namespaces: %w", err)
 		}
 		return nil
@@ -38,14 +38,14 @@ func (c *Cache) Start(ctx context.Context) error {
 // WaitForCacheSync waits until the Namespaces are known.
 func (c *Cache) WaitForCacheSync(ctx context.Context) bool {
 	select {
-	case <-c.following:
+	case <-c.synced:
 		return true
 	case <-ctx.Done():
 		return false
 	}
 }
 
-func (c *Cache) follow(ctx context.Context, group *errgroup.Group) error {
+func (c *Cache) watchNamespaces(ctx context.Context, group *errgroup.Group) error {
 	changed := make(chan struct{}, 1)
 	signal := func(any) {
 		select {
@@ -64,21 +64,21 @@ func (c *Cache) follow(ctx context.Context, group *errgroup.Group) error {
 	}
 	c.Cache.WaitForCacheSync(ctx)
 
-	err = c.catchUp(ctx, group)
-	close(c.following)
+	err = c.syncNamespaces(ctx, group)
+	close(c.synced)
 	for err == nil {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-changed:
-			err = c.catchUp(ctx, group)
+			err = c.syncNamespaces(ctx, group)
 		}
 	}
 	return err
 }
 
-// catchUp makes the members match the Namespaces.
-func (c *Cache) catchUp(ctx context.Context, group *errgroup.Group) error {
+// syncNamespaces makes the caches match the Namespaces.
+func (c *Cache) syncNamespaces(ctx context.Context, group *errgroup.Group) error {
 	var list corev1.NamespaceList
 	if err := c.Cache.List(ctx, &list); err != nil {
 		return err
@@ -90,62 +90,62 @@ func (c *Cache) catchUp(ctx context.Context, group *errgroup.Group) error {
 		}
 	}
 
-	c.changing.Lock()
-	defer c.changing.Unlock()
+	c.setupMu.Lock()
+	defer c.setupMu.Unlock()
 	have := sets.New(c.namespaces()...)
 	for namespace := range have.Difference(want) {
 		log.Info("no longer serving a namespace", "namespace", namespace)
-		if err := c.leave(ctx, namespace); err != nil {
+		if err := c.removeNamespace(ctx, namespace); err != nil {
 			return err
 		}
 	}
 	for namespace := range want.Difference(have) {
 		log.Info("serving a namespace", "namespace", namespace)
-		if err := c.join(ctx, group, namespace); err != nil {
+		if err := c.addNamespace(ctx, group, namespace); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// join adds listeners last, so that what they are told of can be read.
-func (c *Cache) join(ctx context.Context, group *errgroup.Group, namespace string) (err error) {
+// addNamespace adds eventHandlers last, so that what they are told of can be read.
+func (c *Cache) addNamespace(ctx context.Context, group *errgroup.Group, namespace string) (err error) {
 	options := c.options
 	options.DefaultNamespaces, options.ByObject = map[string]cache.Config{namespace: {}}, maps.Clone(options.ByObject)
-	m := &member{}
-	if m.Cache, err = cache.New(c.config, options); err != nil {
+	nc := &namespaceCache{}
+	if nc.Cache, err = cache.New(c.config, options); err != nil {
 		return err
 	}
-	m.life, m.end = context.WithCancel(ctx)
-	group.Go(func() error { return m.Start(m.life) })
+	nc.ctx, nc.cancel = context.WithCancel(ctx)
+	group.Go(func() error { return nc.Start(nc.ctx) })
 	// It has no informers yet, so this only waits for it to start.
-	m.WaitForCacheSync(ctx)
+	nc.WaitForCacheSync(ctx)
 	for _, index := range c.indexes {
-		if err := index.addTo(m); err != nil {
+		if err := index.addTo(nc); err != nil {
 			return err
 		}
 	}
 
 	c.mu.Lock()
-	c.members[namespace] = m
+	c.caches[namespace] = nc
 	c.mu.Unlock()
-	for _, listener := range c.listeners {
-		if err := listener.addTo(m); err != nil {
+	for _, handler := range c.eventHandlers {
+		if err := handler.addTo(nc); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// leave tells the listeners that every object has gone, so that work on them stops.
-func (c *Cache) leave(ctx context.Context, namespace string) error {
-	m := c.member(namespace)
+// removeNamespace tells the eventHandlers that every object has gone, so that work on them stops.
+func (c *Cache) removeNamespace(ctx context.Context, namespace string) error {
+	nc := c.cacheOf(namespace)
 	c.mu.Lock()
-	delete(c.members, namespace)
+	delete(c.caches, namespace)
 	c.mu.Unlock()
-	defer m.end()
-	for _, listener := range c.listeners {
-		if err := listener.tellGone(ctx, m, c.options.Scheme); err != nil {
+	defer nc.cancel()
+	for _, handler := range c.eventHandlers {
+		if err := handler.notifyDeleted(ctx, nc, c.options.Scheme); err != nil {
 			return err
 		}
 	}
