@@ -1,5 +1,5 @@
-// Package certs gives the webhook its TLS certificate, straight from a Secret,
-// and keeps that Secret filled when nothing else does.
+// Package certs serves the webhook's TLS certificate from a Secret, and can issue
+// and renew that certificate where cert-manager is not used.
 package certs
 
 import (
@@ -18,9 +18,9 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 )
 
-// Source serves the certificate in a Secret. Watching the Secret spares a new
-// pod the minute that a kubelet takes to refresh a mounted one. A Source whose
-// Secret has no name does nothing, which leaves the server to read files.
+// Source serves the certificate in a Secret. It watches the Secret, because a
+// kubelet can take a minute to refresh a mounted one. If the Secret has no name,
+// the Source does nothing and the webhook server reads its certificate from files.
 type Source struct {
 	Secret types.NamespacedName
 	// Rotation is nil when something else, such as cert-manager, fills the Secret.
@@ -38,7 +38,7 @@ func (s *Source) TLSOptions() []func(*tls.Config) {
 	return []func(*tls.Config){func(config *tls.Config) { config.GetCertificate = s.certificate }}
 }
 
-// AddToManager runs the Source on every replica, and holds back readiness until it has a certificate.
+// AddToManager runs the Source on every replica. A replica is not ready until it has a certificate.
 func (s *Source) AddToManager(mgr ctrl.Manager) error {
 	if s.Secret.Name == "" {
 		if s.Rotation != nil {
@@ -64,7 +64,7 @@ func (s *Source) AddToManager(mgr ctrl.Manager) error {
 // NeedLeaderElection is false because every replica serves the webhook.
 func (*Source) NeedLeaderElection() bool { return false }
 
-// Start follows the Secret until ctx ends.
+// Start watches the Secret until ctx ends.
 func (s *Source) Start(ctx context.Context) error {
 	changed := func(object any) {
 		if err := s.load(object.(*corev1.Secret)); err != nil {

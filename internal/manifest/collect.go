@@ -16,7 +16,7 @@ import (
 
 var kinds = []string{v1alpha1.DriftPolicyKind, v1alpha1.DriftCheckKind}
 
-// collect checks our objects in a value, which may be a List.
+// collect validates Plumbline's objects in a value, which may be a List.
 func collect(value any, lineOf locator) []Document {
 	var documents []Document
 	switch value := value.(type) {
@@ -40,7 +40,7 @@ func collect(value any, lineOf locator) []Document {
 	return documents
 }
 
-// looksLikeOurs includes near misses: passing over one would call it valid.
+// looksLikeOurs also matches a misspelt kind or group, which would otherwise be skipped and pass as valid.
 func looksLikeOurs(kind, apiVersion string) bool {
 	group, _, grouped := strings.Cut(strings.ToLower(apiVersion), "/")
 	if closest(group, []string{v1alpha1.GroupVersion.Group, "plumbline.dev"}) != "" {
@@ -87,7 +87,7 @@ func inspect(object map[string]any, kind string, lineOf locator) Document {
 	return document
 }
 
-// locator gives the line of a field, or of the nearest thing around it that is there.
+// locator gives the line of a field or, if it is missing, of its nearest parent.
 type locator func(path string) int
 
 func (l locator) under(prefix string) locator {

@@ -33,8 +33,8 @@ func DecodeNewCheck(object map[string]any, byManager bool) (*v1alpha1.DriftCheck
 	return decoded, merge(errs, policy.ValidateNewCheck(decoded, byManager))
 }
 
-// merge keeps the better account of each field. The rules explain more than
-// the schema does, but never saw a value of the wrong type.
+// merge keeps the more helpful error for each field. That is the one from package
+// policy, unless the value had the wrong type or was missing, and so was never decoded.
 func merge(fromSchema, fromRules field.ErrorList) field.ErrorList {
 	fromSchema = slices.CompactFunc(sortAndLimit(fromSchema), func(a, b *field.Error) bool {
 		return a.Field == b.Field
@@ -62,7 +62,7 @@ func within(path, outer string) bool {
 	return found && (rest == "" || rest[0] == '.' || rest[0] == '[')
 }
 
-// checkMetadata does what the API server does for every kind.
+// checkMetadata validates an object's metadata as the API server does.
 func checkMetadata(value any) (metav1.ObjectMeta, field.ErrorList) {
 	var metadata metav1.ObjectMeta
 	var errs field.ErrorList

@@ -1,6 +1,5 @@
-// Package manifest reads Plumbline's kinds as people write them, and finds
-// every mistake at once: those that the CRD's schema sees, and those that
-// package policy does.
+// Package manifest reads DriftPolicies and DriftChecks from YAML or JSON. It reports all
+// of an object's mistakes at once, by the CRD's schema and by the rules of package policy.
 package manifest
 
 import (
@@ -98,8 +97,8 @@ func ReadFile(name string, stdin io.Reader) ([]Document, error) {
 	return documents, nil
 }
 
-// Read checks Plumbline's objects in YAML or JSON, in Lists too, and passes
-// over other kinds. With a syntax error it returns what came before.
+// Read validates Plumbline's objects in YAML or JSON, in Lists too, and skips
+// other kinds. On a syntax error it also returns the objects before it.
 func Read(input io.Reader) ([]Document, error) {
 	content, err := readText(input)
 	if err != nil {
@@ -116,7 +115,7 @@ func Read(input io.Reader) ([]Document, error) {
 	return documents, nil
 }
 
-// readText gives UTF-8 with plain line ends, whatever the editor saved.
+// readText converts the input to UTF-8 with LF line endings.
 func readText(input io.Reader) ([]byte, error) {
 	content, err := io.ReadAll(io.LimitReader(input, MaxSize+1))
 	if err != nil {
@@ -178,7 +177,7 @@ func partEnds(content []byte) []int {
 // A %YAML line belongs to the document after it.
 var directivesOnly = regexp.MustCompile(`\A(?:[%#].*\n|\n)*\z`)
 
-// decode reads the part as kubectl does, and refuses a repeated key in our own kinds.
+// decode reads the part as kubectl does, and refuses a duplicate key in Plumbline's kinds.
 func (p part) decode() (any, error) {
 	toJSON := yaml.YAMLToJSON
 	ours := bytes.Contains(p.text, []byte(v1alpha1.GroupVersion.Group+"/"+v1alpha1.GroupVersion.Version))
@@ -189,7 +188,7 @@ func (p part) decode() (any, error) {
 	if !json.Valid(text) {
 		var err error
 		if text, err = toJSON(text); err != nil {
-			// Again with the lines before it, so that the error counts from the top of the file.
+			// Parse it again after blank lines, so that the error's line number is that in the file.
 			_, err = toJSON(append(bytes.Repeat([]byte("\n"), p.linesBefore), p.text...))
 			return nil, explainSyntax(err, p.text)
 		}

@@ -42,7 +42,7 @@ func schemaOf(definition []byte) *spec.Schema {
 	return &parsed.Spec.Versions[0].Schema.OpenAPIV3Schema
 }
 
-// decode checks an object with the API server's own validator, and reads what it can of it.
+// decode validates an object with the API server's own validator, and decodes the fields that it can.
 func decode(object map[string]any, schema *spec.Schema, into any) field.ErrorList {
 	delete(object, "status") // a create or an update ignores it
 	errs := prune(object, schema, nil)
@@ -65,7 +65,7 @@ func decode(object map[string]any, schema *spec.Schema, into any) field.ErrorLis
 }
 
 // prune drops nulls, which the API server takes as absent, and unknown fields,
-// which are mistakes. It also finds what repeats in a set.
+// which are mistakes. It also reports duplicates in a list of type set.
 func prune(value any, schema *spec.Schema, path *field.Path) field.ErrorList {
 	var errs field.ErrorList
 	switch value := value.(type) {
@@ -78,7 +78,7 @@ func prune(value any, schema *spec.Schema, path *field.Path) field.ErrorList {
 			} else if value[key] == nil {
 				delete(value, key)
 			} else if known {
-				// One item too many shows the mistake as well as a million do.
+				// Keep one item over the limit, which gives the error without validating a huge list.
 				if list, ok := value[key].([]any); ok && property.MaxItems != nil {
 					value[key] = list[:min(int64(len(list)), *property.MaxItems+1)]
 				}
@@ -109,7 +109,7 @@ func unknownField(parent *field.Path, name string, known []string) *field.Error 
 	return field.Forbidden(parent.Child(text.Cut(name, 80)), "unknown field; "+hint)
 }
 
-// closest returns the candidate that word is most likely a slip for, or "".
+// closest returns the candidate that word is most likely a misspelling of, or "".
 func closest(word string, candidates []string) string {
 	word = strings.ToLower(text.Cut(word, 80))
 	best, least := "", min(3, len(word)/2)+1
@@ -129,7 +129,7 @@ var typeHints = map[string]string{
 	"object":  "must be a map of fields, each written as name: value",
 }
 
-// Quotes would not mend a bare number in these.
+// durationFields get a hint of their own, since quoting a bare number does not make it a duration.
 var durationFields = []string{"spec.timeout", "spec.history.keepChangesFor"}
 
 func explain(err error) *field.Error {

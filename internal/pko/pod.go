@@ -12,7 +12,7 @@ const (
 	LabelComponent        = "auto.pulumi.com/component"
 	ComponentWorkspace    = "workspace"
 	AnnotationInitialized = "auto.pulumi.com/initialized"
-	// Container holds the program, its plugins and its credentials.
+	// Container is the name of the container with the program, its plugins and its credentials.
 	Container = "pulumi"
 
 	podSuffix = "-workspace-0"
@@ -21,7 +21,7 @@ const (
 // PodName is the name of a Stack's workspace pod.
 func PodName(stack string) string { return stack + podSuffix }
 
-// StackOfPod undoes PodName.
+// StackOfPod is the name of the Stack that a workspace pod belongs to.
 func StackOfPod(pod string) string { return strings.TrimSuffix(pod, podSuffix) }
 
 // PodNotReady says why a workspace pod cannot be used yet. It is empty when it can.

@@ -1,6 +1,5 @@
-// Package pko holds small typed views of the Pulumi Kubernetes Operator's
-// kinds, and every write that Plumbline makes to them. The views have only the
-// fields that Plumbline reads, so they are patched and never updated whole.
+// Package pko holds Go types for the Pulumi Kubernetes Operator's kinds, and every write that Plumbline makes
+// to them. The types have only the fields that Plumbline reads, so objects are patched and never updated whole.
 //
 // +kubebuilder:object:generate=true
 // +kubebuilder:skip
@@ -19,7 +18,7 @@ var (
 	UpdateKind    = schema.GroupVersionKind{Group: "auto.pulumi.com", Version: "v1alpha1", Kind: "Update"}
 )
 
-// AddToScheme registers the views.
+// AddToScheme registers the types.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(StackKind.GroupVersion(), &Stack{}, &StackList{})
 	scheme.AddKnownTypes(UpdateKind.GroupVersion(), &Update{}, &UpdateList{})

@@ -15,7 +15,7 @@ import (
 // AnnotationReconcileRequest makes PKO run a whole-Stack up when its value changes.
 const AnnotationReconcileRequest = "pulumi.com/reconciliation-request"
 
-// Stack is a view of PKO's Stack.
+// Stack has the fields of PKO's Stack that Plumbline reads.
 //
 // +kubebuilder:object:root=true
 type Stack struct {
@@ -73,8 +73,8 @@ type LastUpdate struct {
 	LastResyncTime       metav1.Time `json:"lastResyncTime,omitzero"`
 }
 
-// NotReady says why the Stack must be left alone for now. It is empty when PKO
-// has finished with the Stack as it stands.
+// NotReady says why the Stack cannot be checked or fixed now. It is empty when PKO
+// has reconciled the Stack's current spec.
 func (s *Stack) NotReady() string {
 	ready := meta.FindStatusCondition(s.Status.Conditions, "Ready")
 	switch {
@@ -122,7 +122,7 @@ func (s *Stack) Undeployed() string {
 	return ""
 }
 
-// Deployment identifies the Stack, its generation and its revision.
+// Deployment is a digest of the Stack's UID, generation and revision.
 func (s *Stack) Deployment() string {
 	return text.Digest(16, string(s.UID), strconv.FormatInt(s.Generation, 10), s.Revision())
 }
@@ -135,12 +135,12 @@ func (s *Stack) LastRun() string {
 	return fmt.Sprintf("%s/%d", s.Status.LastUpdate.Name, s.Status.LastUpdate.LastResyncTime.Unix())
 }
 
-// RevertsDrift reports whether PKO undoes drift on a timer of its own, which no hold can stop.
+// RevertsDrift reports whether PKO undoes drift at every resync, which a freeze cannot stop.
 func (s *Stack) RevertsDrift() bool {
 	return s.Spec.ContinueResyncOnCommitMatch && s.Spec.Refresh && !s.Spec.Preview
 }
 
-// OwnerReference makes an object go when the Stack does.
+// OwnerReference has an object garbage collected when the Stack is deleted.
 func (s *Stack) OwnerReference() metav1.OwnerReference {
 	return metav1.OwnerReference{
 		APIVersion: StackKind.GroupVersion().String(), Kind: StackKind.Kind, Name: s.Name, UID: s.UID,

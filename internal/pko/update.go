@@ -13,7 +13,7 @@ const (
 	UpdateRefresh UpdateType = "refresh"
 )
 
-// Update is a view of PKO's Update.
+// Update has the fields of PKO's Update that Plumbline uses.
 //
 // +kubebuilder:object:root=true
 type Update struct {

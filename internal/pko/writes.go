@@ -27,8 +27,8 @@ var OurAnnotations = []string{
 	v1alpha1.AnnotationAnnounced,
 }
 
-// SetCondition asserts our condition and leaves PKO's alone. It fails with a
-// conflict if the Stack has changed since it was read.
+// SetCondition applies Plumbline's condition and leaves PKO's alone. It fails with
+// a conflict if the Stack has changed since it was read.
 func SetCondition(ctx context.Context, c client.Client, stack *Stack, condition metav1.Condition) error {
 	type appliedMeta struct {
 		Name            string `json:"name"`
@@ -50,8 +50,8 @@ func SetCondition(ctx context.Context, c client.Client, stack *Stack, condition 
 	return c.Status().Patch(ctx, stack, client.RawPatch(types.ApplyPatchType, body), FieldOwner, client.ForceOwnership)
 }
 
-// RemoveCondition takes our condition off the Stack, if it is there. PKO comes
-// to co-own it, so leaving it out of an apply would not do.
+// RemoveCondition takes Plumbline's condition off the Stack, if it is there. PKO becomes a
+// field manager of it too, so leaving it out of a server-side apply would not remove it.
 func RemoveCondition(ctx context.Context, c client.Client, stack *Stack) error {
 	index := slices.IndexFunc(stack.Status.Conditions, func(c metav1.Condition) bool {
 		return c.Type == v1alpha1.ConditionDriftDetected

@@ -7,9 +7,8 @@ import (
 	"path/filepath"
 )
 
-// IsInstalledAs reports whether program is the copy that Kubebuilder runs.
-// Kubebuilder passes no arguments, and waiting to see if a request comes would
-// hang a script that runs a bare plumbline, so the path has to tell.
+// IsInstalledAs reports whether program is the copy that Kubebuilder runs. It goes by the path: Kubebuilder
+// passes no arguments, and waiting for a request on stdin would hang a script that runs plumbline without any.
 func IsInstalledAs(program string) bool {
 	return filepath.Base(filepath.Dir(program)) == version
 }
@@ -30,7 +29,7 @@ func Install(program string) (string, error) {
 		return "", err
 	}
 	defer source.Close()
-	// Not beside the target, where a stray file can stop Kubebuilder from finding any plugin.
+	// The temporary file is not beside the target, where a stray file can stop Kubebuilder from finding any plugin.
 	partial, err := os.CreateTemp(filepath.Join(root, name), "partial-")
 	if err != nil {
 		return "", err

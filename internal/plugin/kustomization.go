@@ -47,8 +47,8 @@ func (t *tree) list(dir, key, entry string) {
 	}
 }
 
-// withEntry adds an entry to a top-level list. It inserts text, so that every
-// comment, blank line and line ending stays, and then checks the meaning.
+// withEntry adds an entry to a top-level list. It edits the text, to keep comments, blank
+// lines and line endings, and then parses the result to verify that nothing else changed.
 func withEntry(content, key, entry string) (string, error) {
 	var root yaml.Node
 	before := map[string]any{}
@@ -96,7 +96,7 @@ func insertEntry(content string, root *yaml.Node, key, entry string) (string, in
 		lines[list.Line-1] = strings.Replace(lines[list.Line-1], "[", "["+entry, 1)
 		return strings.Join(lines, ""), 0
 	}
-	// Only the start of an item is known, so the end of the list is too only if its last item has one line.
+	// The parser gives only an item's first line, so the entry goes last only if the last item has one line.
 	last := list.Content[len(list.Content)-1]
 	if last.Kind == yaml.ScalarNode && last.Style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0 {
 		return insertAfter(last.Line, list.Column-1), len(list.Content)

@@ -39,7 +39,7 @@ type options struct {
 	autoRemediate   bool
 	gitops          string
 	force           bool
-	// limitOrSyncOnly says that the flags are about the limit or the sync, and describe no policy.
+	// limitOrSyncOnly says that the flags set only the limit or the GitOps sync, and describe no policy.
 	limitOrSyncOnly bool
 }
 
@@ -113,7 +113,7 @@ func parseOptions(args []string) (options, error) {
 	return o, nil
 }
 
-// mistakes are those in the flags that do not end up in the policy.
+// mistakes validates the flags that are not part of the policy. renderPolicy validates the others.
 func (o options) mistakes() error {
 	var errs []error
 	if problems := validation.IsDNS1123Label(o.Namespace); len(problems) > 0 {
@@ -131,7 +131,7 @@ func (o options) mistakes() error {
 
 func (o options) remediates() bool { return o.autoRemediate || len(o.fixAt) > 0 }
 
-// Schedules are the policy's, in its order.
+// Schedules returns the policy's schedules: those of --schedule, then those of --remediate-schedule.
 func (o options) Schedules() []v1alpha1.Schedule {
 	var schedules []v1alpha1.Schedule
 	for i, cron := range slices.Concat(o.detectAt, o.fixAt) {

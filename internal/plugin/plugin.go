@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/kubebuilder/v4/pkg/plugin/external"
 )
 
-// Kubebuilder finds the plugin by these, and gives up on every external plugin
-// if one has a version that is not of this form.
+// Kubebuilder finds the plugin by these. If one plugin's version is not of this
+// form, it loads no external plugin at all.
 const (
 	name    = "plumbline"
 	version = "v1-alpha"
@@ -24,8 +24,8 @@ const (
 	Key = name + "/" + version
 )
 
-// Serve answers one request of Kubebuilder's, and tells the user what it did on log.
-// A mistake of the user's is in the answer, since Kubebuilder drops that of a plugin that fails.
+// Serve answers one request from Kubebuilder, and writes what it did to log. A user's mistake goes
+// in the response, since Kubebuilder discards the output of a plugin that exits with an error.
 func Serve(ctx context.Context, in io.Reader, out, log io.Writer) error {
 	var request external.PluginRequest
 	if err := json.NewDecoder(in).Decode(&request); err != nil {

@@ -29,7 +29,7 @@ func render(name string, data any) (string, error) {
 	return out.String(), err
 }
 
-// yamlText keeps a value on one line and a string, with quotes only where that takes them.
+// yamlText writes a value as a one-line YAML string, quoted only if it has to be.
 func yamlText(value string) string {
 	if plain, err := yaml.Marshal(value); err == nil && string(plain) == value+"\n" && !strings.Contains(value, " ") {
 		return value
@@ -91,7 +91,8 @@ var operators = map[selection.Operator]metav1.LabelSelectorOperator{
 	selection.DoesNotExist: metav1.LabelSelectorOpDoesNotExist,
 }
 
-// parseSelector reads kubectl's syntax. Unlike metav1.ParseToLabelSelector, it loses nothing of a key that repeats.
+// parseSelector reads kubectl's syntax. Unlike metav1.ParseToLabelSelector, it
+// keeps every requirement on a key that is given twice.
 func parseSelector(text string) (metav1.LabelSelector, error) {
 	selector := metav1.LabelSelector{MatchLabels: map[string]string{}}
 	requirements, err := labels.ParseToRequirements(text)

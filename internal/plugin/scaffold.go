@@ -15,7 +15,7 @@ import (
 	"plumbline.dev/plumbline/internal/policy"
 )
 
-// Where things go in the project of an operator.
+// The folders of a Kubebuilder operator project that the plugin writes to.
 const (
 	operatorRoot  = "config/default"
 	operatorDrift = "config/drift"
@@ -60,7 +60,7 @@ func scaffold(request external.PluginRequest, findCheckout func() checkout) (*tr
 	return t, errors.Join(t.errs...)
 }
 
-// namespaces are those that the project has already.
+// namespaces returns those that the project already has.
 func (t *tree) namespaces(isOperator bool) []string {
 	var found []string
 	if isOperator {
@@ -90,16 +90,18 @@ func (t *tree) addToFolder(o options, content string) {
 	}
 }
 
-// addToOperator works around config/default, which moves all that it lists to ownNamespace, the operator's namespace.
+// addToOperator adds a policy to an operator project. Its config/default moves every
+// resource to ownNamespace, so a policy for another namespace also gets a transformer.
 func (t *tree) addToOperator(o options, content, ownNamespace string) {
 	policyFile := "driftpolicy_" + o.Name + ".yaml"
 	t.put(path.Join(operatorDrift, policyFile), content)
 	t.list(operatorDrift, "resources", policyFile)
 	t.list(operatorRoot, "resources", "../drift")
 
-	// A transformer from an earlier run would go on deciding the namespace, so it is kept in step.
+	// A transformer from an earlier run would override the namespace, so it is updated too.
 	placement := "driftpolicy_" + o.Name + "_namespace.yaml"
-	if _, exists := t.existing[path.Join(operatorRoot, placement)]; exists || ownNamespace != "" && o.Namespace != ownNamespace {
+	_, exists := t.existing[path.Join(operatorRoot, placement)]
+	if exists || ownNamespace != "" && o.Namespace != ownNamespace {
 		t.putTemplate(path.Join(operatorRoot, placement), "placement.tmpl", o)
 		t.list(operatorRoot, "transformers", placement)
 	}

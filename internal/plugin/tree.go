@@ -45,7 +45,7 @@ func (t *tree) hasFilesIn(dir string) bool {
 	return false
 }
 
-// put writes a whole file, unless one is there that says something else.
+// put writes a whole file. Without --force it refuses to replace one with other content.
 func (t *tree) put(file, content string) {
 	current, exists := t.read(file)
 	switch {
@@ -73,8 +73,7 @@ func (t *tree) putTemplate(file, template string, o options) {
 var limitLine = regexp.MustCompile(
 	`(?m)^[ \t]*["']?` + regexp.QuoteMeta(v1alpha1.AnnotationLimit) + `["']?:[ \t]+([^\s#]+)`)
 
-// putLimit writes the file that has a Namespace's limit. In one that is there,
-// it changes that one value at most.
+// putLimit writes the file that has a Namespace's limit. If the file exists, only that value changes.
 func (t *tree) putLimit(file, template string, o options) {
 	limit := policy.ParseLimit(cmp.Or(o.Limit, "0"))
 	current, exists := t.read(file)

@@ -16,8 +16,8 @@ type Freeze struct {
 	// Until is zero if the freeze is malformed.
 	Until  time.Time
 	Reason string
-	// Malformed says that the time does not parse. Whoever wrote it meant to
-	// stop fixes, so it lasts until it is mended or removed.
+	// Malformed says that the time does not parse. Whoever wrote it meant to stop
+	// fixes, so it lasts until it is corrected or removed.
 	Malformed bool
 }
 
@@ -39,7 +39,7 @@ func FreezeOn(obj metav1.Object, now time.Time) (Freeze, bool) {
 	return Freeze{Until: until, Reason: reason}, true
 }
 
-// String completes "the Stack is", in a few hundred bytes at most.
+// String describes the freeze, to follow "the Stack is". It is a few hundred bytes at most.
 func (f Freeze) String() string {
 	text := "on hold until " + f.Until.UTC().Format(time.RFC3339)
 	if f.Malformed {
@@ -51,7 +51,7 @@ func (f Freeze) String() string {
 	return text
 }
 
-// annotationOf also takes a nil pointer, which is how a missing Namespace arrives.
+// annotationOf accepts a nil pointer, which callers pass for a missing Namespace.
 func annotationOf(obj metav1.Object, key string) (string, bool) {
 	if obj == nil || reflect.ValueOf(obj).IsNil() {
 		return "", false

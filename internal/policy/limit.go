@@ -46,10 +46,10 @@ func ParseLimit(written string) Limit {
 	return Limit{Max: count}
 }
 
-// Allows reports whether so many Stacks may be fixed automatically.
+// Allows reports whether count Stacks may be fixed automatically.
 func (l Limit) Allows(count int) bool { return l.Unlimited || count <= l.Max }
 
-// String completes "the limit is", and says why where that is not plain.
+// String gives the limit, to follow "the limit is". It says if that is the default, or is malformed.
 func (l Limit) String() string {
 	switch {
 	case l.Unlimited:
@@ -64,7 +64,7 @@ func (l Limit) String() string {
 	}
 }
 
-// RaiseCommand is the command that makes room for so many Stacks in a namespace.
+// RaiseCommand is the kubectl command that sets a namespace's limit to count.
 func RaiseCommand(namespace string, count int) string {
 	return fmt.Sprintf("kubectl annotate namespace %s %s=%d --overwrite", namespace, v1alpha1.AnnotationLimit, count)
 }
@@ -81,8 +81,8 @@ func (s Set) AutoRemediated(stacks []metav1.Object) []metav1.Object {
 	return counted
 }
 
-// BeyondLimit returns the names of the Stacks that count towards the limit but
-// have no place within it. The oldest Stacks keep theirs.
+// BeyondLimit returns the names of the Stacks that count towards the limit and
+// exceed it. The oldest Stacks are the ones within it.
 func (s Set) BeyondLimit(stacks []metav1.Object, limit Limit) map[string]bool {
 	beyond := map[string]bool{}
 	counted := s.AutoRemediated(stacks)

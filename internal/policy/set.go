@@ -90,7 +90,7 @@ func (m member) selects(stack metav1.Object) bool {
 	return m.selector.Matches(labels.Set(stack.GetLabels()))
 }
 
-// oldestFirst orders by age, then by name. What has not been created yet is the newest.
+// oldestFirst orders by age, then by name. An object with no creation time yet is the newest.
 func oldestFirst(a, b metav1.Object) int {
 	aTime, bTime := a.GetCreationTimestamp().Time, b.GetCreationTimestamp().Time
 	byAge := aTime.Compare(bTime)

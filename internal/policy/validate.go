@@ -24,8 +24,8 @@ var (
 	daysForm     = regexp.MustCompile(`^([0-9]{1,5})d$`)
 )
 
-// Validate returns every mistake in a policy that the CRD's schema cannot see
-// or cannot explain, each with its path, its cause and its fix.
+// Validate returns every mistake in a policy that the CRD's schema does not catch
+// or does not explain, each with its path, its cause and its fix.
 func Validate(policy *v1alpha1.DriftPolicy) field.ErrorList {
 	spec, path := &policy.Spec, field.NewPath("spec")
 	errs := slices.Concat(
@@ -125,5 +125,5 @@ func validatePaths(paths []string, path *field.Path) field.ErrorList {
 	return errs
 }
 
-// shortened keeps a huge value from burying the message about it.
+// shortened cuts a long value, so that the error that quotes it stays readable.
 func shortened(value string) string { return text.Cut(value, 80) }

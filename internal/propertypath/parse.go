@@ -116,7 +116,7 @@ func cutQuotedKey(text string) (Segment, string, error) {
 	return Segment{}, "", errors.New(`a quoted key is never closed; end it with "]`)
 }
 
-// cutEscape reads what starts at a backslash. As in Pulumi, one that escapes nothing stands for itself.
+// cutEscape reads an escape sequence. As in Pulumi, a backslash that escapes nothing is literal.
 func cutEscape(text string) (rune, string) {
 	if len(text) > 1 && strings.IndexByte(`"\*`, text[1]) >= 0 {
 		return rune(text[1]), text[2:]

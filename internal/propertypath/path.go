@@ -17,7 +17,7 @@ type Path []Segment
 
 // Segment is one step of a Path: a key, a list index or a pattern.
 type Segment struct {
-	// parts are the runs of a key between its wildcards. An index has none.
+	// parts are the literal pieces of a key between its wildcards. An index has none.
 	parts []string
 	index int
 }

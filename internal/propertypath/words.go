@@ -41,8 +41,8 @@ func startsWord(rest []rune) bool {
 	return rest[0] != 's' || len(rest) > 1 && unicode.IsLower(rest[1])
 }
 
-// HasAny reports whether the words hold one of the phrases. A phrase is
-// lower-case words with spaces between them, and its last word may be plural here.
+// HasAny reports whether the words contain one of the phrases. A phrase is lower-case
+// words with spaces between them, and its last word also matches its plural.
 func (w Words) HasAny(phrases []string) bool {
 	for start := range w {
 		for _, phrase := range phrases {

@@ -1,11 +1,11 @@
-// Package quietstart keeps the program from questioning the terminal as it starts.
+// Package quietstart keeps the program from querying the terminal at startup.
 //
-// Pulumi's SDK links Bubble Tea, whose init asks the terminal for its colours.
-// That swallows what was typed ahead, and waits five seconds where nothing
-// answers. It leaves a dumb terminal alone, so TERM says dumb until Restore.
+// Pulumi's SDK links Bubble Tea, whose init queries the terminal's colours. That discards
+// input that was typed ahead, and waits five seconds if the terminal does not reply. It
+// skips the query for TERM=dumb, so this package sets that until Restore is called.
 //
-// Go initializes ready packages in the order of their paths. This one imports
-// only syscall and sorts before time, so it runs before os and all that needs os.
+// Go initializes packages whose imports are ready in the order of their paths. This one imports
+// only syscall and sorts before time, so it runs before os and every package that imports os.
 package quietstart
 
 import "syscall"

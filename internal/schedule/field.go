@@ -171,7 +171,7 @@ func (f *field) parseValue(text string) (int, error) {
 		shown(text), f.name, f.min, f.max, f.names[0], f.names[len(f.names)-1])
 }
 
-// number reads digits and nothing else. Too many give a value that no field allows.
+// number parses a string of digits only. One that overflows gives a value that no field allows.
 func number(text string) (int, bool) {
 	if text == "" || strings.Trim(text, "0123456789") != "" {
 		return 0, false

@@ -8,10 +8,10 @@ import (
 	"time"
 )
 
-// list is what one field says.
+// list is one parsed field of a cron expression.
 type list []item
 
-// item is what stands between two commas.
+// item is one comma-separated part of a field.
 type item struct {
 	form           form
 	from, to, step int

@@ -86,8 +86,7 @@ func split(cron string) ([]string, error) {
 	return words, nil
 }
 
-// occurs reports whether any date matches. Twenty-eight years hold every
-// calendar that a year can have.
+// occurs reports whether any date matches. It searches 28 years, in which every possible calendar of a year appears.
 func occurs(days, months, weekdays list) bool {
 	both := days.startsWithStar() || weekdays.startsWithStar()
 	for first := time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC); first.Year() <= 2028; first = first.AddDate(0, 1, 0) {
@@ -104,7 +103,7 @@ func occurs(days, months, weekdays list) bool {
 	return false
 }
 
-// upper leaves all but ASCII alone, since Unicode would make SUN of "ſun".
+// upper converts only ASCII letters, since strings.ToUpper would turn "ſun" into SUN.
 func upper(text string) string {
 	return strings.Map(func(r rune) rune {
 		if 'a' <= r && r <= 'z' {
@@ -114,7 +113,7 @@ func upper(text string) string {
 	}, text)
 }
 
-// shown quotes text that could not be read, or safely printed, as it is.
+// shown quotes text for an error message if it would be unclear or unsafe to print as it is.
 func shown(text string) string {
 	if text == "" || strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return fmt.Sprintf("%+q", text)

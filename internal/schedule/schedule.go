@@ -1,9 +1,8 @@
-// Package schedule says when a cron expression fires in a time zone. It has no
-// clock: time is always an argument.
+// Package schedule says when a cron expression fires in a time zone. It has no clock: time is always an argument.
 //
-// gronx does the searching, but only in UTC and only on expressions that this
-// package has checked and rewritten. It accepts junk, takes seconds over a date
-// that never occurs, and loses or doubles times when the clocks change.
+// gronx finds the fire times, but only in UTC and only for expressions that this package
+// has validated and normalized. Left to itself it accepts invalid ones, takes seconds over
+// a date that never occurs, and skips or repeats times when daylight saving starts or ends.
 package schedule
 
 import (
@@ -35,7 +34,7 @@ func (s Schedule) Next(after time.Time) (time.Time, error) {
 		if repeated := period.lastRepeated(); s.fixedTime && repeated.After(from) {
 			from = repeated
 		}
-		// A rare date is many periods away, and one search serves them all.
+		// A rare date can be many periods away, so one search is reused for all of them.
 		if match.IsZero() || from.Before(searchedFrom) || !from.Before(match) {
 			var err error
 			if match, err = s.nextOnWall(from); err != nil {
@@ -83,7 +82,8 @@ func (s Schedule) Latest(after, until time.Time) (slot time.Time, found bool, er
 	}
 }
 
-// nextOnWall searches a wall clock that never changes, labelled as UTC.
+// nextOnWall finds the next fire time in local wall-clock time, ignoring changes
+// of offset. Both times are labelled as UTC.
 func (s Schedule) nextOnWall(after time.Time) (time.Time, error) {
 	// gronx would step through the rest of the minute second by second.
 	endOfMinute := after.Truncate(time.Minute).Add(59 * time.Second)
@@ -122,11 +122,11 @@ func offsetAt(t time.Time, zone *time.Location) time.Duration {
 	return time.Duration(seconds) * time.Second
 }
 
-// wall is what the period's clocks show at t, labelled as UTC.
+// wall is the local time at t, labelled as UTC.
 func (p period) wall(t time.Time) time.Time { return t.UTC().Add(p.offset) }
 
-// lastRepeated is the last that the clocks showed before the period began. If
-// they went back, they show every time up to that one again.
+// lastRepeated is the last local time before the period began. If the clocks went
+// back, every local time up to that one occurs again.
 func (p period) lastRepeated() time.Time {
 	return p.start.Add(p.previousOffset - time.Nanosecond)
 }

@@ -8,7 +8,7 @@ import (
 	_ "time/tzdata" // The image has no zone files.
 )
 
-// zoneName keeps out what only some machines can load, such as localtime,
+// zoneName rejects names that only some machines can load, such as localtime,
 // posix/Europe/Berlin, or europe/berlin on a file system that ignores case.
 var zoneName = regexp.MustCompile(`^[A-Z][\w+-]*(/[A-Z][\w+-]*){0,2}$`)
 
@@ -41,7 +41,7 @@ func lookUpZone(name string) (*time.Location, bool) {
 	return zone, err == nil
 }
 
-// guessZone mends letter case, spaces and a missing region.
+// guessZone suggests a zone for a name with the wrong case, with spaces, or without its region.
 func guessZone(name string) (string, bool) {
 	joined := strings.Join(strings.Fields(name), "_")
 	titled := zoneWord.ReplaceAllStringFunc(strings.ToLower(joined), func(word string) string {

@@ -21,22 +21,23 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
 
-// ErrNotServed is the answer to a read in a namespace outside the shard. An
-// empty answer would be taken to mean that its objects had been deleted.
+// ErrNotServed is returned for a read in a namespace outside the shard. A caller
+// would take NotFound or an empty list to mean that the objects were deleted.
 var ErrNotServed = errors.New("this manager does not serve the namespace")
 
 // Cache has one cache for each namespace, since the API server cannot select
 // objects by their Namespace's labels. Reads wait until the kind has been
 // listed in that namespace, so none sees it half loaded.
 type Cache struct {
-	// Cache holds what has no namespace.
+	// Cache holds the cluster-scoped objects.
 	cache.Cache
 	config  *rest.Config
 	options cache.Options
-	// synced is closed once the first namespaces have joined.
+	// synced is closed once the Namespaces that matched at startup have their caches.
 	synced chan struct{}
 
-	// setupMu is held while namespaces, indexes or eventHandlers are added, so that each meets each once.
+	// setupMu is held while a namespace, an index or an event handler is added, so
+	// that every namespace gets each index and handler exactly once.
 	setupMu       sync.Mutex
 	indexes       []index
 	eventHandlers []eventHandler
@@ -45,7 +46,8 @@ type Cache struct {
 	caches map[string]*namespaceCache
 }
 
-// NewCache is for a manager's option of that name. Any DefaultNamespaces narrow the selector further.
+// NewCache returns a value for the manager's NewCache option. If DefaultNamespaces
+// is set, a Namespace must also be listed there.
 func NewCache(selector labels.Selector) cache.NewCacheFunc {
 	return func(config *rest.Config, options cache.Options) (cache.Cache, error) {
 		unscoped := options
@@ -100,7 +102,7 @@ func (c *Cache) List(ctx context.Context, list client.ObjectList, options ...cli
 	return meta.SetList(list, all)
 }
 
-// read gives up if the namespace leaves, since a cache that has stopped never finishes loading.
+// read fails if the namespace leaves the shard meanwhile, since a stopped cache never syncs.
 func (c *Cache) read(ctx context.Context, namespace string, read func(context.Context, client.Reader) error) error {
 	if nc := c.cacheOf(namespace); nc != nil {
 		ctx, cancel := context.WithCancel(ctx)

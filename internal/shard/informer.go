@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
 
-// index and eventHandler are kept, to be added to namespaces that join later.
+// Indexes and event handlers are kept, to be added to the namespaces that join the shard later.
 type (
 	index struct {
 		object  client.Object
@@ -40,7 +40,8 @@ func (h eventHandler) addTo(nc *namespaceCache) error {
 	return err
 }
 
-// notifyDeleted passes over a kind that is still loading: no read of it has returned, so no work has begun.
+// notifyDeleted sends the handler a delete event for each cached object. It skips a
+// kind that has not synced: no read of it has returned, so no work on it has begun.
 func (h eventHandler) notifyDeleted(ctx context.Context, nc *namespaceCache, scheme *runtime.Scheme) error {
 	informer, err := nc.GetInformer(ctx, h.object, cache.BlockUntilSynced(false))
 	if err != nil || !informer.HasSynced() {
@@ -104,8 +105,8 @@ func (*Cache) GetInformerForKind(
 // RemoveInformer is not supported.
 func (*Cache) RemoveInformer(context.Context, client.Object) error { return errors.ErrUnsupported }
 
-// informer is one kind across the shard, and its own handlers' registration.
-// It counts as synced once the Namespaces are known, because reads do the waiting.
+// informer combines one kind's informers in all of the shard's namespaces. It also serves as the handler registration.
+// It counts as synced once the Namespaces are known, because each read waits for its own namespace to sync.
 type informer struct {
 	cache  *Cache
 	object client.Object

@@ -22,7 +22,7 @@ type namespaceCache struct {
 	cancel context.CancelFunc
 }
 
-// Start follows the Namespaces until ctx ends.
+// Start watches the Namespaces, and runs their caches, until ctx ends.
 func (c *Cache) Start(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return c.Cache.Start(ctx) })
@@ -77,7 +77,7 @@ func (c *Cache) watchNamespaces(ctx context.Context, group *errgroup.Group) erro
 	return err
 }
 
-// syncNamespaces makes the caches match the Namespaces.
+// syncNamespaces starts a cache for each matching Namespace that has none, and stops the others.
 func (c *Cache) syncNamespaces(ctx context.Context, group *errgroup.Group) error {
 	var list corev1.NamespaceList
 	if err := c.Cache.List(ctx, &list); err != nil {
@@ -108,7 +108,8 @@ func (c *Cache) syncNamespaces(ctx context.Context, group *errgroup.Group) error
 	return nil
 }
 
-// addNamespace adds eventHandlers last, so that what they are told of can be read.
+// addNamespace starts a namespace's cache. The event handlers come last, so that
+// they can read the objects of their first events.
 func (c *Cache) addNamespace(ctx context.Context, group *errgroup.Group, namespace string) (err error) {
 	options := c.options
 	options.DefaultNamespaces, options.ByObject = map[string]cache.Config{namespace: {}}, maps.Clone(options.ByObject)
@@ -137,7 +138,7 @@ func (c *Cache) addNamespace(ctx context.Context, group *errgroup.Group, namespa
 	return nil
 }
 
-// removeNamespace tells the eventHandlers that every object has gone, so that work on them stops.
+// removeNamespace stops a namespace's cache, and sends delete events so that work on its objects stops.
 func (c *Cache) removeNamespace(ctx context.Context, namespace string) error {
 	nc := c.cacheOf(namespace)
 	c.mu.Lock()

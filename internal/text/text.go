@@ -1,4 +1,4 @@
-// Package text has the things that several packages do to strings.
+// Package text shortens, lists, counts and hashes strings for messages and names.
 package text
 
 import (
@@ -51,7 +51,7 @@ func Count[N int | int32](n N, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// WebLink returns a permalink if it is one that a browser may follow, and otherwise nothing.
+// WebLink returns the permalink if it is an http or https URL without credentials, and otherwise "".
 func WebLink(permalink string) string {
 	link, err := url.Parse(permalink)
 	if err != nil || link.Host == "" || link.User != nil || (link.Scheme != "https" && link.Scheme != "http") {

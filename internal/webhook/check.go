@@ -21,8 +21,8 @@ import (
 
 var userKeys = []string{v1alpha1.AnnotationRequestedBy, v1alpha1.AnnotationApprovedBy}
 
-// userAnnotations are the only values that the annotations in userKeys may have after
-// a request by user. A check that is being created has no old annotations.
+// userAnnotations returns the only values that the annotations in userKeys may have
+// after a request by user. A check that is being created has no old annotations.
 func userAnnotations(user string, creating, approving bool, old map[string]string) map[string]string {
 	if creating {
 		return map[string]string{v1alpha1.AnnotationRequestedBy: user}
@@ -35,8 +35,8 @@ func userAnnotations(user string, creating, approving bool, old map[string]strin
 	return kept
 }
 
-// mutateCheck records who asked and who approved, and ties a new check to its
-// Stack. The object stays untyped, so that nothing else is rewritten.
+// mutateCheck records who asked and who approved, and sets a new check's Stack
+// label and owner. The object stays untyped, so that nothing else is rewritten.
 func (a *admitter) mutateCheck(ctx context.Context, req admission.Request) admission.Response {
 	object, old, err := decode[unstructured.Unstructured](req)
 	if err != nil {
@@ -123,12 +123,13 @@ func (a *admitter) validateCheck(ctx context.Context, req admission.Request) adm
 	switch user := req.UserInfo.Username; {
 	case old == nil:
 		errs, want = policy.ValidateNewCheck(check, a.byManager(req)), userAnnotations(user, true, false, nil)
-		// The right for a scheduled fix was asked of whoever wrote the policy.
+		// For a scheduled fix, the right was required of whoever wrote the policy.
 		if check.Spec.Action != v1alpha1.ActionDetect && check.Spec.Scheduled == nil {
 			operation = "create a check with action: " + string(check.Spec.Action)
 		}
 	case check.Spec.ApprovedPlan != old.Spec.ApprovedPlan:
-		errs, want = policy.ValidateApproval(old, check.Spec.ApprovedPlan), userAnnotations(user, false, true, old.Annotations)
+		errs = policy.ValidateApproval(old, check.Spec.ApprovedPlan)
+		want = userAnnotations(user, false, true, old.Annotations)
 		operation = "approve a plan"
 	default:
 		want = userAnnotations(user, false, false, old.Annotations)

@@ -82,7 +82,7 @@ func (f facts) selected() []metav1.Object {
 	})
 }
 
-// warnings are for what is allowed, but may not be what was meant.
+// warnings describe what is allowed, but may be a mistake.
 func (f facts) warnings() []string {
 	selected := f.selected()
 	switch {

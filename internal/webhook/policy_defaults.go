@@ -30,7 +30,7 @@ func defaultPolicy(_ context.Context, req admission.Request) admission.Response 
 	if err != nil {
 		return respond(err)
 	}
-	// Only additions: a value that was rewritten would be a lasting diff for GitOps tools.
+	// Only add fields: a rewritten value would show as a permanent diff in GitOps tools.
 	response := respond(nil)
 	for _, patch := range admission.PatchResponseFromRaw(req.Object.Raw, defaulted).Patches {
 		if patch.Operation == "add" && strings.HasPrefix(patch.Path, "/spec/") {

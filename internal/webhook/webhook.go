@@ -1,6 +1,6 @@
-// Package webhook admits DriftPolicies and DriftChecks. It reads from the API server, since
-// GitOps tools do not wait for the manager's cache, and writes nothing, so that a dry run
-// gets the same answer as the real thing.
+// Package webhook defaults and validates DriftPolicies and DriftChecks at admission. It
+// reads from the API server, since the manager's cache may lack what a GitOps tool has
+// just applied. It writes nothing, so a dry run gets the same answer as a real request.
 package webhook
 
 import (
@@ -76,7 +76,8 @@ func decode[T any](req admission.Request) (object, old *T, err error) {
 	return object, old, errors.Join(err, json.Unmarshal(req.Object.Raw, object))
 }
 
-// refusal denies a request. Any other error means that the webhook could not decide.
+// refusal is an error that denies a request with a Kubernetes status. Any other
+// error means that the webhook could not decide.
 type refusal struct{ *apierrors.StatusError }
 
 func invalid(req admission.Request, errs field.ErrorList) error {
