@@ -33,23 +33,26 @@ func DecodeNewCheck(object map[string]any, byManager bool) (*v1alpha1.DriftCheck
 	return decoded, merge(errs, policy.ValidateNewCheck(decoded, byManager))
 }
 
-// merge keeps the better account of each field. The rules explain more than
-// the schema does, but never saw a value of the wrong type.
+// merge keeps the more helpful error for each field. That is the one from package
+// policy, unless the value had the wrong type or was missing, and so was never decoded.
 func merge(fromSchema, fromRules field.ErrorList) field.ErrorList {
-	fromSchema = slices.CompactFunc(firstByField(fromSchema), func(a, b *field.Error) bool { return a.Field == b.Field })
+	fromSchema = slices.CompactFunc(sortAndLimit(fromSchema), func(a, b *field.Error) bool {
+		return a.Field == b.Field
+	})
 	fromRules = slices.DeleteFunc(fromRules, func(rule *field.Error) bool {
 		return slices.ContainsFunc(fromSchema, func(schema *field.Error) bool {
-			unread := schema.Type == field.ErrorTypeTypeInvalid || schema.Type == field.ErrorTypeRequired && rule.Type != field.ErrorTypeRequired
+			unread := schema.Type == field.ErrorTypeTypeInvalid ||
+				schema.Type == field.ErrorTypeRequired && rule.Type != field.ErrorTypeRequired
 			return unread && within(rule.Field, schema.Field)
 		})
 	})
 	fromSchema = slices.DeleteFunc(fromSchema, func(schema *field.Error) bool {
 		return slices.ContainsFunc(fromRules, func(rule *field.Error) bool { return rule.Field == schema.Field })
 	})
-	return firstByField(append(fromSchema, fromRules...))
+	return sortAndLimit(append(fromSchema, fromRules...))
 }
 
-func firstByField(errs field.ErrorList) field.ErrorList {
+func sortAndLimit(errs field.ErrorList) field.ErrorList {
 	slices.SortStableFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Field, b.Field) })
 	return errs[:min(len(errs), maxMistakes)]
 }
@@ -59,7 +62,7 @@ func within(path, outer string) bool {
 	return found && (rest == "" || rest[0] == '.' || rest[0] == '[')
 }
 
-// checkMetadata does what the API server does for every kind.
+// checkMetadata validates an object's metadata as the API server does.
 func checkMetadata(value any) (metav1.ObjectMeta, field.ErrorList) {
 	var metadata metav1.ObjectMeta
 	var errs field.ErrorList
@@ -79,7 +82,8 @@ func checkMetadata(value any) (metav1.ObjectMeta, field.ErrorList) {
 	}
 	for _, err := range unknown {
 		if named, ok := errors.AsType[kjson.FieldError](err); ok {
-			errs = append(errs, unknownField(path, named.FieldPath(), []string{"name", "namespace", "labels", "annotations", "generateName"}))
+			errs = append(errs, unknownField(path, named.FieldPath(),
+				[]string{"name", "namespace", "labels", "annotations", "generateName"}))
 		}
 	}
 
@@ -87,5 +91,6 @@ func checkMetadata(value any) (metav1.ObjectMeta, field.ErrorList) {
 	if named.Name == "" && named.GenerateName != "" {
 		named.Name = named.GenerateName + "x"
 	}
-	return metadata, append(errs, apivalidation.ValidateObjectMeta(&named, named.Namespace != "", apivalidation.NameIsDNSSubdomain, path)...)
+	return metadata, append(errs,
+		apivalidation.ValidateObjectMeta(&named, named.Namespace != "", apivalidation.NameIsDNSSubdomain, path)...)
 }

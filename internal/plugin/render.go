@@ -21,14 +21,15 @@ var templateFiles embed.FS
 
 func render(name string, data any) (string, error) {
 	var out strings.Builder
-	parsed, err := template.New(name).Funcs(template.FuncMap{"text": yamlText}).ParseFS(templateFiles, "templates/"+name)
+	parsed, err := template.New(name).Funcs(template.FuncMap{"text": yamlText}).
+		ParseFS(templateFiles, "templates/"+name)
 	if err == nil {
 		err = parsed.Execute(&out, data)
 	}
 	return out.String(), err
 }
 
-// yamlText keeps a value on one line and a string, with quotes only where that takes them.
+// yamlText writes a value as a one-line YAML string, quoted only if it has to be.
 func yamlText(value string) string {
 	if plain, err := yaml.Marshal(value); err == nil && string(plain) == value+"\n" && !strings.Contains(value, " ") {
 		return value
@@ -90,24 +91,28 @@ var operators = map[selection.Operator]metav1.LabelSelectorOperator{
 	selection.DoesNotExist: metav1.LabelSelectorOpDoesNotExist,
 }
 
-// parseSelector reads kubectl's syntax. Unlike metav1.ParseToLabelSelector, it loses nothing of a key that repeats.
+// parseSelector reads kubectl's syntax. Unlike metav1.ParseToLabelSelector, it
+// keeps every requirement on a key that is given twice.
 func parseSelector(text string) (metav1.LabelSelector, error) {
 	selector := metav1.LabelSelector{MatchLabels: map[string]string{}}
 	requirements, err := labels.ParseToRequirements(text)
 	if err != nil {
-		return selector, fmt.Errorf("--selector: %w; write it as for kubectl -l, such as env=production,tier!=test", err)
+		return selector, fmt.Errorf("--selector: %w; "+
+			"write it as for kubectl -l, such as env=production,tier!=test", err)
 	}
 	for _, requirement := range requirements {
 		key, values := requirement.Key(), requirement.Values().List()
 		operator, known := operators[requirement.Operator()]
 		if !known {
-			return selector, fmt.Errorf("--selector: a policy cannot compare numbers, as %s does; list the values with in", requirement.String())
+			return selector, fmt.Errorf("--selector: a policy cannot compare numbers, as %s does; "+
+				"list the values with in", requirement.String())
 		}
 		if _, taken := selector.MatchLabels[key]; operator == metav1.LabelSelectorOpIn && len(values) == 1 && !taken {
 			selector.MatchLabels[key] = values[0]
 			continue
 		}
-		selector.MatchExpressions = append(selector.MatchExpressions, metav1.LabelSelectorRequirement{Key: key, Operator: operator, Values: values})
+		selector.MatchExpressions = append(selector.MatchExpressions,
+			metav1.LabelSelectorRequirement{Key: key, Operator: operator, Values: values})
 	}
 	return selector, nil
 }

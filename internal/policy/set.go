@@ -76,7 +76,9 @@ func (s Set) Selecting(stack metav1.Object) []*v1alpha1.DriftPolicy {
 
 // Selects reports whether the named policy selects a Stack, governing it or not.
 func (s Set) Selects(policyName string, stack metav1.Object) bool {
-	return slices.ContainsFunc(s.members, func(m member) bool { return m.policy.Name == policyName && m.selects(stack) })
+	return slices.ContainsFunc(s.members, func(m member) bool {
+		return m.policy.Name == policyName && m.selects(stack)
+	})
 }
 
 // AutoRemediates reports whether any of the policies fixes drift.
@@ -88,7 +90,7 @@ func (m member) selects(stack metav1.Object) bool {
 	return m.selector.Matches(labels.Set(stack.GetLabels()))
 }
 
-// oldestFirst orders by age, then by name. What has not been created yet is the newest.
+// oldestFirst orders by age, then by name. An object with no creation time yet is the newest.
 func oldestFirst(a, b metav1.Object) int {
 	aTime, bTime := a.GetCreationTimestamp().Time, b.GetCreationTimestamp().Time
 	byAge := aTime.Compare(bTime)

@@ -8,7 +8,7 @@ import (
 	_ "time/tzdata" // The image has no zone files.
 )
 
-// zoneName keeps out what only some machines can load, such as localtime,
+// zoneName rejects names that only some machines can load, such as localtime,
 // posix/Europe/Berlin, or europe/berlin on a file system that ignores case.
 var zoneName = regexp.MustCompile(`^[A-Z][\w+-]*(/[A-Z][\w+-]*){0,2}$`)
 
@@ -23,12 +23,14 @@ func LoadZone(name string) (*time.Location, error) {
 		return zone, nil
 	}
 	if strings.EqualFold(name, "Local") {
-		return nil, fmt.Errorf("%q differs from machine to machine; use an IANA name, such as Europe/Berlin or UTC", name)
+		return nil, fmt.Errorf("%q differs from machine to machine; "+
+			"use an IANA name, such as Europe/Berlin or UTC", name)
 	}
 	if guess, ok := guessZone(name); ok {
 		return nil, fmt.Errorf("unknown time zone %q; did you mean %s?", name, guess)
 	}
-	return nil, fmt.Errorf("unknown time zone %q; use an IANA name, such as Europe/Berlin, America/New_York or UTC", name)
+	return nil, fmt.Errorf("unknown time zone %q; "+
+		"use an IANA name, such as Europe/Berlin, America/New_York or UTC", name)
 }
 
 func lookUpZone(name string) (*time.Location, bool) {
@@ -39,7 +41,7 @@ func lookUpZone(name string) (*time.Location, bool) {
 	return zone, err == nil
 }
 
-// guessZone mends letter case, spaces and a missing region.
+// guessZone suggests a zone for a name with the wrong case, with spaces, or without its region.
 func guessZone(name string) (string, bool) {
 	joined := strings.Join(strings.Fields(name), "_")
 	titled := zoneWord.ReplaceAllStringFunc(strings.ToLower(joined), func(word string) string {
