@@ -60,6 +60,9 @@ linters:
             - "**/internal/drift/*.go"
             - "**/internal/remedy/*.go"
             - "**/internal/stackdrift/*.go"
+            - "**/internal/check/*.go"
+            - "**/internal/inspect/*.go"
+            - "**/internal/slots/*.go"
             - "!$test"
           deny:
             - {pkg: k8s.io/client-go, desc: pure packages have no client}

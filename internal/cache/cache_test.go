@@ -22,13 +22,21 @@ import (
 	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
+var start = time.Date(2030, 1, 7, 3, 0, 0, 0, time.UTC)
+
+func readyStack() *pko.Stack {
+	return &pko.Stack{ObjectMeta: metav1.ObjectMeta{Name: "net", UID: "first"}}
+}
+
 func checkWithFindings(stack *pko.Stack, name string, ended bool) *v1alpha1.DriftCheck {
-	check := (&order{stack: stack, suffix: name, action: v1alpha1.ActionDetect, at: at("02:45")}).check(nightly())
-	check.Annotations = map[string]string{v1alpha1.AnnotationRequestedBy: "manager"}
-	check.Status = v1alpha1.DriftCheckStatus{Phase: v1alpha1.PhasePending, Findings: []v1alpha1.Finding{{Path: "size"}}}
+	check := &v1alpha1.DriftCheck{
+		ObjectMeta: metav1.ObjectMeta{Name: "net-" + name, OwnerReferences: []metav1.OwnerReference{stack.OwnerReference()}},
+		Spec:       v1alpha1.DriftCheckSpec{StackRef: v1alpha1.StackReference{Name: stack.Name}},
+		Status:     v1alpha1.DriftCheckStatus{Phase: v1alpha1.PhasePending, Findings: []v1alpha1.Finding{{Path: "size"}}},
+	}
 	if ended {
-		check.Status.Phase, check.Status.CompletionTime = v1alpha1.PhaseComplete, new(metav1.NewTime(at("02:46")))
-		check.Status.Conditions = []metav1.Condition{{Type: v1alpha1.ConditionComplete, Status: metav1.ConditionTrue, Message: "1 change"}}
+		check.Status.Phase, check.Status.CompletionTime = v1alpha1.PhaseComplete, new(metav1.NewTime(start))
+		check.Status.Conditions = []metav1.Condition{{Type: v1alpha1.ConditionComplete, Status: metav1.ConditionTrue}}
 	}
 	return check
 }
@@ -75,62 +83,43 @@ func TestSlimPodsKeepTheirIdentityAndLoseTheirEnvironment(t *testing.T) {
 func TestDecisionsAreTheSameOnWhatIsKept(t *testing.T) {
 	g, random := NewWithT(t), rand.New(rand.NewPCG(1, 2))
 	for range 3000 {
-		stack, whole := randomHistory(random)
-		due := []*slot{nil, {time: at("03:00")}, {time: at("03:15"), remediates: at("03:00")}}[random.IntN(3)]
-		var slimmed []v1alpha1.DriftCheck
-		for i := range whole {
-			slimmed = append(slimmed, *asCached(&whole[i]))
+		whole := randomHistory(random)
+		var slimmed []*v1alpha1.DriftCheck
+		for _, check := range whole {
+			slimmed = append(slimmed, asCached(check))
 		}
+		stored := &v1alpha1.StackDrift{Status: *stackdrift.Seed(readyStack(), whole[:random.IntN(len(whole)+1)], nil)}
 
-		ofStack := func(checks []v1alpha1.DriftCheck) (said []string) {
-			view := stackdrift.OfStack(stack, checks)
-			news, marker := view.Announce(`{"drift":"earlier"}`)
-			for _, item := range news {
-				said = append(said, fmt.Sprint(item.Event, item.Reason, item.Severity, item.Message, item.Check.Name))
-			}
+		decisions := func(checks []*v1alpha1.DriftCheck) []string {
+			said := append(stackdrift.SeedSources(checks), fmt.Sprint(stackdrift.NeedsSeed(readyStack(), stored, checks)))
 			history := v1alpha1.History{Limit: new(int32(2))}
-			for _, check := range stackdrift.Prunable(checks, history, at("04:00")) {
+			for _, check := range stackdrift.Prunable(&stored.Status, checks, history, start.Add(2*time.Hour)) {
 				said = append(said, check.Name)
 			}
-			return append(said, marker, fmt.Sprint(view.Condition()))
+			return said
 		}
-		g.Expect(ofStack(slimmed)).To(Equal(ofStack(whole)))
-
-		ofPolicy := func(checks []v1alpha1.DriftCheck) account {
-			return governedStack{Stack: stack, checks: checks, view: stackdrift.OfStack(stack, checks)}.account(nightly(), due, at("03:20"))
-		}
-		g.Expect(ofPolicy(slimmed)).To(Equal(ofPolicy(whole)))
+		g.Expect(decisions(slimmed)).To(Equal(decisions(whole)))
 	}
 }
 
-// randomHistory has checks around a slot at 03:00: scheduled and not, ended and not, some deleted since.
-func randomHistory(random *rand.Rand) (*pko.Stack, []v1alpha1.DriftCheck) {
-	stack, now := readyStack(), metav1.NewTime(at("02:30"))
-	var checks []v1alpha1.DriftCheck
+// randomHistory has checks that have ended and that have not, with and without a result or an Update.
+func randomHistory(random *rand.Rand) (checks []*v1alpha1.DriftCheck) {
+	now := start
 	for i := range random.IntN(7) {
-		now = metav1.NewTime(now.Add(time.Duration(random.IntN(2)) * 15 * time.Minute))
-		check := checkWithFindings(stack, strconv.Itoa(i), random.IntN(6) > 0)
-		check.Spec.Action = []v1alpha1.Action{v1alpha1.ActionDetect, v1alpha1.ActionRemediate}[random.IntN(2)]
-		check.Spec.Scheduled.Time.Time = now.Add(-time.Duration(random.IntN(2)) * 15 * time.Minute)
-		if random.IntN(3) == 0 {
-			check.Spec.Scheduled = nil
-		}
+		now = now.Add(time.Duration(random.IntN(2)) * 15 * time.Minute)
+		check := checkWithFindings(readyStack(), strconv.Itoa(i), random.IntN(6) > 0)
 		if status := &check.Status; check.Ended() && random.IntN(6) > 0 {
 			status.Result = []v1alpha1.Result{v1alpha1.ResultInSync, v1alpha1.ResultDrifted, v1alpha1.ResultFailed}[random.IntN(3)]
-			status.StartTime, status.CompletionTime, status.PolicyName, status.Severity = new(now), new(now), "nightly", v1alpha1.SeverityHigh
-			status.Standing = new(stackdrift.Of(checks).Next(stackdrift.Observation{Check: check.Name, Time: now.Time, Result: status.Result, Fingerprint: "seen"}))
-			if check.Spec.Action == v1alpha1.ActionRemediate {
-				status.Remediation = &v1alpha1.Remediation{Outcome: v1alpha1.OutcomeFailed, Message: "refused", Updates: []v1alpha1.UpdateRecord{{}}}
-			}
-			if random.IntN(3) > 0 {
-				stack.Annotations = map[string]string{v1alpha1.AnnotationLastCheckName: check.Name, v1alpha1.AnnotationLastCheckTime: now.Format(time.RFC3339)}
+			status.CompletionTime = new(metav1.NewTime(now))
+			status.Standing = &v1alpha1.Standing{Sequence: int64(i + 1), Changed: random.IntN(3) == 0}
+			if random.IntN(3) == 0 {
+				state := []v1alpha1.UpdateState{v1alpha1.UpdateFailed, v1alpha1.UpdateWithdrawn}[random.IntN(2)]
+				status.Remediation = &v1alpha1.Remediation{Updates: []v1alpha1.UpdateRecord{{State: state}}}
 			}
 		}
-		if random.IntN(8) > 0 {
-			checks = append(checks, *check)
-		}
+		checks = append(checks, check)
 	}
-	return stack, checks
+	return checks
 }
 
 func TestAnInformerPacksAndHandsOutWholeTypes(t *testing.T) {
@@ -165,7 +154,7 @@ func checkInformer(t *testing.T, streams bool, wantPages int) {
 	}
 	informer := newInformer(server, &v1alpha1.DriftCheck{}, 0, toolscache.Indexers{})
 	g.Expect(informer.SetTransform(transform)).To(Succeed())
-	g.Expect(informer.AddIndexers(toolscache.Indexers{byStack: func(item any) ([]string, error) {
+	g.Expect(informer.AddIndexers(toolscache.Indexers{"stack": func(item any) ([]string, error) {
 		return []string{item.(*v1alpha1.DriftCheck).Spec.StackRef.Name}, nil
 	}})).To(Succeed())
 	heard := make(chan any, total+3)
@@ -189,7 +178,7 @@ func checkInformer(t *testing.T, streams bool, wantPages int) {
 	}
 	g.Expect(pages.Load()).To(BeEquivalentTo(wantPages))
 	g.Expect(informer.GetStore().List()).To(HaveEach(BeAssignableToTypeOf(&packedCheck{})))
-	g.Expect(informer.GetIndexer().ByIndex(byStack, "net")).To(And(HaveLen(total-1), HaveEach(slimCheck)))
+	g.Expect(informer.GetIndexer().ByIndex("stack", "net")).To(And(HaveLen(total-1), HaveEach(slimCheck)))
 	g.Expect(informer.GetIndexer().List()).To(HaveEach(slimCheck))
 	first, _, _ := informer.GetIndexer().GetByKey("net-0")
 	g.Expect(first).To(slimCheck)

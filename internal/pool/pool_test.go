@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// rig is a pool and the checks that it has woken.
+// rig is a pool and the Stacks that it has woken.
 type rig struct {
 	*Pool[string, int]
 	woken []string
@@ -20,12 +20,12 @@ type rig struct {
 
 func newRig(size int) *rig {
 	r := &rig{}
-	r.Pool = New[string, int](size, func(check types.NamespacedName) { r.woken = append(r.woken, check.Name) })
+	r.Pool = New[string, int](size, func(stack types.NamespacedName) { r.woken = append(r.woken, stack.Name) })
 	return r
 }
 
 func ticket(namespace, name string) Ticket {
-	return Ticket{Check: types.NamespacedName{Namespace: namespace, Name: name}, Stack: name, PolicyLimit: 1000}
+	return Ticket{Stack: types.NamespacedName{Namespace: namespace, Name: name}, PolicyLimit: 1000}
 }
 
 func (r *rig) wantWoken(t *testing.T, want ...string) {
@@ -41,9 +41,9 @@ func TestEachCapMakesATicketWait(t *testing.T) {
 		size   int
 		change func(*Ticket)
 	}{
-		"the pool":   {1, func(*Ticket) {}},
-		"the policy": {5, func(t *Ticket) { t.Policy, t.PolicyLimit = "p", 1 }},
-		"the Stack":  {5, func(t *Ticket) { t.Stack = "same" }},
+		"the pool":       {1, func(*Ticket) {}},
+		"the policy":     {5, func(t *Ticket) { t.Policy, t.PolicyLimit = "p", 1 }},
+		"the last place": {2, func(*Ticket) {}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r, first, second := newRig(c.size), ticket("ns", "first"), ticket("ns", "second")
@@ -52,7 +52,7 @@ func TestEachCapMakesATicketWait(t *testing.T) {
 			if !r.Request(first) || r.Request(second) {
 				t.Fatal("want the first granted and the second queued")
 			}
-			r.Release(first.Check)
+			r.Release(first.Stack)
 			r.wantWoken(t, "second")
 			if !r.Request(second) {
 				t.Fatal("the woken ticket has no place")
@@ -64,14 +64,14 @@ func TestEachCapMakesATicketWait(t *testing.T) {
 func TestOrderIsUrgentFirstThenLongestUnchecked(t *testing.T) {
 	r, running := newRig(1), ticket("ns", "running")
 	r.Request(running)
-	recent, stale, urgent := ticket("ns", "a-recent"), ticket("ns", "b-stale"), ticket("other", "urgent")
+	recent, stale, urgent := ticket("ns", "a-recent"), ticket("ns", "b-stale"), ticket("ns", "urgent")
 	recent.Since, stale.Since = time.Unix(200, 0), time.Unix(100, 0)
 	urgent.Since, urgent.Urgent = time.Unix(300, 0), true
 	for _, next := range []Ticket{recent, stale, urgent} {
 		r.Request(next)
 	}
 	for _, done := range []Ticket{running, urgent, stale} {
-		r.Release(done.Check)
+		r.Release(done.Stack)
 	}
 	r.wantWoken(t, "urgent", "b-stale", "a-recent")
 }
@@ -82,7 +82,7 @@ func TestALargeNamespaceDoesNotStarveASmallOne(t *testing.T) {
 	request := func(namespace string, count int) {
 		for i := range count {
 			if next := ticket(namespace, fmt.Sprint(namespace, i)); r.Request(next) {
-				running = append(running, next.Check)
+				running = append(running, next.Stack)
 			}
 		}
 	}
@@ -105,49 +105,52 @@ func TestALargeNamespaceDoesNotStarveASmallOne(t *testing.T) {
 	}
 }
 
-func TestALightTicketWaitsOnlyForItsStack(t *testing.T) {
-	r, running := newRig(1), ticket("ns", "running")
-	r.Request(running)
-	elsewhere, sameStack := ticket("ns", "elsewhere"), ticket("ns", "same")
-	elsewhere.Light, sameStack.Light, sameStack.Stack = true, true, running.Stack
-	if !r.Request(elsewhere) || r.Request(sameStack) {
-		t.Fatal("want only the ticket of another Stack granted")
+func TestUrgentRunsThatHangInOneNamespaceDoNotStopAnother(t *testing.T) {
+	r := newRig(4)
+	for i := range 10 {
+		hanging := ticket("busy", fmt.Sprint("busy", i))
+		hanging.Urgent = true
+		r.Request(hanging)
 	}
-	elsewhere.Light = false
-	if r.Request(elsewhere) {
-		t.Fatal("a light place was turned into a run past the cap")
+	first, second := ticket("other", "first"), ticket("other", "second")
+	if !r.Request(first) || r.Request(second) {
+		t.Fatal("want the last place, and only that, for the other namespace")
 	}
+	r.Release(first.Stack)
+	r.wantWoken(t, "second")
 }
 
-func TestARunKeepsItsPlaceUntilReleased(t *testing.T) {
+func TestAPlaceIsFreeOnceItsRunEndsAndTheResultIsKept(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, first, second := newRig(1), ticket("ns", "first"), ticket("ns", "second")
 		r.Request(first)
 		r.Request(second)
-		r.Start(t.Context(), first.Check, "label", func(context.Context) int { return 7 })
+		r.Start(t.Context(), first.Stack, "label", func(context.Context) int { return 7 })
 		synctest.Wait()
-		r.wantWoken(t, "first")
-		if run, _ := r.Peek(first.Check); run != (Run[string, int]{"label", true, 7}) {
+		r.wantWoken(t, "first", "second")
+		if run, _ := r.Peek(first.Stack); run != (Run[string, int]{"label", true, 7}) {
 			t.Fatalf("got %+v", run)
 		}
-		r.Release(first.Check)
-		r.wantWoken(t, "second")
+		r.Release(first.Stack)
+		if _, running := r.Depth(); running != 1 {
+			t.Fatalf("%d places are taken, want only the second's", running)
+		}
 	})
 }
 
 func TestACancelledRunFreesItsStackOnlyOnceItHasStopped(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r, check, stopped := newRig(5), ticket("ns", "check"), make(chan struct{})
-		r.Request(check)
-		r.Start(t.Context(), check.Check, "", func(ctx context.Context) int { <-ctx.Done(); <-stopped; return 0 })
-		r.Release(check.Check)
+		r, stack, stopped := newRig(5), ticket("ns", "stack"), make(chan struct{})
+		r.Request(stack)
+		r.Start(t.Context(), stack.Stack, "", func(ctx context.Context) int { <-ctx.Done(); <-stopped; return 0 })
+		r.Release(stack.Stack)
 		synctest.Wait()
-		if _, found := r.Peek(check.Check); found || r.Request(check) {
-			t.Fatal("the check could see its old run, or start another beside it")
+		if _, found := r.Peek(stack.Stack); found || r.Request(stack) {
+			t.Fatal("the Stack could see its old run, or start another beside it")
 		}
 		close(stopped)
 		r.Wait()
-		r.wantWoken(t, "check")
+		r.wantWoken(t, "stack")
 	})
 }
 
@@ -155,34 +158,31 @@ func TestRandomUseKeepsTheCapsAndLeaksNothing(t *testing.T) {
 	random, r := rand.New(rand.NewPCG(1, 2)), newRig(4)
 	var tickets []Ticket
 	for i := range 40 {
-		next := ticket(fmt.Sprint("ns", i%3), fmt.Sprint("check", i))
-		next.Stack, next.Policy, next.PolicyLimit, next.Urgent = fmt.Sprint("stack", i%7), fmt.Sprint("policy", i%2), 1, i%5 == 0
+		next := ticket(fmt.Sprint("ns", i%3), fmt.Sprint("stack", i))
+		next.Policy, next.PolicyLimit, next.Urgent = fmt.Sprint("policy", i%2), 1, i%5 == 0
 		tickets = append(tickets, next)
 	}
 	for range 5000 {
 		if next := tickets[random.IntN(len(tickets))]; random.IntN(3) > 0 {
 			r.Request(next)
 		} else {
-			r.Release(next.Check)
+			r.Release(next.Stack)
 		}
-		taken := map[scoped]bool{}
-		for _, held := range r.places {
-			for _, name := range []string{held.Stack, held.Policy} {
-				if key := (scoped{held.Check.Namespace, name}); taken[key] {
-					t.Fatalf("two places for %v", key)
-				} else {
-					taken[key] = true
-				}
+		taken := map[types.NamespacedName]bool{}
+		for _, held := range r.grants {
+			if taken[policyOf(&held.Ticket)] {
+				t.Fatalf("two places for %v", policyOf(&held.Ticket))
 			}
+			taken[policyOf(&held.Ticket)] = true
 		}
-		if _, idle := r.queue.next(&r.usage, r.size); len(r.places) > 4 || idle {
-			t.Fatalf("%d places taken; a ticket waits needlessly: %v", len(r.places), idle)
+		if _, idle := r.queue.next(&r.usage); len(r.grants) > 4 || idle {
+			t.Fatalf("%d places taken; a ticket waits needlessly: %v", len(r.grants), idle)
 		}
 	}
 	for _, next := range tickets {
-		r.Release(next.Check)
+		r.Release(next.Stack)
 	}
-	if queued, running := r.Depth(); queued+running+len(r.places) != 0 {
+	if queued, running := r.Depth(); queued+running+len(r.grants) != 0 {
 		t.Errorf("%d queued and %d running are left", queued, running)
 	}
 }

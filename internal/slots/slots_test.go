@@ -10,6 +10,7 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/pko"
+	policies "plumbline.dev/plumbline/internal/policy"
 	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
@@ -43,7 +44,7 @@ func readyStack() *pko.Stack {
 	}
 }
 
-func TestSlots(t *testing.T) {
+func TestDue(t *testing.T) {
 	same := func(*v1alpha1.DriftPolicy) {}
 	for _, c := range []struct {
 		name, now string
@@ -64,12 +65,12 @@ func TestSlots(t *testing.T) {
 	} {
 		policy := nightly()
 		c.change(policy)
-		due, next, err := slots(policy, at(c.now))
+		due, next, err := Due(policy, at(c.now))
 		got := ""
 		if due != nil {
-			got = due.time.UTC().Format("due 15:04 ")
-			if !due.remediates.IsZero() {
-				got += due.remediates.UTC().Format("fix 15:04 ")
+			got = due.Time.UTC().Format("due 15:04 ")
+			if !due.Remediates.IsZero() {
+				got += due.Remediates.UTC().Format("fix 15:04 ")
 			}
 		}
 		if got += next.UTC().Format("next 15:04"); err != nil || got != c.want {
@@ -78,59 +79,80 @@ func TestSlots(t *testing.T) {
 	}
 }
 
+// checkedStack was found clean at the slot of 02:45.
+func checkedStack() Stack {
+	stack := readyStack()
+	return Stack{Stack: stack, Record: &stackdrift.Record{
+		PolicyName: "nightly", CheckedSlot: new(metav1.NewTime(at("02:45"))),
+		Standing: v1alpha1.Standing{Sequence: 1, Result: v1alpha1.ResultInSync, Deployment: stack.Deployment()},
+	}}
+}
+
+func scheduled(clock string, action v1alpha1.Action, phase v1alpha1.Phase) *v1alpha1.DriftCheck {
+	check := (&Order{policy: nightly(), stack: checkedStack(), suffix: clock, action: action, at: at(clock)}).Check()
+	check.Status.Phase = phase
+	return check
+}
+
 func TestOrders(t *testing.T) {
 	const detect, fix = v1alpha1.ActionDetect, v1alpha1.ActionRemediate
-	scheduled := func(clock string, action v1alpha1.Action, phase v1alpha1.Phase) v1alpha1.DriftCheck {
-		check := (&order{stack: readyStack(), suffix: clock, action: action, at: at(clock)}).check(nightly())
-		check.Status.Phase = phase
-		return *check
+	open := func(clock string, action v1alpha1.Action, phase v1alpha1.Phase) func(*Stack) {
+		return func(s *Stack) { s.Open = []*v1alpha1.DriftCheck{scheduled(clock, action, phase)} }
 	}
-	ended := func(change func(*v1alpha1.DriftCheckStatus)) []v1alpha1.DriftCheck {
-		check := scheduled("02:45", detect, v1alpha1.PhaseComplete)
-		check.Status.Conditions = []metav1.Condition{{Type: v1alpha1.ConditionComplete, Status: metav1.ConditionTrue}}
-		check.Status.PolicyName = "nightly"
-		check.Status.Standing = &v1alpha1.Standing{Sequence: 1, Result: v1alpha1.ResultInSync, Deployment: readyStack().Deployment()}
-		change(&check.Status)
-		return []v1alpha1.DriftCheck{check}
-	}
-	one := func(clock string, action v1alpha1.Action, phase v1alpha1.Phase) []v1alpha1.DriftCheck {
-		return []v1alpha1.DriftCheck{scheduled(clock, action, phase)}
-	}
-	detecting, fixing := &slot{time: at("03:00")}, &slot{at("03:00"), at("03:00")}
-	type status = v1alpha1.DriftCheckStatus
+	same := func(*Stack) {}
+	detecting, fixing := &Slot{Time: at("03:00")}, &Slot{at("03:00"), at("03:00")}
 
 	for _, c := range []struct {
 		name   string
-		due    *slot
-		checks []v1alpha1.DriftCheck
+		due    *Slot
+		change func(*Stack)
 		want   string
 	}{
-		{"a slot", detecting, nil, "Detect replacing 0"},
-		{"a slot joins a Pending check", detecting, one("02:45", fix, v1alpha1.PhasePending), ""},
-		{"a fix replaces a Pending check", fixing, one("02:45", detect, v1alpha1.PhasePending), "Remediate replacing 1"},
-		{"a fix leaves a running one", fixing, one("02:45", detect, v1alpha1.PhaseRunning), "Remediate replacing 0"},
-		{"a waiting check does not block detection", detecting, one("02:45", fix, v1alpha1.PhaseAwaitingApproval), "Detect replacing 0"},
-		{"a slot that was served", fixing, one("03:00", fix, v1alpha1.PhasePending), ""},
-		{"a slot that was joined", detecting, ended(func(s *status) { s.StartTime = new(metav1.NewTime(at("03:01"))) }), ""},
-		{"first selected", nil, nil, "Detect replacing 0"},
-		{"already checked", nil, ended(func(*status) {}), ""},
-		{"checked under another policy", nil, ended(func(s *status) { s.PolicyName = "old" }), "Detect replacing 0"},
-		{"deployed while clean", nil, ended(func(s *status) { s.Standing.Deployment = "old" }), ""},
-		{"deployed while drifted", nil, ended(func(s *status) { s.Standing.Deployment, s.Standing.Drift = "old", &v1alpha1.KnownDrift{} }), "Detect replacing 0"},
-		{"ready after being skipped", nil, ended(func(s *status) { s.Standing.Deployment, s.Standing.Result = "", v1alpha1.ResultSkipped }), "Detect replacing 0"},
-		{"skipped as it is now", nil, ended(func(s *status) { s.Standing.Result = v1alpha1.ResultSkipped }), ""},
+		{"a slot", detecting, same, "Detect replacing 0"},
+		{"a slot joins a Pending check", detecting, open("02:45", fix, v1alpha1.PhasePending), ""},
+		{"a fix replaces a Pending check", fixing, open("02:45", detect, v1alpha1.PhasePending), "Remediate replacing 1"},
+		{"a fix leaves a running one", fixing, open("02:45", detect, v1alpha1.PhaseRunning), "Remediate replacing 0"},
+		{"a waiting plan does not block detection", detecting, open("02:45", fix, v1alpha1.PhaseAwaitingApproval), "Detect replacing 0"},
+		{"a slot that has its check", fixing, open("03:00", fix, v1alpha1.PhasePending), ""},
+		{"a slot whose check was deleted", fixing, func(s *Stack) { s.Record.FixedSlot = new(metav1.NewTime(at("03:00"))) }, ""},
+		{"a slot that was joined", detecting, func(s *Stack) { s.Record.CheckedSlot.Time = at("03:01") }, ""},
+		{"already checked", nil, same, ""},
+		{"newly selected", nil, func(s *Stack) { s.Record.CheckDue = true }, "Detect replacing 0"},
+		{"newly selected, and at work", nil, func(s *Stack) { s.Record.CheckDue, s.Record.Activity = true, v1alpha1.PhaseRunning }, ""},
+		{"deployed while clean", nil, func(s *Stack) { s.Record.Standing.Deployment = "old" }, ""},
+		{"deployed while drifted", nil, func(s *Stack) {
+			s.Record.Standing.Deployment, s.Record.Standing.Drift = "old", &v1alpha1.KnownDrift{}
+		}, "Detect replacing 0"},
+		{"ready after being skipped", nil, func(s *Stack) {
+			s.Record.Standing.Deployment, s.Record.Standing.Result = "", v1alpha1.ResultSkipped
+		}, "Detect replacing 0"},
+		{"skipped as it is now", nil, func(s *Stack) { s.Record.Standing.Result = v1alpha1.ResultSkipped }, ""},
 	} {
-		stack, got := governedStack{Stack: readyStack(), checks: c.checks, view: stackdrift.Of(c.checks)}, ""
-		if order := stack.order(nightly(), c.due, at("03:00")); order != nil {
-			check := order.check(nightly())
-			got = fmt.Sprintf("%s replacing %d", check.Spec.Action, len(order.replaces))
-			if again := stack.order(nightly(), c.due, at("03:02")).check(nightly()); again.Name != check.Name {
+		stack, got := checkedStack(), ""
+		c.change(&stack)
+		for _, order := range Orders(nightly(), []Stack{stack}, c.due, at("03:00")) {
+			check := order.Check()
+			got = fmt.Sprintf("%s replacing %d", check.Spec.Action, len(order.Replaces))
+			if again := Orders(nightly(), []Stack{stack}, c.due, at("03:02"))[0].Check(); again.Name != check.Name {
 				t.Errorf("%s: a retry names it %s, not %s", c.name, again.Name, check.Name)
 			}
 		}
 		if got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
+	}
+}
+
+func TestASlotWhoseNameIsTakenRunsUnderAnother(t *testing.T) {
+	order := Orders(nightly(), []Stack{checkedStack()}, &Slot{Time: at("03:00")}, at("03:00"))[0]
+	if order.Beside(order.Check()) != nil {
+		t.Error("the slot's own check does not fill its order")
+	}
+	byHand := order.Check()
+	byHand.Spec.Scheduled = nil
+	renamed := order.Beside(byHand).Check()
+	if renamed.Name == byHand.Name || renamed.Name != order.Beside(byHand).Check().Name || renamed.Spec.Scheduled == nil {
+		t.Errorf("got %+v, want a scheduled check with another name, the same on a retry", renamed)
 	}
 }
 
@@ -145,11 +167,9 @@ func TestAPolicyIsBehindWhileAnEarlierSlotsCheckWaitsForThePool(t *testing.T) {
 		{"one that runs", "02:30", v1alpha1.DriftCheckStatus{Phase: v1alpha1.PhaseRunning}, false},
 		{"one that waits for its Stack", "02:30", v1alpha1.DriftCheckStatus{Phase: v1alpha1.PhasePending, WaitingSince: &metav1.Time{}}, false},
 	} {
-		policy := nightly()
-		check := (&order{stack: readyStack(), at: at(c.slot)}).check(policy)
-		check.Status = c.status
-		stack := governedStack{Stack: readyStack(), checks: []v1alpha1.DriftCheck{*check}}
-		recordStacks(&policyFacts{policy: policy, governed: []account{stack.account(policy, nil, at("02:50"))}})
+		policy, stack, check := nightly(), checkedStack(), scheduled(c.slot, v1alpha1.ActionDetect, "")
+		check.Status, stack.Open = c.status, []*v1alpha1.DriftCheck{check}
+		RecordStacks(policy, []Stack{stack}, 0, policies.Limit{})
 		if got := meta.IsStatusConditionTrue(policy.Status.Conditions, v1alpha1.ConditionBehind); got != c.want {
 			t.Errorf("%s: behind is %t", c.name, got)
 		}

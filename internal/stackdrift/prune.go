@@ -90,9 +90,7 @@ func neededOf(record *Record, newestFirst []*v1alpha1.DriftCheck) map[string]boo
 }
 
 func marksChange(check *v1alpha1.DriftCheck) bool {
-	status := &check.Status
-	return status.Standing != nil && status.Standing.Changed ||
-		status.Remediation != nil && len(status.Remediation.Updates) > 0
+	return check.Status.Standing != nil && check.Status.Standing.Changed || Applied(check)
 }
 
 func endTime(check *v1alpha1.DriftCheck) time.Time {

@@ -23,9 +23,9 @@ func TestARecordBelongsToOneStackUID(t *testing.T) {
 		t.Error("the old record passes for the new Stack's")
 	}
 	wantRecord(t, Of(again, h.stored(), nightly), "NotChecked")
-	h.stack, h.record = again, Seed(again, h.checks, nightly)
+	h.stack, h.record = again, Seed(again, nil, nightly)
 	wantRecord(t, h.record, "NotChecked")
-	if !h.record.CheckDue || NeedsSeed(again, h.stored(), h.checks) {
+	if !h.record.CheckDue || again.IsCheckedBy(h.checks[0]) {
 		t.Errorf("the orphaned check counts for the new Stack: %+v", h.record)
 	}
 }

@@ -5,31 +5,17 @@ import (
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/pko"
 )
 
-// NeedsSeed reports whether the Stack has no record, or one that is behind its checks, as after a rollback.
+// NeedsSeed reports whether the Stack has no record, or one that is behind its own checks, as after a rollback.
 func NeedsSeed(stack *pko.Stack, stored *v1alpha1.StackDrift, checks []*v1alpha1.DriftCheck) bool {
-	return !Belongs(stored, stack) ||
-		Sequence(newest(WithoutInherited(stack, checks), reported)) > stored.Status.Standing.Sequence
-}
-
-// WithoutInherited leaves out the checks that an earlier Stack of this name left behind, when
-// it was deleted with --cascade=orphan. They are older than the Stack, and it does not own them.
-func WithoutInherited(stack *pko.Stack, checks []*v1alpha1.DriftCheck) []*v1alpha1.DriftCheck {
-	isStack := func(owner metav1.OwnerReference) bool { return owner.UID == stack.UID }
-	return slices.DeleteFunc(slices.Clone(checks), func(check *v1alpha1.DriftCheck) bool {
-		return check.CreationTimestamp.Before(&stack.CreationTimestamp) &&
-			!slices.ContainsFunc(check.OwnerReferences, isStack)
-	})
+	return !Belongs(stored, stack) || Sequence(newest(checks, reported)) > stored.Status.Standing.Sequence
 }
 
 // SeedSources names the checks that Seed needs whole. Of the others it reads only what the manager's cache keeps.
 // Only the newest check says which one lists the drift, so ask again once that is whole.
-// Give it the checks WithoutInherited.
 func SeedSources(checks []*v1alpha1.DriftCheck) []string {
 	latest := newest(checks, reported)
 	var names []string
@@ -41,10 +27,9 @@ func SeedSources(checks []*v1alpha1.DriftCheck) []string {
 	return names
 }
 
-// Seed makes a Stack's record from the standings of its checks. It keeps their fingerprint, so it makes no news.
+// Seed makes a Stack's record from the standings of its own checks. It keeps their fingerprint, so it makes no news.
 func Seed(stack *pko.Stack, checks []*v1alpha1.DriftCheck, governing *v1alpha1.DriftPolicy) *Record {
 	record := &Record{StackUID: stack.UID}
-	checks = WithoutInherited(stack, checks)
 	if latest := newest(checks, reported); latest != nil {
 		record.Standing, record.LastCheck = *latest.Status.Standing.DeepCopy(), lastCheckOf(latest)
 		record.PolicyName, record.CheckDue = latest.Status.PolicyName, newestWasDeleted(stack, checks, latest)

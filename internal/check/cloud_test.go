@@ -1,0 +1,87 @@
+package check
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"plumbline.dev/plumbline/internal/report"
+)
+
+// thing is a resource with one property. An empty value means that it does not exist.
+type thing struct {
+	path                 string
+	program, state, live string
+	// replaces says that a change of its property needs a new resource.
+	replaces   bool
+	unreadable bool
+	// stuck says that an update leaves it as it is.
+	stuck bool
+}
+
+// cloud stands in for Pulumi and a provider. Like them, it saves an update's refresh even if the update fails.
+type cloud map[string]*thing
+
+func newCloud() cloud {
+	c := cloud{
+		"db": {path: "size"}, "cache": {path: "description"}, "firewall": {path: "cidr"},
+		"disk": {path: "zone", replaces: true},
+	}
+	for _, t := range c {
+		t.program, t.state, t.live = "deployed", "deployed", "deployed"
+	}
+	return c
+}
+
+func urnOf(name string) string { return "urn:pulumi:dev::app::test:index:Thing::" + name }
+
+func (c cloud) names() []string { return slices.Sorted(maps.Keys(c)) }
+
+func (t *thing) difference(from, to string) []report.Difference {
+	return []report.Difference{{Path: t.path, Change: report.Changed, Old: from, New: to, OldDigest: from, NewDigest: to}}
+}
+
+func (c cloud) preview(_ context.Context, request report.Request) (*report.Report, error) {
+	result := &report.Report{Mode: request.Mode}
+	for _, name := range c.names() {
+		t, urn := c[name], urnOf(name)
+		if len(request.Targets) > 0 && !slices.Contains(request.Targets, urn) {
+			result.Untargeted = append(result.Untargeted, urn)
+			continue
+		}
+		result.Resources++
+		reads, from := request.Mode == report.ModeRefresh || request.Refresh, t.state
+		if reads {
+			from = t.live
+		}
+		switch {
+		case reads && t.unreadable:
+			failure := report.Failure{Reason: report.ReasonForbidden, Message: "denied"}
+			result.Unread = append(result.Unread, report.Unread{URN: urn, Failure: failure})
+		case request.Mode == report.ModeRefresh && t.state != "" && t.live == "":
+			result.Drifted = append(result.Drifted, report.Resource{URN: urn, Gone: true})
+		case request.Mode == report.ModeRefresh && t.state != "" && t.live != t.state:
+			result.Drifted = append(result.Drifted, report.Resource{URN: urn, Differences: t.difference(t.state, t.live)})
+		case request.Mode == report.ModeRefresh, from == t.program:
+		case from == "":
+			result.Steps = append(result.Steps, report.Step{URN: urn, Op: report.OpCreate})
+		case t.replaces:
+			result.Steps = append(result.Steps, report.Step{URN: urn, Op: report.OpReplace, Differences: t.difference(from, t.program)})
+		default:
+			result.Steps = append(result.Steps, report.Step{URN: urn, Op: report.OpUpdate, Differences: t.difference(from, t.program)})
+		}
+	}
+	result.Finished = len(result.Unread) == 0
+	return result, nil
+}
+
+// update refreshes the targets, and then applies the program to them if it is to.
+func (c cloud) update(targets []string, apply bool) {
+	for _, urn := range targets {
+		t := c[report.URNName(urn)]
+		if apply && !t.stuck {
+			t.live = t.program
+		}
+		t.state = t.live
+	}
+}
