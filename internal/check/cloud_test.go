@@ -51,7 +51,7 @@ func (c cloud) preview(_ context.Context, request report.Request) (*report.Repor
 		}
 		result.Resources++
 		reads, from := request.Mode == report.ModeRefresh || request.Refresh, t.state
-		if reads {
+		if reads && t.state != "" { // a refresh reads only what the state has
 			from = t.live
 		}
 		switch {
@@ -79,9 +79,11 @@ func (c cloud) preview(_ context.Context, request report.Request) (*report.Repor
 func (c cloud) update(targets []string, apply bool) {
 	for _, urn := range targets {
 		t := c[report.URNName(urn)]
-		if apply && !t.stuck {
-			t.live = t.program
+		switch {
+		case apply && !t.stuck:
+			t.state, t.live = t.program, t.program
+		case t.state != "":
+			t.state = t.live
 		}
-		t.state = t.live
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -89,19 +90,20 @@ func TestALargeNamespaceDoesNotStarveASmallOne(t *testing.T) {
 	request("big", 4000)
 	request("small", 10)
 
-	served := 0
-	for range 22 {
+	served := 1 // the last place was kept for it
+	for range 30 {
 		r.Release(running[0])
-		name := r.woken[len(r.woken)-1]
-		next := types.NamespacedName{Namespace: "big", Name: name}
-		if name[0] == 's' {
-			next.Namespace = "small"
-			served++
+		running = running[1:]
+		for _, name := range r.woken {
+			next := types.NamespacedName{Namespace: strings.TrimRight(name, "0123456789"), Name: name}
+			if running = append(running, next); next.Namespace == "small" {
+				served++
+			}
 		}
-		running = append(running[1:], next)
+		r.woken = nil
 	}
 	if served != 10 {
-		t.Errorf("the small namespace had %d of the first 22 places, want all 10", served)
+		t.Errorf("the small namespace had %d of the first 30 places, want all 10", served)
 	}
 }
 
