@@ -1,37 +1,40 @@
 # Each guard is broken by replacing text that its file has exactly once.
 # Where guards back each other up, all of them are broken together.
 
-- name: slot-names
+- name: slot-once
   caughtBy: [slot-once]
-  faults: [lose-answer, kill-leader]
+  faults: [lose-answer, kill-leader, delete-check]
   edits:
-    - file: internal/reconciler/policy_orders.go
-      old: 'at.UTC().Format("060102-1504")'
+    - file: internal/slots/orders.go
+      old: 'order.at.UTC().Format("060102-1504")'
       new: 'strconv.FormatInt(time.Now().UnixNano(), 36)'
-    - file: internal/reconciler/policy_orders.go
-      old: 'check.Spec.Scheduled == nil || check.Spec.Scheduled.PolicyName != policy.Name'
-      new: 'true'
+    - file: internal/slots/orders.go
+      old: 'served != nil && !served.Time.Before(order.at)'
+      new: 'served != nil && false'
+    - file: internal/slots/orders.go
+      old: 'case slot == nil || slot.PolicyName != policy.Name:'
+      new: 'case true:'
 
 - name: slot-bookkeeping
   caughtBy: [slot-once, settles]
   faults: [delete-check, move-clock]
   edits:
     - file: internal/reconciler/policy.go
-      old: 'recordSchedule(current, due, next)'
-      new: 'recordSchedule(current, nil, next)'
+      old: 'slots.RecordSchedule(current, due, next)'
+      new: 'slots.RecordSchedule(current, nil, next)'
 
 - name: one-update
   caughtBy: [fix-once]
   faults: [lose-answer]
   edits:
-    - file: internal/reconciler/check_update.go
-      old: 'find[pko.Update](ctx, r.live, check.Namespace, record.Name)'
+    - file: internal/reconciler/check_gather.go
+      old: 'if err != nil || event.Update != nil && event.Update.Progress() != pko.Waiting {'
       new: |-
-        find[pko.Update](ctx, r.live, check.Namespace, record.Name)
-        if update != nil && record.State == v1alpha1.UpdateRecorded {
-          record.Name += "-again"
-          err = pko.CreateUpdate(ctx, r.cached, facts.stack, check, record)
+        if again := *check.LastUpdate(c); event.Update != nil && again.State == v1alpha1.UpdateRecorded {
+          again.Name += "-again"
+          err = pko.CreateUpdate(ctx, p.cached, p.facts.Stack, c, again)
         }
+        if err != nil || event.Update != nil && event.Update.Progress() != pko.Waiting {
 
 - name: limit
   caughtBy: [fix-permitted]
@@ -41,33 +44,37 @@
       old: 'case p.BeyondLimit:'
       new: 'case false:'
 
-- name: last-look-at-limit
+- name: live-read-of-limit
   caughtBy: [fix-permitted]
   faults: [lower-limit]
   edits:
-    - file: internal/reconciler/check_update.go
-      old: 'objection, err := r.refusalUnder(ctx, r.live, facts, set)'
-      new: |-
-        objection, err := r.refusalUnder(ctx, r.live, facts, set)
-        if objection != nil && objection.Reason == v1alpha1.HoldLimitExceeded { objection = nil }
+    - file: internal/check/update.go
+      old: 'case denial != nil:'
+      new: 'case denial != nil && denial.Reason != v1alpha1.HoldLimitExceeded:'
 
-- name: last-look-at-holds
+- name: live-read-of-holds
   caughtBy: [fix-permitted]
   faults: [hold]
   edits:
-    - file: internal/reconciler/check_update.go
-      old: 'objection, err := r.refusalUnder(ctx, r.live, facts, set)'
-      new: |-
-        objection, err := r.refusalUnder(ctx, r.live, facts, set)
-        if objection != nil && objection.Reason == v1alpha1.HoldOnHold { objection = nil }
+    - file: internal/check/update.go
+      old: 'case denial != nil:'
+      new: 'case denial != nil && denial.Reason != v1alpha1.HoldOnHold:'
 
 - name: withdrawal
   caughtBy: [fix-permitted]
   faults: [hold-waiting-fix]
   edits:
-    - file: internal/reconciler/check_update.go
-      old: 'err = pko.WithdrawUpdate(ctx, r.cached, update)'
-      new: 'objection = nil'
+    - file: internal/reconciler/check_effects.go
+      old: 'return pko.WithdrawUpdate(ctx, p.cached, effect.Update)'
+      new: 'return nil'
+
+- name: approval
+  caughtBy: [fix-approved]
+  faults: [stale-approval]
+  edits:
+    - file: internal/check/plan.go
+      old: 's.Check.Spec.ApprovedPlan == plan.Digest(s.Stack.Deployment())'
+      new: 's.Check.Spec.ApprovedPlan != ""'
 
 - name: exclusions
   caughtBy: [fix-targeted]
@@ -78,64 +85,56 @@
       new: 'case false:'
 
 - name: unverified-carried
-  caughtBy: [never-called-clean]
+  caughtBy: [never-called-clean, record-true]
   faults: [fail-fix]
   edits:
-    - file: internal/reconciler/check_job.go
-      old: 'waiting := urnsOf(fix.Plan, v1alpha1.DecisionHold)'
+    - file: internal/check/run.go
+      old: 'var held []string'
       new: |-
-        waiting := urnsOf(fix.Plan, v1alpha1.DecisionHold)
-        if !facts.verifying() { j.unverified = nil }
-
-- name: unverified-finalizer
-  caughtBy: [never-called-clean]
-  faults: [fail-fix]
-  edits:
-    - file: internal/reconciler/check.go
-      old: 'r.setFinalizer(ctx, facts.check, controllerutil.AddFinalizer)'
-      new: 'error(nil)'
+        var held []string
+        if s.from != Verifying { inspection.Unverified = nil }
 
 - name: unread-is-not-clean
-  caughtBy: [never-called-clean]
+  caughtBy: [never-called-clean, record-true]
   faults: [fail-reads]
   edits:
-    - file: internal/reconciler/check_job.go
+    - file: internal/inspect/inspect.go
       old: 'if evidence.NeedsProgram(rules) {'
       new: |-
         evidence.Refresh.Unread, evidence.Refresh.Failure, evidence.Refresh.Finished = nil, nil, true
         if evidence.NeedsProgram(rules) {
 
-- name: deleted-verdict
-  caughtBy: [never-called-clean]
-  faults: [delete-check]
+- name: unread-finding-stays
+  caughtBy: [record-true]
+  faults: [fail-reads]
   edits:
-    - file: internal/reconciler/stack.go
-      old: 'standing.OfStack(stack, checks)'
-      new: 'standing.Of(checks)'
+    - file: internal/stackdrift/findings.go
+      old: 'if !seen.Read(open.URN) {'
+      new: 'if false {'
 
 - name: yield-to-deployment
   caughtBy: [yields]
   faults: [deploy]
   edits:
-    - file: internal/reconciler/check.go
-      old: 'case moved != nil:'
-      new: 'case moved != nil && facts.pin().pod != run.Label.pod:'
+    - file: internal/check/run.go
+      old: 'if blocker == nil {'
+      new: 'if blocker == nil || blocker.reason != v1alpha1.ReasonWorkspaceNotReady {'
 
 - name: yield-to-new-pod
   caughtBy: [yields]
   faults: [roll-pod]
   edits:
-    - file: internal/reconciler/check.go
-      old: 'case moved != nil:'
-      new: 'case moved != nil && moved.reason != v1alpha1.ReasonWorkspaceNotReady:'
+    - file: internal/check/run.go
+      old: 'if blocker == nil {'
+      new: 'if blocker == nil || blocker.reason == v1alpha1.ReasonWorkspaceNotReady {'
 
 - name: release-place
   caughtBy: [no-leak, settles]
   faults: [delete-check]
   edits:
     - file: internal/pool/pool.go
-      old: 'if held.released {'
-      new: 'if false {'
+      old: 'if granted.cancelled {'
+      new: 'if granted.cancelled { return'
 
 - name: preview-only
   caughtBy: [state-untouched]
