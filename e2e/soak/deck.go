@@ -50,9 +50,10 @@ var faults = []fault{
 	{"lag-cache", 3, (*soak).lagCache, false},
 	{"cut-exec", 5, (*soak).cutExec, false},
 	{"move-clock", 4, (*soak).jumpClock, false},
-	{"stale-condition", 6, (*soak).writeStaleCondition, false},
+	{"stale-condition", 5, (*soak).writeStaleCondition, false},
 	{"delete-policy", 2, (*soak).deletePolicy, false},
-	{"delete-check", 6, (*soak).deleteCheck, false},
+	{"delete-check", 5, (*soak).deleteCheck, false},
+	{"delete-stackdrift", 1, (*soak).deleteStackDrift, false},
 	{"roll-pod", 3, (*soak).rollPod, false},
 	{"deploy", 3, (*soak).deploy, false},
 	{"cut-hung-exec", 1, (*soak).cutHungExec, false},
@@ -63,6 +64,7 @@ var faults = []fault{
 	{"hold", 3, (*soak).hold, false},
 	{"hold-waiting-fix", 1, (*soak).holdWaitingFix, false},
 	{"lower-limit", 1, (*soak).lowerLimit, false},
+	{"stale-approval", 1, (*soak).approveStalePlan, false},
 }
 
 // card is one fault, with the seed of its own choices.

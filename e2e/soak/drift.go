@@ -1,16 +1,17 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
+	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
-	"plumbline.dev/plumbline/e2e/sandbox/operator"
-	"plumbline.dev/plumbline/e2e/testprovider/cloud"
 )
 
 // drift is one change that the soak made behind Pulumi's back.
@@ -20,7 +21,10 @@ type drift struct {
 	value string
 	// It was in place by the revision since, and gone by until, which is 0 before that is noticed.
 	since, until int64
-	reported     bool
+	// reported says that a check has listed it, and recorded that the StackDrift must list it from then on.
+	reported, recorded bool
+	// adopting says that an adoption's Update of its resource has started.
+	adopting bool
 }
 
 func (d *drift) String() string {
@@ -34,20 +38,29 @@ func (d *drift) isAmong(findings []v1alpha1.Finding) bool {
 // liveDrifts asks the cloud which drifts are still there.
 func (r *stackRecord) liveDrifts() (live []*drift) {
 	for _, d := range r.drifts {
-		if d.until != 0 {
-			continue
-		}
-		properties, err := r.cloud.Load(d.id)
-		if d.value == "" && errors.Is(err, fs.ErrNotExist) || properties[driftedProperty] == d.value {
+		if d.until == 0 && r.isLive(d) {
 			live = append(live, d)
 		}
 	}
 	return live
 }
 
-// mustHeal reports whether Plumbline is to undo the drift, once the faults have stopped.
-func (r *stackRecord) mustHeal(d *drift) bool {
-	return slices.Contains(fixingStacks[:usualLimit], r.name) && d.resource != excluded
+func (r *stackRecord) isLive(d *drift) bool {
+	if d.value == "" {
+		_, err := r.cloud.ID(d.resource)
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	if d.adopting {
+		state, _ := os.ReadFile(r.stateFile) // watchFiles fails the run if it is missing
+		return !bytes.Contains(state, []byte(d.value))
+	}
+	live, _ := r.cloud.Load(d.id) // a replacement has removed it
+	return strings.Contains(fmt.Sprint(live), d.value)
+}
+
+// mustEnd reports whether Plumbline is to fix or adopt the drift, once the faults have stopped.
+func (r *stackRecord) mustEnd(d *drift) bool {
+	return d.resource == adopted || slices.Contains(fixingStacks[:usualLimit], r.name) && d.resource != excluded
 }
 
 // keepBusy introduces drift, and moves on to the next slot whenever the pool runs dry.
@@ -60,18 +73,24 @@ func (s *soak) keepBusy(done <-chan struct{}) {
 		default:
 		}
 		stack := s.ledger.stacks[pick(random, allStacks)]
-		resource := pick(random, []string{"net", "net", "net", "db", "db", "db", excluded})
-		// A creation that is killed half way needs a person, so only what nothing fixes is deleted.
-		deletes := stack.policy == watching && random.IntN(4) == 0
+		resources := []string{"net", "net", "net", "db", "db", "db", excluded}
+		switch {
+		case stack.name == renewingStack:
+			resources = []string{"net", "db", excluded, recreated, recreated, replaced}
+		case stack.policy == watching:
+			resources = append(resources, adopted)
+		}
+		resource := pick(random, resources)
+		deletes := resource == recreated || stack.policy == watching && resource != adopted && random.IntN(4) == 0
 		var idle bool
 		s.ledger.locked(func() {
 			s.meddle(stack, resource, deletes)
-			idle = len(s.ledger.findChecks(func(c *checkRecord) bool { return !c.Ended() && c.Status.WaitingSince == nil })) <= 1
+			idle = len(s.ledger.findChecks(func(c *checkRecord) bool { return c.underway() && c.Status.WaitingSince == nil })) <= 1
 		})
 		if idle {
 			s.moveClock(0)
 		}
-		s.retryDeployments()
+		s.tend()
 	}
 }
 
@@ -79,8 +98,8 @@ func (s *soak) keepBusy(done <-chan struct{}) {
 func (s *soak) meddle(stack *stackRecord, resource string, deletes bool) {
 	undone := false
 	for _, d := range stack.liveDrifts() {
-		if d.reported && !stack.mustHeal(d) {
-			s.must(stack.cloud.Store(d.id, cloud.Properties{driftedProperty: declaredValue}))
+		if d.reported && !stack.mustEnd(d) {
+			s.must(stack.cloud.Store(d.id, properties(d.resource, declaredValue)))
 			s.ledger.note("undid, in %s, %s", stack.name, d)
 			undone = true
 		}
@@ -109,24 +128,12 @@ func (s *soak) introduce(stack *stackRecord, resource string, deletes bool) {
 		s.must(stack.cloud.Remove(id))
 	} else {
 		d.value = "drift-" + unique()
-		s.must(stack.cloud.Store(id, cloud.Properties{driftedProperty: d.value}))
+		s.must(stack.cloud.Store(id, properties(resource, d.value)))
 	}
 	d.since = s.revision()
 	stack.drifts = append(stack.drifts, d)
 	s.ledger.work[driftsMade]++
 	s.ledger.note("introduced, in %s, %s", stack.name, d)
-}
-
-// retryDeployments spares the soak PKO's minutes of backing off after a deployment that a fault has failed.
-func (s *soak) retryDeployments() {
-	for name, record := range s.ledger.stacks {
-		var stack *operator.Stack
-		s.ledger.locked(func() { stack = record.stack })
-		last := stack.Status.LastUpdate
-		if last.State == "failed" && stack.Status.CurrentUpdate == nil && last.ReconcileRequest == stack.Annotations[operator.ReconcileRequestAnnotation] {
-			s.requestDeployment(name)
-		}
-	}
 }
 
 func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }

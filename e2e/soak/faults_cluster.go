@@ -57,7 +57,9 @@ func (s *soak) loseAnswer(random *rand.Rand) landing {
 func (s *soak) lagCache(random *rand.Rand) landing {
 	running := s.awaitRun(allStacks...)
 	lag := time.Second + upTo(random, 3*time.Second)
-	resource := pick(random, []string{"driftchecks", "driftchecks", "stacks", "stacks", "updates", "pods", "namespaces", "driftpolicies"})
+	resource := pick(random, []string{
+		"driftchecks", "driftchecks", "stackdrifts", "stackdrifts", "stacks", "stacks", "updates", "pods", "namespaces", "driftpolicies",
+	})
 	s.ledger.log.Printf("%s lag by %s", resource, lag)
 	s.traffic.lagging.Store(resource, time.Now().Add(lag))
 	s.pause(lag)
@@ -92,12 +94,14 @@ func (s *soak) writeStaleCondition(random *rand.Rand) landing {
 			return err
 		}
 		old := metav1.Condition{
-			Type: v1alpha1.ConditionDriftDetected, Status: metav1.ConditionFalse, Reason: v1alpha1.ReasonNoChanges, Message: stale, LastTransitionTime: metav1.Now(),
+			Type: v1alpha1.ConditionDriftDetected, Status: metav1.ConditionFalse, Reason: v1alpha1.ReasonNoChanges,
+			Message: stale, LastTransitionTime: metav1.Now(),
 		}
 		if condition(stack).Status == metav1.ConditionFalse {
 			old.Status, old.Reason = metav1.ConditionTrue, v1alpha1.ReasonChanges
 		}
-		stack.Status.Conditions = append(slices.DeleteFunc(stack.Status.Conditions, func(c metav1.Condition) bool { return c.Type == old.Type }), old)
+		others := slices.DeleteFunc(stack.Status.Conditions, func(c metav1.Condition) bool { return c.Type == old.Type })
+		stack.Status.Conditions = append(others, old)
 		// Under a lock, so that the rest of the stand-in's own status is not set back too.
 		return s.box.Client.Status().Update(s.ctx, stack, client.FieldOwner("pulumi-kubernetes-operator/stack-status"))
 	})
@@ -142,4 +146,12 @@ func (s *soak) deleteCheck(random *rand.Rand) landing {
 	}
 	s.delete(&v1alpha1.DriftCheck{ObjectMeta: named(victim.Name)})
 	return struck(!victim.Ended())
+}
+
+// deleteStackDrift leaves the manager to seed it again, from whichever checks are left.
+func (s *soak) deleteStackDrift(random *rand.Rand) landing {
+	stack := pick(random, allStacks)
+	running := s.awaitRun(stack)
+	s.delete(&v1alpha1.StackDrift{ObjectMeta: named(stack)})
+	return struck(running)
 }

@@ -80,7 +80,8 @@ func (s *soak) holdWaitingFix(*rand.Rand) landing {
 // rollPodInFix kills an Update at any point of its run.
 func (s *soak) rollPodInFix(random *rand.Rand) landing {
 	var update *operator.Update
-	if !s.await(aimingTime, func() bool { update = s.ledger.findFix(progressing); return update != nil }) {
+	killable := func(u *operator.Update) bool { return progressing(u) && u.Spec.WorkspaceName != renewingStack }
+	if !s.await(aimingTime, func() bool { update = s.ledger.findFix(killable); return update != nil }) {
 		return missed
 	}
 	s.pause(upTo(random, 1500*time.Millisecond))
@@ -98,14 +99,15 @@ func (s *soak) failFix(random *rand.Rand) landing {
 		return missed
 	}
 	stack := s.ledger.stacks[write.check.Spec.StackRef.Name]
-	defer s.misbehave(stack, cloud.Everything, cloud.Behaviour{UpdateError: "status 500: Internal Server Error"})()
+	const failure = "status 500: Internal Server Error"
+	defer s.misbehave(stack, cloud.Everything, cloud.Behaviour{CreateError: failure, UpdateError: failure})()
 	write.pass()
 	var fix *checkRecord
 	var applied bool
 	if !s.await(2*aimingTime, func() bool {
 		fix = s.ledger.checks[write.check.UID]
 		applied = fix != nil && fix.applied > 0
-		return fix == nil || fix.Ended()
+		return fix == nil || !fix.underway()
 	}) || !applied {
 		return missed
 	}
@@ -113,6 +115,31 @@ func (s *soak) failFix(random *rand.Rand) landing {
 		s.ledger.locked(func() { fix.doomed = true })
 		s.delete(&v1alpha1.DriftCheck{ObjectMeta: named(write.check.Name)})
 	}
-	s.awaitVerdict(stack, s.checkNow(stack.name))
+	s.awaitVerdict(stack, s.checkNow(stack.name, v1alpha1.ActionDetect))
+	return midWork
+}
+
+// approveStalePlan approves a replacement after the drift that its plan shows has changed.
+func (s *soak) approveStalePlan(*rand.Rand) landing {
+	s.approvals.Lock()
+	defer s.approvals.Unlock()
+	stack := s.ledger.stacks[renewingStack]
+	var check *v1alpha1.DriftCheck
+	if !s.await(2*aimingTime, func() bool {
+		s.introduce(stack, replaced, false)
+		for _, d := range stack.liveDrifts() {
+			shows := func(c *checkRecord) bool {
+				return c.AwaitsApproval() && slices.Contains(heldValues(c.DriftCheck), d.value)
+			}
+			if waiting := s.ledger.findChecks(shows); d.resource == replaced && len(waiting) > 0 {
+				check = waiting[0].DriftCheck
+				s.must(stack.cloud.Store(d.id, properties(replaced, declaredValue)))
+				s.introduce(stack, replaced, false)
+			}
+		}
+		return check != nil
+	}) || !s.approve(check) {
+		return missed
+	}
 	return midWork
 }

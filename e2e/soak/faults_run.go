@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/e2e/sandbox/operator"
 	"plumbline.dev/plumbline/e2e/testprovider/cloud"
 )
@@ -21,10 +22,10 @@ func (s *soak) misbehave(stack *stackRecord, resource string, behaviour cloud.Be
 func (s *soak) awaitHeldRead(stack *stackRecord, before int) bool {
 	var open []*checkRecord
 	s.ledger.locked(func() {
-		open = s.ledger.findChecks(func(c *checkRecord) bool { return c.stack() == stack.name && !c.Ended() && !c.running() })
+		open = s.ledger.findChecks(func(c *checkRecord) bool { return c.stack() == stack.name && c.underway() && !c.running() })
 	})
 	if len(open) == 0 {
-		s.checkNow(stack.name)
+		s.checkNow(stack.name, v1alpha1.ActionDetect)
 	}
 	return s.await(aimingTime, func() bool { return s.heldReads(stack) > before })
 }
@@ -37,7 +38,7 @@ func (s *soak) heldReads(stack *stackRecord) int {
 
 // moveMidRun holds a run up in the provider, for as long as it takes the Stack or its pod to move.
 func (s *soak) moveMidRun(random *rand.Rand, move func(stack string)) landing {
-	stack := s.ledger.stacks[pick(random, allStacks)]
+	stack := s.ledger.stacks[pick(random, rollingStacks)]
 	defer s.claim(stack.name)()
 	before := s.heldReads(stack)
 	defer s.misbehave(stack, "release", cloud.Behaviour{ReadBlocks: true})()
@@ -108,7 +109,7 @@ func (s *soak) failReads(random *rand.Rand) landing {
 	defer s.claim(stack.name)()
 	s.ledger.locked(func() { s.meddle(stack, "net", false); s.introduce(stack, "net", false) })
 	defer s.misbehave(stack, "net", cloud.Behaviour{ReadError: "status 503: Service Unavailable"})()
-	return struck(s.awaitVerdict(stack, s.checkNow(stack.name)))
+	return struck(s.awaitVerdict(stack, s.checkNow(stack.name, v1alpha1.ActionDetect)))
 }
 
 // awaitVerdict reports whether the check reported in time.

@@ -8,15 +8,16 @@ import (
 	"strings"
 	"time"
 
+	"plumbline.dev/plumbline/e2e/sandbox"
 	"plumbline.dev/plumbline/e2e/testprovider/cloud"
 )
 
-func (s *soak) backend(elem ...string) string {
-	return filepath.Join(s.box.Operator.StateDir, namespace, ".pulumi", filepath.Join(elem...))
+func backend(box *sandbox.Sandbox) string {
+	return filepath.Join(box.Operator.StateDir, namespace, ".pulumi")
 }
 
 func (s *soak) locks(stack string) []string {
-	files, _ := filepath.Glob(s.backend("locks", "*", stack, "dev", "*.json")) // the pattern is well formed
+	files, _ := filepath.Glob(filepath.Join(backend(s.box), "locks", "*", stack, "dev", "*.json")) // the pattern is well formed
 	return files
 }
 
@@ -27,7 +28,7 @@ func (s *soak) watchFiles() {
 	for s.pause(100 * time.Millisecond) {
 		for _, stack := range s.ledger.stacks {
 			locks := s.locks(stack.name)
-			for i, file := range append(locks, s.backend("stacks", stack.name, "dev.json"), filepath.Join(string(stack.cloud), string(cloud.Calls))) {
+			for i, file := range append(locks, stack.stateFile, filepath.Join(string(stack.cloud), string(cloud.Calls))) {
 				info, err := os.Stat(file)
 				if i >= len(locks) {
 					s.must(err)
@@ -69,7 +70,8 @@ func processesOf(stack *stackRecord) (pids []int) {
 		if err != nil {
 			continue
 		}
-		if environment, _ := os.ReadFile("/proc/" + entry.Name() + "/environ"); strings.Contains(string(environment), stack.cloud.Env()+"\x00") {
+		environment, _ := os.ReadFile("/proc/" + entry.Name() + "/environ")
+		if strings.Contains(string(environment), stack.cloud.Env()+"\x00") {
 			pids = append(pids, pid)
 		}
 	}

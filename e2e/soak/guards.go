@@ -51,7 +51,8 @@ func (g guard) brokenFiles(checkout tools.Checkout) (map[string]string, error) {
 			files[path] = string(content)
 		}
 		if count := strings.Count(files[path], edit.Old); count != 1 {
-			return nil, fmt.Errorf("%s has %q %d times, not once: update the guard %s in e2e/soak/testdata/guards.yaml", edit.File, edit.Old, count, g.Name)
+			return nil, fmt.Errorf("%s has %q %d times, not once: update the guard %s in e2e/soak/testdata/guards.yaml",
+				edit.File, edit.Old, count, g.Name)
 		}
 		files[path] = strings.Replace(files[path], edit.Old, edit.New, 1)
 	}

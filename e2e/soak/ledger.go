@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/e2e/sandbox"
 	"plumbline.dev/plumbline/e2e/sandbox/controlplane"
 	"plumbline.dev/plumbline/e2e/sandbox/operator"
 	"plumbline.dev/plumbline/e2e/testprovider/cloud"
@@ -26,11 +27,13 @@ type invariant string
 
 const (
 	neverCalledClean invariant = "never-called-clean"
+	recordTrue       invariant = "record-true"
 	settles          invariant = "settles"
 	yields           invariant = "yields"
 	slotOnce         invariant = "slot-once"
 	fixOnce          invariant = "fix-once"
 	fixPermitted     invariant = "fix-permitted"
+	fixApproved      invariant = "fix-approved"
 	fixTargeted      invariant = "fix-targeted"
 	stateUntouched   invariant = "state-untouched"
 	noLeak           invariant = "no-leak"
@@ -78,6 +81,11 @@ const (
 	fixesStarted = "fixes started"
 	fixesHealed  = "fixes verified"
 	fixesStopped = "fixes stopped after their plan was recorded"
+	creations    = "fixes started that create"
+	replacements = "fixes started that replace"
+	adoptions    = "adoptions started"
+	approvals    = "plans approved"
+	recordsSeen  = "writes of a StackDrift held against known drift"
 	driftsMade   = "drifts introduced"
 	driftsSeen   = "drifts reported"
 	driftsJudged = "verdicts held against a drift that outlasted the run"
@@ -86,7 +94,7 @@ const (
 	locksBroken  = "locks of killed Updates removed"
 )
 
-func newLedger(dir string, timeline *log.Logger, fail func(error)) *ledger {
+func newLedger(box *sandbox.Sandbox, timeline *log.Logger, fail func(error)) *ledger {
 	l := &ledger{
 		log: timeline, fail: fail, namespace: theNamespace(),
 		policies: map[string]*v1alpha1.DriftPolicy{}, stacks: map[string]*stackRecord{},
@@ -94,7 +102,11 @@ func newLedger(dir string, timeline *log.Logger, fail func(error)) *ledger {
 		work: map[string]int{}, landed: map[string]int{}, aimed: map[string]int{},
 	}
 	for _, name := range allStacks {
-		l.stacks[name] = &stackRecord{name: name, policy: watching, cloud: cloud.Cloud(filepath.Join(dir, "clouds", name)), updates: map[types.UID]*operator.Update{}}
+		l.stacks[name] = &stackRecord{
+			name: name, policy: watching, updates: map[types.UID]*operator.Update{},
+			cloud:     cloud.Cloud(filepath.Join(box.Dir, "clouds", name)),
+			stateFile: filepath.Join(backend(box), "stacks", name, "dev.json"),
+		}
 	}
 	for _, name := range fixingStacks {
 		l.stacks[name].policy = fixing
@@ -118,7 +130,8 @@ func (l *ledger) note(format string, args ...any) {
 	l.log.Printf("r%d %s", l.revision, fmt.Sprintf(format, args...))
 }
 
-var followed = regexp.MustCompile(`/(driftchecks|driftpolicies|stacks|updates|pods)/` + namespace + `/|/namespaces/` + namespace + `$`)
+var followed = regexp.MustCompile(
+	`/(driftchecks|driftpolicies|stackdrifts|stacks|updates|pods)/` + namespace + `/|/namespaces/` + namespace + `$`)
 
 // decoder gives nil for an object that the ledger does not follow.
 func decoder(scheme *runtime.Scheme) func(controlplane.Change) (runtime.Object, error) {
@@ -152,6 +165,8 @@ func (l *ledger) enter(revision int64, object runtime.Object, deleted bool) {
 		l.enterUpdate(object, deleted)
 	case *v1alpha1.DriftCheck:
 		l.enterCheck(object, deleted)
+	case *v1alpha1.StackDrift:
+		l.enterStackDrift(object, deleted)
 	}
 	l.dropLapsedObjections()
 }
@@ -161,8 +176,10 @@ func (l *ledger) enoughHappened(cards []card) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	var short []string
+	rare := 1 + len(cards)/250
 	for what, least := range map[string]int{
 		checksRead: len(cards) / faultsPerCheck, driftsSeen: len(cards) / 10, driftsJudged: len(cards) / 10, fixesHealed: len(cards) / 25,
+		recordsSeen: len(cards) / 10, creations: rare, replacements: rare, adoptions: rare,
 	} {
 		if l.work[what] < least {
 			short = append(short, fmt.Sprintf("%d %s, of %d needed", l.work[what], what, least))

@@ -11,6 +11,7 @@ import (
 // checkRecord follows one DriftCheck.
 type checkRecord struct {
 	*v1alpha1.DriftCheck
+	created int64
 	// since is the revision of its latest status. A run starts after the status that announces it.
 	since int64
 	// planned is what since was for the run that planned its fix.
@@ -21,8 +22,11 @@ type checkRecord struct {
 	objections []string
 	// applied counts its Updates that started.
 	applied int
-	// doomed says that the soak deleted it, and unrecorded that its slot was still due then.
-	doomed, unrecorded bool
+	// approvals counts the plans that were approved, and approved has the live values that they showed.
+	approvals int
+	approved  []string
+	// doomed says that the soak has deleted it, and gone that it has left etcd.
+	doomed, gone bool
 }
 
 type slot struct {
@@ -45,6 +49,32 @@ func (c *checkRecord) running() bool {
 
 func (c *checkRecord) fixing() bool {
 	return c.Status.Phase == v1alpha1.PhaseRemediating || c.Status.Phase == v1alpha1.PhaseVerifying
+}
+
+func (c *checkRecord) adopts() bool { return c.Spec.Action == v1alpha1.ActionAdopt }
+
+// underway is true of a check that has not ended, and does not wait for a person.
+func (c *checkRecord) underway() bool { return !c.Ended() && !c.AwaitsApproval() }
+
+// heldValues lists the live values that the check's plan would overwrite, once it is approved.
+func heldValues(check *v1alpha1.DriftCheck) (values []string) {
+	for _, step := range steps(check, v1alpha1.DecisionHold) {
+		for _, change := range step.Changes {
+			values = append(values, change.From)
+		}
+	}
+	return values
+}
+
+func steps(check *v1alpha1.DriftCheck, decision v1alpha1.Decision) []v1alpha1.PlanStep {
+	if check.Status.Remediation == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(check.Status.Remediation.Plan), func(s v1alpha1.PlanStep) bool { return s.Decision != decision })
+}
+
+func isVerified(check *v1alpha1.DriftCheck, resource string) bool {
+	return slices.ContainsFunc(steps(check, v1alpha1.DecisionVerified), func(s v1alpha1.PlanStep) bool { return resourceOf(s.URN) == resource })
 }
 
 func recordsUpdate(check *v1alpha1.DriftCheck) bool {
@@ -72,17 +102,23 @@ func (l *ledger) findChecks(match func(*checkRecord) bool) (found []*checkRecord
 func (l *ledger) enterCheck(check *v1alpha1.DriftCheck, deleted bool) {
 	record := l.checks[check.UID]
 	if record == nil {
-		record = &checkRecord{DriftCheck: &v1alpha1.DriftCheck{}}
+		record = &checkRecord{DriftCheck: &v1alpha1.DriftCheck{}, created: l.revision}
 		l.checks[check.UID] = record
 		l.note("check %s created to %s", check.Name, check.Spec.Action)
 	}
 	if deleted {
 		l.note("check %s deleted", check.Name)
-		record.unrecorded = record.doomed && l.slotIsDue(check.Spec.Scheduled)
+		record.gone = true
 		delete(l.checks, check.UID)
 		return
 	}
 	before, status := record.DriftCheck, &check.Status
+	if check.Spec.ApprovedPlan != before.Spec.ApprovedPlan {
+		l.note("check %s approved to overwrite %v", check.Name, heldValues(check))
+		l.work[approvals]++
+		record.approvals++
+		record.approved = append(record.approved, heldValues(check)...)
+	}
 	if record.DriftCheck = check; reflect.DeepEqual(&before.Status, status) {
 		return
 	}
@@ -94,11 +130,11 @@ func (l *ledger) enterCheck(check *v1alpha1.DriftCheck, deleted bool) {
 		l.judgeSlot(record)
 	}
 	if !reflect.DeepEqual(before.Status.Standing, status.Standing) {
-		l.judgeVerdict(record, before.Status.Phase == v1alpha1.PhaseVerifying)
+		l.judgeVerdict(record, before)
 	}
 	switch {
 	case recordsUpdate(check) && !recordsUpdate(before):
-		record.planned, record.objections = record.since, l.objections(record.stack())
+		record.planned, record.objections = record.since, l.objections(record)
 	case lastUpdateState(check) == v1alpha1.UpdateWithdrawn && lastUpdateState(before) != v1alpha1.UpdateWithdrawn:
 		l.work[fixesStopped]++
 	case before.Status.Phase == v1alpha1.PhaseRunning && status.Phase == v1alpha1.PhasePending:
@@ -107,29 +143,21 @@ func (l *ledger) enterCheck(check *v1alpha1.DriftCheck, deleted bool) {
 	record.since, record.spoiled = l.revision, false
 }
 
-func (l *ledger) slotIsDue(scheduled *v1alpha1.Scheduled) bool {
-	if scheduled == nil || l.policies[scheduled.PolicyName] == nil {
-		return false
-	}
-	last := l.policies[scheduled.PolicyName].Status.LastScheduleTime
-	return last == nil || last.Before(&scheduled.Time)
-}
-
-// judgeSlot allows a second run only where someone deleted the first before the
-// policy had recorded the slot, since nothing is left then to say that it ran.
+// judgeSlot allows a second run only where both records of the first were deleted: its check and the StackDrift.
 func (l *ledger) judgeSlot(record *checkRecord) {
 	scheduled := record.Spec.Scheduled
 	if scheduled == nil || !isSlot(scheduled.Time.Time) {
 		return
 	}
 	key := slot{record.stack(), scheduled.Time.Unix()}
-	if first := l.slots[key]; first != nil && !first.unrecorded {
+	if first := l.slots[key]; first != nil && (!first.gone || l.stacks[key.stack].recordDeleted < first.created) {
 		l.violate(slotOnce, "%s runs the slot that %s has run", record.Name, first.Name)
 	}
 	l.slots[key] = record
 }
 
-func (l *ledger) judgeVerdict(record *checkRecord, verification bool) {
+func (l *ledger) judgeVerdict(record *checkRecord, before *v1alpha1.DriftCheck) {
+	verification := before.Status.Phase == v1alpha1.PhaseVerifying
 	stack, status := l.stacks[record.stack()], &record.Status
 	said := *status.Standing
 	stack.verdicts = append(stack.verdicts, verdict{l.revision, record.Name, said})
@@ -152,9 +180,8 @@ func (l *ledger) judgeVerdict(record *checkRecord, verification bool) {
 		l.work[driftsJudged]++
 	}
 	for _, d := range throughout {
-		if status.Remediation != nil && slices.ContainsFunc(status.Remediation.Plan, func(step v1alpha1.PlanStep) bool {
-			return step.Decision == v1alpha1.DecisionVerified && resourceOf(step.URN) == d.resource
-		}) {
+		d.recorded = d.recorded || !verification && d.isAmong(status.Findings) && stack.recordDeleted < record.since
+		if isVerified(record.DriftCheck, d.resource) && !isVerified(before, d.resource) {
 			l.violate(neverCalledClean, "%s calls its fix verified, in spite of %s", record.Name, d)
 		}
 	}

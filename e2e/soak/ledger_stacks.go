@@ -16,14 +16,19 @@ import (
 	"plumbline.dev/plumbline/e2e/testprovider/cloud"
 )
 
-// stackRecord follows one Stack. Its name, policy and cloud never change.
+// stackRecord follows one Stack. Its name, policy, cloud and state file never change.
 type stackRecord struct {
 	name, policy string
 	cloud        cloud.Cloud
+	stateFile    string
 
-	stack    *operator.Stack
-	drifts   []*drift
-	verdicts []verdict
+	stack *operator.Stack
+	// record is the StackDrift, or nil while there is none.
+	record *v1alpha1.StackDrift
+	// recordDeleted is the revision at which that was last deleted.
+	recordDeleted int64
+	drifts        []*drift
+	verdicts      []verdict
 	// updates are all that there have been, PKO's too.
 	updates map[types.UID]*operator.Update
 	// published is the revision of the newest verdict that the Stack's annotations have named.
@@ -53,7 +58,8 @@ func (l *ledger) enterPod(pod *corev1.Pod, deleted bool) {
 func (l *ledger) moved(stack *stackRecord) {
 	stack.moves++
 	for _, check := range l.checks {
-		if check.stack() == stack.name && check.running() && !check.spoiled && stack.blockedSince != 0 && check.since > stack.blockedSince {
+		blocked := stack.blockedSince != 0 && check.since > stack.blockedSince
+		if check.stack() == stack.name && check.running() && !check.spoiled && blocked {
 			check.spoiled = true
 			l.work[runsSpoiled]++
 		}
@@ -68,6 +74,9 @@ func (l *ledger) enterStack(stack *operator.Stack) {
 	}
 	if before.Status.CurrentUpdate == nil && stack.Status.CurrentUpdate != nil {
 		l.moved(record)
+	}
+	if request := stack.Annotations[operator.ReconcileRequestAnnotation]; request != "" && !strings.HasPrefix(request, ownRequest) {
+		l.violate(fixTargeted, "PKO was asked for a deployment of the whole Stack %s, with the request %s", stack.Name, request)
 	}
 
 	name, at := stack.Annotations[v1alpha1.AnnotationLastCheckName], stack.Annotations[v1alpha1.AnnotationLastCheckTime]
@@ -90,7 +99,8 @@ func (l *ledger) enterStack(stack *operator.Stack) {
 		return v.revision >= record.published && v.standing.Result == v1alpha1.ResultInSync
 	})
 	if is.Status == metav1.ConditionFalse && was.Status != is.Status && !justified && !writtenByPKO(stack) {
-		l.violate(neverCalledClean, "the Stack %s is marked clean, though no check has found it so since the verdict at revision %d", stack.Name, record.published)
+		l.violate(neverCalledClean, "the Stack %s is marked clean, though no check has found it so since the verdict at revision %d",
+			stack.Name, record.published)
 	}
 }
 

@@ -36,7 +36,7 @@ func main() {
 	pflag.IntVar(&o.faults, "faults", 500, "How many faults must land.")
 	pflag.StringSliceVar(&o.only, "only", nil, "Use these kinds of fault alone.")
 	pflag.DurationVar(&o.patience, "patience", 3*time.Minute, "How long to wait for what must happen in the end.")
-	broken := pflag.StringSlice("break", nil, "Break these guards of testdata/guards.yaml, or all, one at a time, and fail unless each is caught.")
+	broken := pflag.StringSlice("break", nil, "Break each of these guards of testdata/guards.yaml, or all, and fail unless it is caught.")
 	pflag.Parse()
 	log.SetFlags(log.Ltime)
 

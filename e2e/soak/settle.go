@@ -27,7 +27,7 @@ func (s *soak) settle() atRest {
 		var wrong *violation
 		// A round is over when nothing has been open for a while. What is still wrong then gets another.
 		for quiet := time.Now(); time.Since(quiet) < 4*time.Second && s.pause(250*time.Millisecond); {
-			s.retryDeployments()
+			s.tend()
 			s.catchUp()
 			var open *violation
 			s.ledger.locked(func() { open, wrong = s.ledger.stillOpen(), s.ledger.untrue(since, slot) })
@@ -74,12 +74,15 @@ func (l *ledger) untrue(since int64, slot time.Time) *violation {
 			if !d.reported {
 				return violated(settles, "no check of %s has reported %s", name, d)
 			}
-			if stack.mustHeal(d) {
-				return violated(settles, "no check of %s has fixed %s", name, d)
+			if stack.mustEnd(d) {
+				return violated(settles, "no check of %s has fixed or adopted %s", name, d)
 			}
 		}
 		if said := condition(stack.stack); said.Status != truth {
 			return violated(settles, "the Stack %s has DriftDetected=%s (%s), and the truth is %s", name, said.Status, said.Message, truth)
+		}
+		if wrong := stack.recordAtRest(); wrong != "" {
+			return violated(recordTrue, "the StackDrift %s %s", name, wrong)
 		}
 	}
 	if kept := l.findChecks(func(c *checkRecord) bool { return c.DeletionTimestamp != nil }); len(kept) > 0 {

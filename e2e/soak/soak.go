@@ -33,6 +33,7 @@ type soak struct {
 	timeline *os.File
 
 	clock      sync.Mutex
+	approvals  sync.Mutex
 	claims     sync.Map // from a name to its *sync.Mutex
 	background sync.WaitGroup
 }
@@ -44,11 +45,12 @@ func newSoak(ctx context.Context, o options) (*soak, error) {
 	if s.timeline, err = os.Create(filepath.Join(o.programs, "timeline.log")); err != nil {
 		return nil, err
 	}
-	s.box, err = sandbox.Start(ctx, sandbox.Options{Install: sandbox.Kustomize("config/default"), PluginDirs: []string{filepath.Join(o.programs, "plugins")}})
+	plugins := []string{filepath.Join(o.programs, "plugins")}
+	s.box, err = sandbox.Start(ctx, sandbox.Options{Install: sandbox.Kustomize("config/default"), PluginDirs: plugins})
 	if err != nil {
 		return nil, errors.Join(err, s.timeline.Close())
 	}
-	s.ledger = newLedger(s.box.Dir, log.New(s.timeline, "", log.Ltime|log.Lmicroseconds), s.fail)
+	s.ledger = newLedger(s.box, log.New(s.timeline, "", log.Ltime|log.Lmicroseconds), s.fail)
 	return s, nil
 }
 

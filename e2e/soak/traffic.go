@@ -174,7 +174,8 @@ func (t *traffic) serveWrite(r *replica, proxy http.Handler, w http.ResponseWrit
 	answer := httptest.NewRecorder()
 	proxy.ServeHTTP(answer, request)
 	var lease coordinationv1.Lease
-	if _, _, err := scheme.Codecs.UniversalDeserializer().Decode(body, nil, &lease); err == nil && answer.Code < 300 && lease.Spec.HolderIdentity != nil {
+	_, _, err = scheme.Codecs.UniversalDeserializer().Decode(body, nil, &lease)
+	if err == nil && answer.Code < 300 && lease.Spec.HolderIdentity != nil {
 		t.leader.Store(&term{r, *lease.Spec.HolderIdentity})
 	}
 	w.Header().Set("Content-Type", answer.Header().Get("Content-Type"))
@@ -193,7 +194,7 @@ func classify(request *http.Request, body []byte, check *v1alpha1.DriftCheck) mo
 		return ""
 	case request.Method == http.MethodPost && slot != nil && isSlot(slot.Time.Time):
 		return slotCreated
-	case recordsUpdate(check):
+	case recordsUpdate(check) && check.Spec.Action == v1alpha1.ActionRemediate:
 		return updateRecorded
 	}
 	return map[v1alpha1.Phase]moment{

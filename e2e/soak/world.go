@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -25,10 +26,20 @@ const (
 	usualLimit = 3
 	period     = 5 * time.Minute
 
-	// Drift goes into this property of the resources net, db and excluded.
-	driftedProperty, declaredValue = "size", "declared"
-	// excluded is the resource that no fix may touch.
-	excluded = "tuned"
+	// declaredValue is what the program gives each property.
+	declaredValue = "declared"
+
+	// The resources net and db drift in a way that an update undoes. Each of these drifts in its own way.
+	excluded  = "tuned"  // like those, but no fix may touch it
+	recreated = "disk"   // it is deleted
+	replaced  = "volume" // undoing its drift replaces it, which needs approval
+	adopted   = "rules"  // it gains a list item, which no fix would remove and an adoption keeps
+
+	// renewingStack is where fixes create and replace. Its pod is never deleted, since a
+	// creation that is killed half way needs a person.
+	renewingStack = "c"
+	// ownRequest starts each reconciliation request that the soak makes.
+	ownRequest = "soak-"
 )
 
 // The Stacks are created in this order, which is also that of their names.
@@ -36,6 +47,7 @@ var (
 	fixingStacks   = []string{"a", "b", "c", "d"}
 	watchingStacks = []string{"e", "f"}
 	allStacks      = []string{"a", "b", "c", "d", "e", "f"}
+	rollingStacks  = []string{"a", "b", "d", "e", "f"}
 )
 
 func named(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: namespace, Name: name} }
@@ -50,9 +62,11 @@ func (s *soak) populate() {
 	s.create(theNamespace())
 	for _, name := range allStacks {
 		record := s.ledger.stacks[name]
+		s.must(record.cloud.Misbehave(adopted, cloud.Behaviour{TrimsInputs: true}))
+		dir := operator.EnvRef{Type: "Literal", Literal: &operator.Literal{Value: string(record.cloud)}}
 		stack := &operator.Stack{ObjectMeta: named(name), Spec: operator.StackSpec{
 			Stack: "dev", ProgramRef: &corev1.LocalObjectReference{Name: name},
-			EnvRefs: map[string]operator.EnvRef{cloud.DirVariable: {Type: "Literal", Literal: &operator.Literal{Value: string(record.cloud)}}},
+			EnvRefs: map[string]operator.EnvRef{cloud.DirVariable: dir},
 		}}
 		stack.Labels = map[string]string{"policy": record.policy}
 		s.create(&operator.Program{ObjectMeta: named(name), Program: program("first")})
@@ -65,6 +79,12 @@ func (s *soak) populate() {
 	}
 	s.createPolicy(watching)
 	s.createPolicy(fixing)
+	// However short the run is, it has a creation, a replacement and an adoption.
+	s.ledger.locked(func() {
+		s.introduce(s.ledger.stacks[renewingStack], recreated, true)
+		s.introduce(s.ledger.stacks[renewingStack], replaced, false)
+		s.introduce(s.ledger.stacks[watchingStacks[0]], adopted, false)
+	})
 }
 
 func (r *stackRecord) ready() bool {
@@ -73,12 +93,27 @@ func (r *stackRecord) ready() bool {
 
 // program changes only in the resource release, which never drifts.
 func program(release string) map[string]json.RawMessage {
-	thing := func(value string) string {
-		return fmt.Sprintf(`{"type": %q, "properties": {%q: %q}}`, cloud.Type, driftedProperty, value)
+	type resource struct {
+		Type       string           `json:"type"`
+		Properties cloud.Properties `json:"properties"`
 	}
-	return map[string]json.RawMessage{
-		"resources": fmt.Appendf(nil, `{"net": %[1]s, "db": %[1]s, %[2]q: %[1]s, "release": %[3]s}`, thing(declaredValue), excluded, thing(release)),
+	resources := map[string]resource{"release": {cloud.Type, properties("release", release)}}
+	for _, name := range []string{"net", "db", excluded, recreated, replaced, adopted} {
+		resources[name] = resource{cloud.Type, properties(name, declaredValue)}
 	}
+	encoded, _ := json.Marshal(resources) // strings cannot fail
+	return map[string]json.RawMessage{"resources": encoded}
+}
+
+// properties gives a resource its one property.
+func properties(resource, value string) cloud.Properties {
+	switch resource {
+	case replaced:
+		return cloud.Properties{"zone": value}
+	case adopted:
+		return cloud.Properties{"securityGroupIds": slices.Compact([]string{declaredValue, value})}
+	}
+	return cloud.Properties{"size": value}
 }
 
 func (s *soak) createPolicy(name string) {
@@ -96,9 +131,10 @@ func (s *soak) createPolicy(name string) {
 }
 
 // checkNow asks for a check by hand, and returns its name.
-func (s *soak) checkNow(stack string) string {
+func (s *soak) checkNow(stack string, action v1alpha1.Action) string {
 	name := stack + "-by-hand-" + unique()
-	s.create(&v1alpha1.DriftCheck{ObjectMeta: named(name), Spec: v1alpha1.DriftCheckSpec{StackRef: v1alpha1.StackReference{Name: stack}}})
+	spec := v1alpha1.DriftCheckSpec{StackRef: v1alpha1.StackReference{Name: stack}, Action: action}
+	s.create(&v1alpha1.DriftCheck{ObjectMeta: named(name), Spec: spec})
 	return name
 }
 
@@ -107,7 +143,7 @@ func (s *soak) setLimit(limit int) {
 }
 
 func (s *soak) requestDeployment(stack string) {
-	s.annotate(&operator.Stack{ObjectMeta: named(stack)}, operator.ReconcileRequestAnnotation, new(unique()))
+	s.annotate(&operator.Stack{ObjectMeta: named(stack)}, operator.ReconcileRequestAnnotation, new(ownRequest+unique()))
 }
 
 // moveClock goes to just after the first slot that is more than the distance away, and returns that slot.
