@@ -7,7 +7,9 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 )
@@ -110,4 +112,31 @@ func (c testCheck) Approve() error {
 	patch := client.MergeFrom(check.DeepCopy())
 	check.Spec.ApprovedPlan = check.Status.Remediation.PlanDigest
 	return c.ns.Client.Patch(ctx, check, patch)
+}
+
+// Delete does not wait for finalizers.
+func (c testCheck) Delete() {
+	GinkgoHelper()
+	Expect(kube.Delete(ctx, &v1alpha1.DriftCheck{ObjectMeta: c.ns.Meta(c.Name)})).To(Succeed())
+}
+
+func (c testCheck) Exists() bool {
+	GinkgoHelper()
+	err := kube.Get(ctx, c.ns.Key(c.Name), &v1alpha1.DriftCheck{})
+	Expect(client.IgnoreNotFound(err)).To(Succeed())
+	return err == nil
+}
+
+// Keep adds a finalizer until the spec ends, so that the check's last status can be read after it is deleted.
+func (c testCheck) Keep() {
+	GinkgoHelper()
+	edit := func(change func(client.Object, string) bool) error {
+		return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+			check := c.Get()
+			change(check, "e2e.plumbline.dev/keep")
+			return kube.Update(ctx, check)
+		})
+	}
+	Expect(edit(controllerutil.AddFinalizer)).To(Succeed())
+	DeferCleanup(func() error { return edit(controllerutil.RemoveFinalizer) })
 }

@@ -218,3 +218,11 @@ func (s *testStack) render(program string) *operator.Program {
 func beCondition(status metav1.ConditionStatus, reason string) OmegaMatcher {
 	return And(Not(BeNil()), HaveField("Status", status), HaveField("Reason", reason))
 }
+
+// Drift is the Stack's StackDrift, or an empty one if it has none.
+func (s *testStack) Drift() *v1alpha1.StackDrift {
+	GinkgoHelper()
+	drift := &v1alpha1.StackDrift{}
+	Expect(client.IgnoreNotFound(kube.Get(ctx, s.ns.Key(s.Name), drift))).To(Succeed())
+	return drift
+}

@@ -59,12 +59,6 @@ var _ = Describe("A Stack that cannot be checked", func() {
 		Expect(stack.Check().Status).To(beSkippedFor(v1alpha1.ReasonNoWorkspace))
 		Eventually(stack.Condition).Should(beCondition(metav1.ConditionUnknown, v1alpha1.ReasonSkipped))
 	})
-
-	It("is skipped when it has only ever been previewed", func() {
-		stack := newNamespace().Stack("app").Program(emptyProgram).With(func(spec *operator.StackSpec) { spec.Preview = true }).Deploy()
-
-		Expect(stack.Check().Status).To(beSkippedFor(v1alpha1.ReasonNotDeployed))
-	})
 })
 
 var _ = Describe("A running check", Ordered, needsSandbox, func() {

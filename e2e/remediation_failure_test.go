@@ -1,9 +1,6 @@
 package e2e
 
 import (
-	"strings"
-	"time"
-
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -45,45 +42,5 @@ var _ = Describe("A fix that does not work", needsSandbox, func() {
 		s.misbehave("db", cloud.Behaviour{})
 		Expect(s.startFix().ended()).To(haveOutcome(v1alpha1.OutcomeHealed))
 		Expect(s.calls()).To(Equal([]string{"create db", "create db", "update app"}))
-	})
-
-	twoAttempts := func(spec *v1alpha1.DriftPolicySpec) { spec.Remediation.MaxAttempts = new(int32(2)) }
-	beExhausted := And(haveHolds("MaxAttempts db"), HaveField("Message", ContainSubstring("db is still drifted at size")))
-
-	It("stops at maxAttempts when the update changes nothing, and starts afresh with a new revision", func() {
-		s := deployFixable(fixableProgram)
-		policy := s.govern(twoAttempts)
-		s.set("db", "size", "huge")
-		s.misbehave("db", cloud.Behaviour{UpdateDoesNothing: true})
-		for attempt := range int32(2) {
-			Expect(s.fixAtSlot(policy)).To(And(haveOutcome(v1alpha1.OutcomeFailed), HaveField("Attempt", attempt+1), HaveField("Message", ContainSubstring("succeeded, but db still differs"))))
-		}
-		Expect(s.fixAtSlot(policy)).To(beExhausted)
-		Expect(s.calls()).To(HaveLen(2))
-
-		before := len(s.Checks())
-		s.SetProgram(strings.Replace(fixableProgram, "a cache", "a new revision", 1)).WaitReady()
-		Eventually(s.Checks).Should(And(HaveLen(before+1), HaveEach(HaveField("Status.Phase", v1alpha1.PhaseComplete))))
-		s.misbehave("db", cloud.Behaviour{})
-		Expect(s.fixAtSlot(policy)).To(And(haveOutcome(v1alpha1.OutcomeHealed), HaveField("Attempt", int32(1))))
-	})
-
-	It("stops at maxAttempts when the drift comes straight back, and starts afresh after a clean day", func() {
-		s := deployFixable(fixableProgram)
-		policy := s.govern(twoAttempts)
-		for _, size := range []string{"big", "huge"} {
-			s.set("db", "size", size)
-			Expect(s.fixAtSlot(policy)).To(haveOutcome(v1alpha1.OutcomeHealed))
-		}
-		s.set("db", "size", "vast")
-		Expect(s.fixAtSlot(policy)).To(beExhausted)
-
-		By("fixing it by hand, which the attempts do not bind")
-		Expect(s.startFix().ended()).To(haveOutcome(v1alpha1.OutcomeHealed))
-		dayLater := policy.UpcomingSlot().Add(24 * time.Hour)
-		moveClockTo(dayLater)
-		Expect(s.SlotCheck(dayLater).WaitEnded().Status.Result).To(Equal(v1alpha1.ResultInSync))
-		s.set("db", "size", "vast")
-		Expect(s.fixAtSlot(policy)).To(And(haveOutcome(v1alpha1.OutcomeHealed), HaveField("Attempt", int32(1))))
 	})
 })

@@ -1,6 +1,9 @@
 package e2e
 
 import (
+	"os"
+	"os/exec"
+	"regexp"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -160,4 +163,37 @@ func (s *testStack) blockWrites(group, resource string, probe func() error) (unb
 		Expect(kube.Delete(ctx, blocker)).To(Succeed())
 		Eventually(probe).Should(Succeed())
 	}
+}
+
+// callsFromNow makes calls forget what the provider has been asked so far.
+func (s *fixable) callsFromNow() { s.deployed += len(s.calls()) }
+
+// holdReads holds every read of the resource in the provider, until it is given another behaviour.
+// The returned function waits for a read to be held.
+func (s *fixable) holdReads(name string, behaviour cloud.Behaviour) (waitReached func()) {
+	GinkgoHelper()
+	before, err := s.cloud.Lines(cloud.HeldReads)
+	Expect(err).NotTo(HaveOccurred())
+	behaviour.ReadBlocks = true
+	s.misbehave(name, behaviour)
+	return func() {
+		GinkgoHelper()
+		Eventually(s.cloud.Lines).WithArguments(cloud.HeldReads).ShouldNot(HaveLen(len(before)))
+	}
+}
+
+// beAbout matches a Finding, an OpenFinding or an UnverifiedResource of the named resource.
+func beAbout(name string) OmegaMatcher { return HaveField("URN", HaveSuffix("::"+name)) }
+
+// runSuggestedDeployment pastes the command that ends a fix's message into a shell, and waits for PKO's deployment.
+func (s *testStack) runSuggestedDeployment(fix *v1alpha1.Remediation) {
+	GinkgoHelper()
+	command := regexp.MustCompile(`kubectl .*`).FindString(fix.Message)
+	Expect(command).To(And(ContainSubstring("annotate"), ContainSubstring("--field-manager=plumbline")), fix.Message)
+	shell := exec.Command("sh", "-c", command)
+	shell.Env = append(s.ns.Command("kubectl").Env, "PATH="+checkout.Dir()+":"+os.Getenv("PATH"))
+	output, err := shell.CombinedOutput()
+	Expect(err).NotTo(HaveOccurred(), "%s: %s", command, output)
+	Expect(s.Get().Annotations).To(HaveKey(operator.ReconcileRequestAnnotation))
+	s.WaitReady()
 }

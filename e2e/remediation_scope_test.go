@@ -25,25 +25,31 @@ var _ = Describe("What a fix touches", needsSandbox, func() {
 		Eventually(s.Condition).Should(And(beDrifted, HaveField("Message", "0 additions, 0 deletions, and 1 change")))
 	})
 
-	It("is a deleted resource and the one that refers to its ID, and then the Stack's outputs", func() {
+	It("is a deleted resource and the one that refers to its ID, and leaves the Stack's outputs to a person", func() {
 		s := deployFixable(fixableProgram)
+		deployment := s.Get().Status.LastUpdate.Name
 		Expect(s.cloud.Delete("db")).To(Succeed())
 
-		Expect(s.startFix().ended()).To(And(haveOutcome(v1alpha1.OutcomeHealed), HaveField("OutputsStale", false)))
+		fix := s.startFix().ended()
+
+		Expect(s.Get().Annotations).NotTo(HaveKey(operator.ReconcileRequestAnnotation))
+		Expect(s.Get().Status.LastUpdate.Name).To(Equal(deployment))
+		Expect(fix).To(And(haveOutcome(v1alpha1.OutcomeHealed), HaveField("OutputsStale", true)))
+		Expect(fix.Message).To(ContainSubstring("outputs are stale"))
 		id, err := s.cloud.ID("db")
 		Expect(err).NotTo(HaveOccurred())
 		Expect(s.live("app")).To(HaveKeyWithValue("ref", id))
-		Expect(string(s.WaitReady().Get().Status.Outputs["dbId"])).To(ContainSubstring(id))
-		Expect(s.calls()).To(Equal([]string{"create db", "update app"}))
-	})
 
-	It("does not grow into a deployment for the outputs' sake", func() {
-		s := deployFixable(fixableProgram)
+		s.runSuggestedDeployment(fix)
+		Expect(string(s.Get().Status.Outputs["dbId"])).To(ContainSubstring(id))
+		Expect(s.calls()).To(Equal([]string{"create db", "update app"}))
+
+		By("leaving out a change to the program that PKO has not deployed")
+		s.Check()
+		s.callsFromNow()
 		s.SetProgramInPod(strings.Replace(fixableProgram, "a cache", "not deployed", 1))
 		Expect(s.cloud.Delete("db")).To(Succeed())
-
-		Expect(s.startFix().ended()).To(And(haveOutcome(v1alpha1.OutcomeHealed), HaveField("Message", ContainSubstring("outputs are stale"))))
-		Expect(s.Get().Annotations).NotTo(HaveKey(operator.ReconcileRequestAnnotation))
+		Expect(s.startFix().ended()).To(haveOutcome(v1alpha1.OutcomeHealed))
 		Expect(s.calls()).To(Equal([]string{"create db", "update app"}))
 	})
 

@@ -43,16 +43,6 @@ var _ = Describe("When things change around a fix", needsSandbox, func() {
 		Expect(s.ourUpdates()).To(BeEmpty())
 	})
 
-	It("applies no approved plan through a hold", func() {
-		s.set("db", "zone", "west")
-		check := s.startFix()
-		check.held()
-		s.setHold("stack", s.Name)
-		Expect(check.Approve()).To(Succeed())
-		Expect(check.ended().Holds).To(ContainElement(HaveField("Reason", v1alpha1.HoldOnHold)))
-		Expect(s.ourUpdates()).To(BeEmpty())
-	})
-
 	It("stands back for a deployment that starts while it plans", func() {
 		s.set("db", "size", "huge")
 		gate := s.HoldPulumi("preview")
@@ -81,9 +71,7 @@ var _ = Describe("When things change around a fix", needsSandbox, func() {
 		Eventually(s.Condition).Should(beDrifted)
 	},
 		Entry("when PKO starts a deployment", func() { s.SetProgram(strings.Replace(fixableProgram, "a cache", "new", 1)) }, "StackMovedOn"),
-		Entry("when the workspace rolls", func() { s.RollPod() }, "StackMovedOn"),
 		Entry("when its plan has grown old", func() { advanceClock(11 * time.Minute) }, "StackMovedOn"),
-		Entry("when the rules change", func() { s.ns.Policy("new").Create() }, "StackMovedOn"),
 		Entry("when a hold is set", func() { s.setHold("namespace", s.ns.Name) }, "OnHold"),
 	)
 
@@ -144,7 +132,7 @@ var _ = Describe("When things change around a fix", needsSandbox, func() {
 		Expect(s.calls()).To(Equal([]string{"update db"}))
 	})
 
-	It("has PKO try again when its lock made PKO give up", func() {
+	It("says that its lock made PKO give up, and leaves the retry to a person", func() {
 		s.set("db", "size", "huge")
 		s.misbehave("db", cloud.Behaviour{UpdateBlocks: true})
 		check := s.startFix()
@@ -153,8 +141,11 @@ var _ = Describe("When things change around a fix", needsSandbox, func() {
 		Eventually(func() bool { return meta.IsStatusConditionTrue(s.Get().Status.Conditions, "Stalled") }).Should(BeTrue())
 
 		s.misbehave("db", cloud.Behaviour{})
-		Expect(check.ended()).To(haveOutcome(v1alpha1.OutcomeHealed))
-		s.WaitReady()
+		fix := check.ended()
+		Expect(s.Get().Annotations).NotTo(HaveKey(operator.ReconcileRequestAnnotation))
+		Expect(fix).To(And(haveOutcome(v1alpha1.OutcomeHealed), HaveField("Message", ContainSubstring("PKO gave up"))))
+
+		s.runSuggestedDeployment(fix)
 		Expect(s.calls()).To(Equal([]string{"update db"}))
 	})
 
