@@ -100,7 +100,7 @@ var _ = Describe("An upgrade from the first release", Ordered, needsSandbox, fun
 			Expect(checks[i].WaitEnded().Status).To(And(HaveField("Findings", found.Findings), HaveField("DriftedSince", found.DriftedSince)))
 			Eventually(s.Get).Should(HaveField("Annotations", HaveKeyWithValue(v1alpha1.AnnotationLastCheckName, checks[i].Name)))
 			Expect(s.Condition()).To(And(beDrifted, HaveField("LastTransitionTime", *found.DriftedSince)))
-			Expect(s.Checks()).To(And(HaveLen(len(before[s.Name])+1), ContainElements(before[s.Name])))
+			Expect(asStored(s.Checks())).To(And(HaveLen(len(before[s.Name])+1), ContainElements(asStored(before[s.Name]))))
 		}
 	})
 
@@ -136,6 +136,17 @@ var _ = Describe("An upgrade from the first release", Ordered, needsSandbox, fun
 		Eventually(ns.CheckNamed(slotCheck(unverified).Name).Get).Should(HaveField("Finalizers", BeEmpty()))
 	})
 })
+
+// asStored leaves out the one thing that an upgrade writes: a fix that is still open gains the UIDs of its Stack and policy.
+func asStored(checks []v1alpha1.DriftCheck) (stored []v1alpha1.DriftCheck) {
+	for _, check := range checks {
+		if !check.Ended() {
+			check.ResourceVersion, check.ManagedFields, check.Status.StackUID, check.Status.PolicyUID = "", nil, "", ""
+		}
+		stored = append(stored, check)
+	}
+	return stored
+}
 
 func readStored(pattern string) (objects []*unstructured.Unstructured) {
 	GinkgoHelper()

@@ -294,3 +294,13 @@ func TestTheStatusOfAHugeFixFitsAndKeepsWhatTheFixReliesOn(t *testing.T) {
 	g.Expect(int(c.Status.OmittedFindings) + len(c.Status.Findings)).To(Equal(300))
 	g.Expect(fix.Plan[0]).To(And(HaveField("Changes", BeEmpty()), HaveField("OmittedChanges", int32(1))))
 }
+
+func TestAFixIsVerifiedBesideAResourceThatCannotBeRead(t *testing.T) {
+	g, w := NewWithT(t), newWorld(t)
+	w.edit("db")
+	w.cloud["cache"].unreadable = true
+	c := w.fix()
+	w.settle()
+	g.Expect(c).To(say("Fixed and verified: db"))
+	g.Expect(w.Record).To(And(HaveField("Unverified", BeEmpty()), HaveField("State", v1alpha1.StateIncomplete)))
+}

@@ -2,6 +2,7 @@ package drift
 
 import (
 	"math"
+	"slices"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/report"
@@ -25,4 +26,19 @@ func (e Evidence) NeedsProgram(rules Rules) bool {
 	// A refresh that read nothing would fail the same way a second time.
 	readSome := e.Refresh.Failure == nil || len(e.Refresh.Drifted) > 0
 	return readSome && (rules.againstProgram || len(e.Unverified) > 0)
+}
+
+// NarrowerTargets are the unverified resources to preview by themselves, when the program's preview
+// was only to verify them and has failed at other resources.
+func (e Evidence) NarrowerTargets(rules Rules) (urns []string) {
+	if rules.againstProgram || e.Program == nil || len(e.Program.Unread) == 0 {
+		return nil
+	}
+	for _, resource := range e.Unverified {
+		failed := func(u report.Unread) bool { return u.URN == resource.URN }
+		if !slices.ContainsFunc(e.Program.Unread, failed) && !slices.Contains(e.Program.Untargeted, resource.URN) {
+			urns = append(urns, resource.URN)
+		}
+	}
+	return urns
 }

@@ -53,13 +53,20 @@ func (i Inspection) Run(ctx context.Context, run Runner) (RunResult, error) {
 	if evidence.Refresh, err = run(ctx, i.request(wholeStack)); err != nil {
 		return RunResult{}, err
 	}
+	program := wholeStack
 	if evidence.NeedsProgram(rules) {
-		if evidence.Program, err = preview(wholeStack); err != nil {
+		if evidence.Program, err = preview(program); err != nil {
+			return RunResult{}, err
+		}
+	}
+	if targets := evidence.NarrowerTargets(rules); len(targets) > 0 {
+		program = remedy.Ask{Targets: targets}
+		if evidence.Program, err = preview(program); err != nil {
 			return RunResult{}, err
 		}
 	}
 	if evidence.NeedsProgramAgain(rules) {
-		if evidence.ProgramAgain, err = preview(wholeStack); err != nil {
+		if evidence.ProgramAgain, err = preview(program); err != nil {
 			return RunResult{}, err
 		}
 	}
