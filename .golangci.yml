@@ -32,10 +32,18 @@ linters:
         runner:
           files: ["**/internal/runner/**", "**/cmd/plumbline-runner/*.go", "!$test"]
           deny:
-            - {pkg: k8s.io, desc: the runner links no Kubernetes client}
-            - {pkg: sigs.k8s.io/controller-runtime, desc: the runner links no Kubernetes client}
+            - {pkg: k8s.io/api/, desc: the runner must stay small}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: the runner must stay small}
             - {pkg: plumbline.dev/plumbline/internal/drift, desc: the runner reports and the manager judges}
             - {pkg: plumbline.dev/plumbline/internal/workspace, desc: the two sides share only the report}
+        read-only:
+          files: ["**/internal/runner/*.go", "!$test"]
+          deny:
+            - {pkg: k8s.io, desc: "a check reaches a cluster only through runner/cluster, which refuses to write"}
+        patcher:
+          files: ["!**/cmd/plumbline-runner/*.go", "!$test"]
+          deny:
+            - {pkg: plumbline.dev/plumbline/internal/runner/patcher, desc: a check changes nothing}
         runner-value:
           files: ["**/internal/runner/value/*.go", "!$test"]
           list-mode: strict
@@ -46,10 +54,11 @@ linters:
             - plumbline.dev/plumbline/internal/report
             - plumbline.dev/plumbline/internal/text
         runner-providers:
-          files: ["**/internal/runner/*/*.go", "!**/internal/runner/value/*.go", "!$test"]
+          files: ["**/internal/runner/kubernetes/*.go", "!$test"]
           list-mode: strict
           allow:
             - $gostd
+            - plumbline.dev/plumbline/internal/fieldmanager
             - plumbline.dev/plumbline/internal/propertypath
             - plumbline.dev/plumbline/internal/report
             - plumbline.dev/plumbline/internal/runner/value

@@ -139,7 +139,7 @@ var _ = Describe("Findings on Kubernetes resources", Ordered, ContinueOnFailure,
 		add("deployment/web", "/spec/template/spec/containers/0", `{"name": "sidecar", "image": "example.com/sidecar:1"}`)
 		add("networkpolicy/web", "/spec/ingress/0/from/0", `{"ipBlock": {"cidr": "0.0.0.0/0"}}`)
 		Expect(findingLines(stack.Check())).To(ConsistOf(
-			HavePrefix(`deployment spec.template.spec.containers[0] Added Medium:  -> {"image":"example.com/sidecar:1"`),
+			HavePrefix(`deployment spec.template.spec.containers[0] Added High:  -> {"image":"example.com/sidecar:1"`),
 			`network spec.ingress[0].from[0] Added High:  -> {"ipBlock":{"cidr":"0.0.0.0/0"}}`,
 		))
 	})

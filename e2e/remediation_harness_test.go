@@ -190,10 +190,16 @@ func (s *testStack) runSuggestedDeployment(fix *v1alpha1.Remediation) {
 	GinkgoHelper()
 	command := regexp.MustCompile(`kubectl .*`).FindString(fix.Message)
 	Expect(command).To(And(ContainSubstring("annotate"), ContainSubstring("--field-manager=plumbline")), fix.Message)
-	shell := exec.Command("sh", "-c", command)
-	shell.Env = append(s.ns.Command("kubectl").Env, "PATH="+checkout.Dir()+":"+os.Getenv("PATH"))
-	output, err := shell.CombinedOutput()
-	Expect(err).NotTo(HaveOccurred(), "%s: %s", command, output)
+	s.ns.paste(command)
 	Expect(s.Get().Annotations).To(HaveKey(operator.ReconcileRequestAnnotation))
 	s.WaitReady()
+}
+
+// paste runs a kubectl command in a shell.
+func (ns *testNamespace) paste(command string) {
+	GinkgoHelper()
+	shell := exec.Command("sh", "-c", command)
+	shell.Env = append(ns.Command("kubectl").Env, "PATH="+checkout.Dir()+":"+os.Getenv("PATH"))
+	output, err := shell.CombinedOutput()
+	Expect(err).NotTo(HaveOccurred(), "%s: %s", command, output)
 }

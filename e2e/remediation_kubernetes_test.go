@@ -20,14 +20,14 @@ const fixableKubernetesProgram = networkProgram + `
       data: {mode: strict}
 `
 
-var _ = Describe("Remediation of Kubernetes resources", Ordered, func() {
+var _ = Describe("Remediation of Kubernetes resources by Pulumi alone", Ordered, func() {
 	var (
 		stack  *testStack
 		policy *testPolicy
 	)
 	BeforeAll(func() {
 		stack = newNamespace().Stack("network").Program(fixableKubernetesProgram).Deploy()
-		policy = stack.govern()
+		policy = stack.govern(func(spec *v1alpha1.DriftPolicySpec) { spec.Remediation.Patches = v1alpha1.PatchesNever })
 	})
 	mode := func(selector ...string) string {
 		return stack.ns.Kubectl(append([]string{"get", "configmap", "--output=jsonpath={..data.mode}"}, selector...)...)

@@ -30,6 +30,7 @@ func (s *DriftPolicySpec) SetDefaults() {
 	s.MinSeverity = cmp.Or(s.MinSeverity, SeverityLow)
 	s.Remediation.MinSeverity = cmp.Or(s.Remediation.MinSeverity, SeverityLow)
 	s.Remediation.RequireApproval = cmp.Or(s.Remediation.RequireApproval, ApprovalWhenRisky)
+	s.Remediation.Patches = cmp.Or(s.Remediation.Patches, PatchesWithApproval)
 	s.Remediation.MaxAttempts = cmp.Or(s.Remediation.MaxAttempts, new(DefaultMaxAttempts))
 }
 

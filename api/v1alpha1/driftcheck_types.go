@@ -117,6 +117,11 @@ type DriftCheckStatus struct {
 	Findings []Finding `json:"findings,omitempty"`
 	// How many findings the cap left out of the list.
 	OmittedFindings int32 `json:"omittedFindings,omitempty"`
+	// How to undo by hand what the policy, or the Stack's rights, keep Plumbline from patching. The list is capped.
+	// +kubebuilder:validation:MaxItems=100
+	// +listType=atomic
+	// +optional
+	ManualFixes []ManualFix `json:"manualFixes,omitempty"`
 	// Resources that could not be read. The list is capped.
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
@@ -185,9 +190,17 @@ type Finding struct {
 	// The resource's name in the program.
 	// +kubebuilder:validation:MaxLength=2048
 	Name string `json:"name"`
-	// The property, ready to paste into a policy's ignore. Absent when the whole resource is gone.
+	// For a Helm Release, the object that differs, such as Deployment/shop/web.
+	// +kubebuilder:validation:MaxLength=512
+	// +optional
+	Object string `json:"object,omitempty"`
+	// The property, ready to paste into a policy's ignore. Absent when the whole resource or object is gone.
 	// +kubebuilder:validation:MaxLength=1024
 	Path string `json:"path,omitempty"`
+	// The list items that the path goes through, by name, such as "container web, env MODE".
+	// +kubebuilder:validation:MaxLength=256
+	// +optional
+	Item string `json:"item,omitempty"`
 	// How much the finding matters.
 	Severity Severity `json:"severity"`
 	// What happened to the live resource.
@@ -199,6 +212,29 @@ type Finding struct {
 	// The live value, in the same form.
 	// +kubebuilder:validation:MaxLength=1024
 	Actual string `json:"actual,omitempty"`
+	// The Kubernetes field manager that wrote it, such as kubectl-edit. That is a tool, and not a person.
+	// +kubebuilder:validation:MaxLength=128
+	// +optional
+	ChangedBy string `json:"changedBy,omitempty"`
+	// That manager's last write to the object.
+	// +optional
+	ChangedAt *metav1.Time `json:"changedAt,omitempty"`
+}
+
+// ManualFix is a command that would undo drift that Plumbline may not.
+type ManualFix struct {
+	// The resource's Pulumi URN.
+	// +kubebuilder:validation:MaxLength=2048
+	URN string `json:"urn"`
+	// The object, as in a finding.
+	// +kubebuilder:validation:MaxLength=512
+	// +optional
+	Object string `json:"object,omitempty"`
+	// The program and its arguments, unquoted. They hold no secret.
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:items:MaxLength=4096
+	// +listType=atomic
+	Command []string `json:"command"`
 }
 
 // IncompleteResource is a resource that could not be read.

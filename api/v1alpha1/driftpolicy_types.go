@@ -171,6 +171,11 @@ type ResourceMatch struct {
 	// The resource's name in the program. Takes * wildcards.
 	// +kubebuilder:validation:MaxLength=256
 	Name string `json:"name,omitempty"`
+
+	// An object of a Helm Release, such as Deployment/shop/web. Takes * wildcards.
+	// +kubebuilder:validation:MaxLength=512
+	// +optional
+	Object string `json:"object,omitempty"`
 }
 
 // PathRule picks properties of resources.
@@ -179,12 +184,20 @@ type PathRule struct {
 
 	// Pulumi property paths, such as tags.Owner, ingress[*].description or
 	// metadata.labels["app.kubernetes.io/name"]. A path covers everything under
-	// it; "*" is the whole resource, its removal too.
+	// it; "*" is the whole resource, its removal too. Required, unless managers is given.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=64
 	// +kubebuilder:validation:items:MaxLength=1024
 	// +listType=atomic
-	Paths []string `json:"paths"`
+	// +optional
+	Paths []string `json:"paths,omitempty"`
+
+	// Kubernetes field managers. The rule then covers only what one of them wrote. Takes * wildcards.
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=128
+	// +listType=atomic
+	// +optional
+	Managers []string `json:"managers,omitempty"`
 }
 
 // SeverityRule grades the findings that it matches.
@@ -211,6 +224,12 @@ type RemediationRules struct {
 	// +kubebuilder:default=WhenRisky
 	RequireApproval Approval `json:"requireApproval,omitempty"`
 
+	// Whether Plumbline may patch a Kubernetes object itself, where Pulumi would not undo exactly the drift.
+	// Unless it is Automatic, an Update that removes an undeclared field waits for approval too.
+	// +kubebuilder:default=WithApproval
+	// +optional
+	Patches Patches `json:"patches,omitempty"`
+
 	// How often the same drift is fixed automatically. The count starts afresh
 	// with a new revision, or after a day without drift.
 	// +kubebuilder:default=3
@@ -218,6 +237,18 @@ type RemediationRules struct {
 	// +kubebuilder:validation:Maximum=100
 	MaxAttempts *int32 `json:"maxAttempts,omitempty"`
 }
+
+// Patches says when Plumbline patches a Kubernetes object itself.
+//
+// +kubebuilder:validation:Enum=WithApproval;Automatic;Never
+type Patches string
+
+// The settings of remediation.patches.
+const (
+	PatchesWithApproval Patches = "WithApproval"
+	PatchesAutomatic    Patches = "Automatic"
+	PatchesNever        Patches = "Never"
+)
 
 // NotifyRule sends some events to one receiver.
 type NotifyRule struct {

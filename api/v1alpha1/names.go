@@ -124,11 +124,16 @@ const (
 	HoldMostlyGone        = "MostlyGone"
 	HoldDependency        = "Dependency"
 	HoldVaryingValue      = "VaryingValue"
+	HoldPatches           = "Patches"
+	HoldRemovesUndeclared = "RemovesUndeclared"
+	HoldCreatesObject     = "CreatesObject"
+	HoldRunsAgain         = "RunsAgain"
 )
 
 // Reasons why a fix is not applied, approved or not.
 const (
 	HoldNotFixable      = "NotFixable"
+	HoldProtected       = "Protected"
 	HoldExcluded        = "Excluded"
 	HoldBelowSeverity   = "BelowSeverity"
 	HoldOutsideTargets  = "OutsideTargets"

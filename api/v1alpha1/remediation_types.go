@@ -1,6 +1,10 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // Remediation is a check's fix or adoption.
 type Remediation struct {
@@ -29,7 +33,7 @@ type Remediation struct {
 	// +listType=atomic
 	ProgramEdits []ProgramEdit `json:"programEdits,omitempty"`
 
-	// The PKO Updates of this check, in order. Each is recorded before it is created.
+	// The PKO Updates and the patches of this check, in order. Each is recorded before it is made.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
 	Updates []UpdateRecord `json:"updates,omitempty"`
@@ -54,16 +58,18 @@ type Remediation struct {
 
 // Operation is what Pulumi would do to a resource.
 //
-// +kubebuilder:validation:Enum=Create;Update;Replace;Delete;Refresh
+// +kubebuilder:validation:Enum=Create;Update;Replace;Delete;Refresh;Patch
 type Operation string
 
-// The operations. OperationRefresh writes the live values into the state.
+// The operations. OperationRefresh writes the live values into the state,
+// and OperationPatch is Plumbline's own write to a Kubernetes object.
 const (
 	OperationCreate  Operation = "Create"
 	OperationUpdate  Operation = "Update"
 	OperationReplace Operation = "Replace"
 	OperationDelete  Operation = "Delete"
 	OperationRefresh Operation = "Refresh"
+	OperationPatch   Operation = "Patch"
 )
 
 // Decision is what becomes of a step.
@@ -97,6 +103,10 @@ type PlanStep struct {
 
 // PlanChange is one property that a step would change.
 type PlanChange struct {
+	// The object, as in a finding.
+	// +kubebuilder:validation:MaxLength=512
+	// +optional
+	Object string `json:"object,omitempty"`
 	// The property.
 	// +kubebuilder:validation:MaxLength=1024
 	Path string `json:"path"`
@@ -154,9 +164,28 @@ const (
 	UpdateWithdrawn UpdateState = "Withdrawn"
 )
 
-// UpdateRecord is one PKO Update of a check.
+// PatchRecord is a write to one Kubernetes object.
+type PatchRecord struct {
+	// The resource's Pulumi URN.
+	// +kubebuilder:validation:MaxLength=2048
+	URN string `json:"urn"`
+	// The object, as in a finding.
+	// +kubebuilder:validation:MaxLength=512
+	// +optional
+	Object string `json:"object,omitempty"`
+	// The paths of the findings that it undoes. An empty one creates the object.
+	// +kubebuilder:validation:MaxItems=200
+	// +kubebuilder:validation:items:MaxLength=1024
+	// +listType=atomic
+	Paths []string `json:"paths"`
+	// Covers the object's UID and the values that were planned. With any others, nothing is sent.
+	// +kubebuilder:validation:MaxLength=64
+	Digest string `json:"digest"`
+}
+
+// UpdateRecord is one PKO Update of a check, or one run of patches.
 type UpdateRecord struct {
-	// The Update's name.
+	// The Update's name. No object has that of a run of patches.
 	// +kubebuilder:validation:MaxLength=253
 	Name string `json:"name"`
 	// The URNs that it may touch. Never empty.
@@ -165,6 +194,17 @@ type UpdateRecord struct {
 	// +kubebuilder:validation:items:MaxLength=2048
 	// +listType=atomic
 	Targets []string `json:"targets"`
+	// If there are any, Plumbline sends these from the workspace pod, and makes no Update.
+	// +kubebuilder:validation:MaxItems=100
+	// +listType=atomic
+	// +optional
+	Patches []PatchRecord `json:"patches,omitempty"`
+	// For an adoption, what it adds to the StackDrift's adopted once it has succeeded.
+	// +kubebuilder:validation:MaxItems=500
+	// +kubebuilder:validation:items:MaxLength=32
+	// +listType=atomic
+	// +optional
+	Adopts []string `json:"adopts,omitempty"`
 	// Some targets have left the state, where an earlier fix failed. Pulumi would
 	// refuse their plain URNs, so the Update spells each as a pattern that matches it alone.
 	OptionalTargets bool `json:"optionalTargets,omitempty"`
@@ -183,6 +223,16 @@ type UpdateRecord struct {
 	// Why it did not succeed, or is being withdrawn.
 	// +kubebuilder:validation:MaxLength=1024
 	Message string `json:"message,omitempty"`
+}
+
+// IsPatch reports whether the record is of a run of patches.
+func (r UpdateRecord) IsPatch() bool { return len(r.Patches) > 0 }
+
+// Patched reports whether one of the record's patches is to undo the finding.
+func (r UpdateRecord) Patched(found Finding) bool {
+	return slices.ContainsFunc(r.Patches, func(patch PatchRecord) bool {
+		return patch.URN == found.URN && patch.Object == found.Object && slices.Contains(patch.Paths, found.Path)
+	})
 }
 
 // UnverifiedResource is a resource that a fix has touched, with the drift that it should have undone.

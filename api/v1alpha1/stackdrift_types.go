@@ -87,6 +87,13 @@ type StackDriftStatus struct {
 	// +listType=atomic
 	Unverified []UnverifiedResource `json:"unverified,omitempty"`
 
+	// A digest of each Kubernetes field and value that was adopted, oldest first. They stay quiet under either baseline.
+	// +kubebuilder:validation:MaxItems=500
+	// +kubebuilder:validation:items:MaxLength=32
+	// +listType=atomic
+	// +optional
+	Adopted []string `json:"adopted,omitempty"`
+
 	// The check that reported last.
 	// +optional
 	LastCheck LastCheck `json:"lastCheck,omitzero"`
@@ -111,6 +118,10 @@ type OpenFinding struct {
 	// The resource's Pulumi URN.
 	// +kubebuilder:validation:MaxLength=2048
 	URN string `json:"urn"`
+	// The object of a Helm Release.
+	// +kubebuilder:validation:MaxLength=512
+	// +optional
+	Object string `json:"object,omitempty"`
 	// The property. Absent when the finding is about the whole resource.
 	// +kubebuilder:validation:MaxLength=1024
 	Path string `json:"path,omitempty"`
@@ -118,6 +129,10 @@ type OpenFinding struct {
 	Change Change `json:"change"`
 	// How much the finding matters.
 	Severity Severity `json:"severity"`
+	// The Kubernetes field manager that wrote it.
+	// +kubebuilder:validation:MaxLength=128
+	// +optional
+	ChangedBy string `json:"changedBy,omitempty"`
 	// When a check first saw it.
 	FirstSeen metav1.Time `json:"firstSeen"`
 	// The DriftCheck that lists its values. Absent if only a fix's verification has seen them.

@@ -1,6 +1,6 @@
 //go:build unix
 
-// Command plumbline-runner runs one preview beside Pulumi, in a workspace pod.
+// Command plumbline-runner runs one preview, or sends patches, beside Pulumi in a workspace pod.
 // It reads a request from the first line of its standard input, prints one
 // report, and stops early if that input closes.
 package main
@@ -19,6 +19,7 @@ import (
 
 	"plumbline.dev/plumbline/internal/report"
 	"plumbline.dev/plumbline/internal/runner"
+	"plumbline.dev/plumbline/internal/runner/patcher"
 )
 
 func main() {
@@ -66,6 +67,9 @@ func run() *report.Report {
 	}
 	// If memory runs out, the kernel should take this run and its children before PKO's agent.
 	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
+	if request.Mode == report.ModePatch {
+		return patcher.Run(ctx, dir, request)
+	}
 	return runner.Run(ctx, dir, request)
 }
 

@@ -27,7 +27,7 @@ const pulumiStack = "dev"
 // liftedRate takes away the Kubernetes provider's limit on its own requests.
 var liftedRate = map[string]string{"PULUMI_K8S_CLIENT_QPS": "1000", "PULUMI_K8S_CLIENT_BURST": "1000"}
 
-// deployed is a Stack of ConfigMaps, deployed by real Pulumi.
+// deployed is a Stack that real Pulumi has deployed.
 type deployed struct {
 	name      string
 	container *node.Container
@@ -44,18 +44,23 @@ func (b *bench) withSandbox(ctx context.Context, measure func(*sandbox.Sandbox) 
 	return errors.Join(measure(box), box.Stop())
 }
 
-// deploy sets env on the Stack, so that everything run in its pod has it.
+// deploy makes a Stack of ConfigMaps.
 func deploy(ctx context.Context, box *sandbox.Sandbox, resources int, env map[string]string) (*deployed, error) {
 	name := fmt.Sprint("maps-", resources)
-	object := metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: name}
 	var declared []string
 	for i := range resources {
 		declared = append(declared, fmt.Sprintf(`"map%d": {"type": "kubernetes:core/v1:ConfigMap", "properties": `+
 			`{"metadata": {"namespace": "default", "name": "%s-%[1]d", "labels": {"stack": %[2]q}}, "data": {"mode": "strict"}}}`, i, name))
 	}
+	return deployProgram(ctx, box, name, strings.Join(declared, ","), env)
+}
+
+// deployProgram sets env on the Stack, so that everything run in its pod has it.
+func deployProgram(ctx context.Context, box *sandbox.Sandbox, name, resources string, env map[string]string) (*deployed, error) {
+	object := metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: name}
 	program := &operator.Program{
 		ObjectMeta: object,
-		Program:    map[string]json.RawMessage{"resources": []byte("{" + strings.Join(declared, ",") + "}")},
+		Program:    map[string]json.RawMessage{"resources": []byte("{" + resources + "}")},
 	}
 	stack := &operator.Stack{ObjectMeta: object, Spec: operator.StackSpec{
 		Stack: pulumiStack, ProgramRef: &corev1.LocalObjectReference{Name: name}, EnvRefs: map[string]operator.EnvRef{},

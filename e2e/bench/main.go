@@ -41,6 +41,7 @@ type scenario struct {
 var scenarios = []scenario{
 	{"cost-default", "one check, real Pulumi, the provider's default rate limit", (*bench).costAtDefaultRate},
 	{"cost-lifted", "one check, real Pulumi, the rate limit lifted on both sides", (*bench).costAtLiftedRate},
+	{"cost-release", "one check of a Helm Release of 100 objects, real Pulumi", (*bench).releaseCost},
 	{"cost-memory", "the runner on 2,000 resources, real Pulumi", (*bench).runnerMemory},
 	{
 		"fleet-500", "500 Stacks, 50 policies, 5 namespaces; canned reports",

@@ -47,12 +47,14 @@ type Record struct {
 	Updates      []Update         `json:"updates,omitempty"`
 }
 
-// Update is a PKO Update that a check asked for.
+// Update is a PKO Update that a check asked for, or a run of its own patches.
 type Update struct {
 	Name     string               `json:"name"`
 	State    v1alpha1.UpdateState `json:"state"`
 	Approved bool                 `json:"approved"`
 	Targets  []string             `json:"targets"`
+	// Patches name objects and paths, and no value.
+	Patches []v1alpha1.PatchRecord `json:"patches,omitempty"`
 }
 
 func recordOf(check *v1alpha1.DriftCheck) Record {
@@ -74,7 +76,7 @@ func recordOf(check *v1alpha1.DriftCheck) Record {
 	if fix := status.Remediation; fix != nil {
 		record.Outcome = fix.Outcome
 		for _, update := range fix.Updates {
-			record.Updates = append(record.Updates, Update{update.Name, update.State, update.Approved, update.Targets})
+			record.Updates = append(record.Updates, Update{update.Name, update.State, update.Approved, update.Targets, update.Patches})
 		}
 	}
 	return record

@@ -17,7 +17,14 @@ type thing struct {
 	unreadable bool
 	// stuck says that an update leaves it as it is.
 	stuck bool
+	// added is the value of a field that the program does not declare, and that only a patch removes.
+	added string
 }
+
+const (
+	kubernetesObject = "web"
+	addedPath        = "spec.hostPID"
+)
 
 // cloud stands in for Pulumi and a provider. Like them, it saves an update's refresh even if the update fails.
 type cloud map[string]*thing
@@ -25,7 +32,7 @@ type cloud map[string]*thing
 func newCloud() cloud {
 	c := cloud{
 		"db": {path: "size"}, "cache": {path: "description"}, "firewall": {path: "cidr"},
-		"disk": {path: "zone", replaces: true},
+		"disk": {path: "zone", replaces: true}, kubernetesObject: {path: "image"},
 	}
 	for _, t := range c {
 		t.program, t.state, t.live = "deployed", "deployed", "deployed"
@@ -33,7 +40,32 @@ func newCloud() cloud {
 	return c
 }
 
-func urnOf(name string) string { return "urn:pulumi:dev::app::test:index:Thing::" + name }
+func urnOf(name string) string {
+	if name == kubernetesObject {
+		return "urn:pulumi:dev::app::kubernetes:apps/v1:Deployment::" + name
+	}
+	return "urn:pulumi:dev::app::test:index:Thing::" + name
+}
+
+func (t *thing) addition() report.Difference {
+	return report.Difference{Path: addedPath, Change: report.Added, Origin: report.UndeclaredKey, New: t.added, NewDigest: t.added}
+}
+
+// patch plans the removal of added fields, and makes it if the request says so and the value is still the planned one.
+func (c cloud) patch(request report.Request) *report.Report {
+	result := &report.Report{Mode: request.Mode, Finished: true}
+	for _, wanted := range request.Patches {
+		t := c[report.URNName(wanted.URN)]
+		patch := report.Patch{URN: wanted.URN, Digest: t.added, Differences: []report.Difference{t.addition().Reversed()}}
+		if t.added == "" || request.Mode == report.ModePatch && wanted.Digest != t.added {
+			patch.Refusal = &report.Failure{Message: "it has changed"}
+		} else if request.Mode == report.ModePatch {
+			t.added = ""
+		}
+		result.Patches = append(result.Patches, patch)
+	}
+	return result
+}
 
 func (c cloud) names() []string { return slices.Sorted(maps.Keys(c)) }
 
@@ -42,6 +74,9 @@ func (t *thing) difference(from, to string) []report.Difference {
 }
 
 func (c cloud) preview(_ context.Context, request report.Request) (*report.Report, error) {
+	if request.Mode == report.ModePlanPatches {
+		return c.patch(request), nil
+	}
 	result := &report.Report{Mode: request.Mode}
 	for _, name := range c.names() {
 		t, urn := c[name], urnOf(name)
@@ -53,6 +88,9 @@ func (c cloud) preview(_ context.Context, request report.Request) (*report.Repor
 		reads, from := request.Mode == report.ModeRefresh || request.Refresh, t.state
 		if reads && t.state != "" { // a refresh reads only what the state has
 			from = t.live
+		}
+		if request.Mode == report.ModeRefresh && t.added != "" && t.live != "" && !t.unreadable {
+			result.Drifted = append(result.Drifted, report.Resource{URN: urn, Differences: []report.Difference{t.addition()}})
 		}
 		switch {
 		case reads && t.unreadable:

@@ -8,6 +8,7 @@ import (
 	"plumbline.dev/plumbline/internal/inspect"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/policy"
+	"plumbline.dev/plumbline/internal/report"
 )
 
 // Event is what Step is told besides the facts.
@@ -34,8 +35,10 @@ type (
 		Time   time.Time
 		// Result is not set if Err is.
 		Result inspect.RunResult
-		Err    error
-		Limits Limits
+		// Patched takes its place after a run of patches.
+		Patched *report.Report
+		Err     error
+		Limits  Limits
 	}
 	// UpdateRead has the check's latest Update, or nil if it does not exist.
 	// It and the facts were read from the API server.
@@ -64,11 +67,12 @@ type Effect interface{ isEffect() }
 type (
 	// RequestPlace asks for a place in the pool.
 	RequestPlace struct{}
-	// StartRun runs the previews in the workspace pod, after Delay.
+	// StartRun runs the previews in the workspace pod, after Delay. If Patch is set, it sends that instead, and only once.
 	StartRun struct {
 		Inputs     RunInputs
 		Inspection inspect.Inspection
 		Delay      time.Duration
+		Patch      *report.Request
 	}
 	// AddFinalizer keeps the check from being deleted while it answers for an Update.
 	AddFinalizer struct{}

@@ -159,7 +159,8 @@ func TestAnUpdateIsJudgedByTheLiveResources(t *testing.T) {
 			g.Expect(check).To(And(haveOutcome(c.outcome), say(c.says)))
 			g.Expect(check.Status.Remediation.Updates).To(ConsistOf(HaveField("State", c.state)))
 			g.Expect(w.created).To(HaveLen(1))
-			g.Expect(w.Record.State == v1alpha1.StateInSync).To(Equal(c.outcome == v1alpha1.OutcomeHealed))
+			inSync := w.Record.State == v1alpha1.StateInSync
+			g.Expect(inSync).To(Equal(c.outcome == v1alpha1.OutcomeHealed))
 		})
 	}
 }

@@ -16,10 +16,13 @@ import (
 )
 
 func TestThePromisesHoldInAnyOrderOfEvents(t *testing.T) {
-	updates, clean := 0, 0
+	updates, patches, clean := 0, 0, 0
 	for seed := range uint64(150) {
 		w, random := newWorld(t), rand.New(rand.NewPCG(seed, 11))
 		w.Policy.Spec.Remediation.Exclude = []v1alpha1.ResourceMatch{{Name: "firewall"}}
+		if seed%2 == 0 {
+			w.Policy.Spec.Remediation.Patches = v1alpha1.PatchesAutomatic
+		}
 		w.observe = func(c *v1alpha1.DriftCheck, event Event, next Transition) {
 			if broken := w.brokenPromise(c, event, next); broken != "" {
 				t.Fatalf("seed %d, %s after %v: %s", seed, c.Name, w.states[c.Name], broken)
@@ -46,10 +49,10 @@ func TestThePromisesHoldInAnyOrderOfEvents(t *testing.T) {
 		if len(names) < len(w.created) {
 			t.Fatalf("seed %d: an Update was created twice", seed)
 		}
-		updates += len(w.created)
+		updates, patches = updates+len(w.created), patches+w.patchRuns
 	}
-	if updates < 100 || clean < 100 {
-		t.Errorf("only %d Updates and %d clean records, which proves little", updates, clean)
+	if updates < 100 || patches < 30 || clean < 100 {
+		t.Errorf("only %d Updates, %d patches and %d clean records, which proves little", updates, patches, clean)
 	}
 }
 
@@ -58,7 +61,7 @@ func (w *world) brokenPromise(c *v1alpha1.DriftCheck, event Event, next Transiti
 	if next.Stack.Standing.Sequence > w.Record.Standing.Sequence {
 		_, ran := event.(RunEnded)
 		for name, thing := range w.cloud {
-			inSync := ran && !thing.unreadable && thing.live == thing.program
+			inSync := ran && !thing.unreadable && thing.live == thing.program && thing.added == ""
 			isOpen := func(f v1alpha1.OpenFinding) bool { return f.URN == urnOf(name) }
 			if !inSync && next.Stack.State == v1alpha1.StateInSync {
 				return fmt.Sprintf("the Stack is InSync, and %s is %+v", name, thing)
@@ -68,10 +71,11 @@ func (w *world) brokenPromise(c *v1alpha1.DriftCheck, event Event, next Transiti
 			}
 		}
 	}
-	if !slices.Contains(next.Effects, Effect(CreateUpdate{})) {
+	patches := slices.ContainsFunc(next.Effects, func(effect Effect) bool { run, _ := effect.(StartRun); return run.Patch != nil })
+	if !patches && !slices.Contains(next.Effects, Effect(CreateUpdate{})) {
 		return ""
 	}
-	update, fix := LastUpdate(c), c.Status.Remediation
+	update, fix := CurrentUpdate(c), c.Status.Remediation
 	switch {
 	case c.Spec.Action == v1alpha1.ActionDetect, c.Spec.DryRun:
 		return "a check that only reads makes an Update"
@@ -79,6 +83,12 @@ func (w *world) brokenPromise(c *v1alpha1.DriftCheck, event Event, next Transiti
 		return "an Update is made through a hold or the limit"
 	case w.Policy.UID != c.Status.PolicyUID, w.Stack.NotReady() != "", w.inFlight() != nil:
 		return "an Update is made under another policy, or beside another Update"
+	case patches && update.StartTime != nil, !patches && w.run != nil && w.run.Patch != nil && w.ended == nil:
+		return "a patch is sent again, or an Update is made during one"
+	case patches && w.Policy.Spec.Remediation.Patches != v1alpha1.PatchesAutomatic && !update.Approved:
+		return "a patch is sent without approval"
+	case patches:
+		return ""
 	case len(update.Targets) == 0:
 		return "an Update has no targets, so it would touch everything"
 	}
@@ -115,6 +125,8 @@ func (w *world) happen(random *rand.Rand) {
 		w.detect()
 	case n < 16:
 		w.start(v1alpha1.DriftCheckSpec{Action: v1alpha1.ActionRemediate, DryRun: rarely})
+	case n < 17:
+		w.cloud[kubernetesObject].added = []string{"", "true", "other"}[random.IntN(3)]
 	case n < 21:
 		thing.live = []string{"deployed", "deployed", "edited", "other", ""}[random.IntN(5)]
 	case n < 25:

@@ -40,7 +40,7 @@ func (s *step) conclude(result outcome) {
 	s.bind()
 	status.WaitingSince = nil
 	// A plan that waits is shown beside the drift that it was last made for.
-	listed := status.Result == "" || LastUpdate(s.Check) == nil && result.Result == v1alpha1.ResultDrifted
+	listed := status.Result == "" || CurrentUpdate(s.Check) == nil && result.Result == v1alpha1.ResultDrifted
 	if listed {
 		result.Record(status)
 		status.Revision = text.Cut(s.Stack.Revision(), 256)

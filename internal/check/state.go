@@ -34,7 +34,7 @@ func StateOf(check *v1alpha1.DriftCheck) State {
 		return Inspecting
 	case phase == v1alpha1.PhaseAwaitingApproval:
 		return AwaitingApproval
-	case phase == v1alpha1.PhaseRemediating && LastUpdate(check).StartTime == nil:
+	case phase == v1alpha1.PhaseRemediating && CurrentUpdate(check).StartTime == nil:
 		return Submitting
 	case phase == v1alpha1.PhaseRemediating:
 		return Applying
@@ -57,20 +57,43 @@ func ReasonOf(check *v1alpha1.DriftCheck) string {
 // IsRunning reports whether, by its status, the check has a run going. A Verifying check may still wait for one.
 func IsRunning(check *v1alpha1.DriftCheck) bool {
 	state := StateOf(check)
-	return state == Inspecting || state == Verifying && ReasonOf(check) == string(v1alpha1.PhaseVerifying)
+	return state == Inspecting || state == Applying && CurrentUpdate(check).IsPatch() ||
+		state == Verifying && ReasonOf(check) == string(v1alpha1.PhaseVerifying)
 }
 
 // IsOpen reports whether Step still has work to do on the check.
 func IsOpen(check *v1alpha1.DriftCheck) bool { return !check.Ended() || hasFinalizer(check) }
 
-// LastUpdate is the check's latest Update, or nil. There is one from Submitting on.
-func LastUpdate(check *v1alpha1.DriftCheck) *v1alpha1.UpdateRecord {
+// CurrentUpdate is the Update or the run of patches that the check has come to, or nil. There is one from Submitting on.
+func CurrentUpdate(check *v1alpha1.DriftCheck) *v1alpha1.UpdateRecord {
 	fix := check.Status.Remediation
 	if fix == nil || len(fix.Updates) == 0 {
 		return nil
 	}
+	if i := slices.IndexFunc(fix.Updates, isPending); i >= 0 {
+		return &fix.Updates[i]
+	}
 	return &fix.Updates[len(fix.Updates)-1]
 }
+
+func isPending(record v1alpha1.UpdateRecord) bool {
+	return record.State == v1alpha1.UpdateRecorded || record.State == v1alpha1.UpdateCreated
+}
+
+// lastRound has the records of the latest plan: its patches, its Update, or both.
+// A check has two rounds at most, one without approval and then one with.
+func lastRound(fix *v1alpha1.Remediation) []v1alpha1.UpdateRecord {
+	if fix == nil || len(fix.Updates) == 0 {
+		return nil
+	}
+	records := fix.Updates[max(len(fix.Updates)-2, 0):]
+	if last := records[len(records)-1]; !records[0].IsPatch() || last.IsPatch() || records[0].Approved != last.Approved {
+		return records[len(records)-1:]
+	}
+	return records
+}
+
+func isWithdrawn(record v1alpha1.UpdateRecord) bool { return record.State == v1alpha1.UpdateWithdrawn }
 
 // isFixing reports whether the check has an Update that is not verified yet.
 func isFixing(check *v1alpha1.DriftCheck) bool {

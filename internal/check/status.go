@@ -43,7 +43,8 @@ func (s *step) end() { s.enter(v1alpha1.PhaseComplete, s.status.Reason, s.status
 // endFix moves to Done. With no outcome, the check ends as PartlyHealed if any step was verified.
 func (s *step) endFix(outcome v1alpha1.Outcome, message string) {
 	fix := s.status.Remediation
-	if verified := urnsOf(fix.Plan, v1alpha1.DecisionVerified); len(verified) > 0 && (outcome == "" || outcome == v1alpha1.OutcomeSuperseded) {
+	if verified := urnsOf(fix.Plan, v1alpha1.DecisionVerified); len(verified) > 0 &&
+		slices.Contains([]v1alpha1.Outcome{"", v1alpha1.OutcomeSuperseded, v1alpha1.OutcomeFailed}, outcome) {
 		outcome = cmp.Or(outcome, v1alpha1.OutcomePartlyHealed)
 		message = fmt.Sprintf("Fixed and verified: %s. As for the rest: %s", named(verified), message)
 	}
@@ -60,7 +61,7 @@ func (s *step) abandon(reason, message string) {
 		s.end()
 	case len(appliedTargets(fix)) > 0:
 		s.endFix(v1alpha1.OutcomeFailed, fmt.Sprintf("Applied but not verified: %s. %s the check could not go on. %s",
-			named(appliedTargets(fix)), howItEnded(LastUpdate(s.Check)), message))
+			named(appliedTargets(fix)), howItEnded(lastRound(fix)[0]), message))
 	case len(stepsWith(fix.Plan, v1alpha1.DecisionVerified)) > 0:
 		s.endFix("", message)
 	default:

@@ -67,6 +67,8 @@ func Step(facts Facts, event Event) Transition {
 	}
 
 	switch {
+	case s.from == Applying && CurrentUpdate(s.Check).IsPatch():
+		s.followPatches(event)
 	case s.from == Submitting, s.from == Applying:
 		s.followUpdate(event)
 	case s.Stack == nil:
@@ -113,16 +115,16 @@ func (s *step) releaseFinalizer() {
 	s.do(RemoveFinalizer{})
 }
 
-// appliedTargets are the resources that an Update of the check may have changed, and that it did not verify.
-func appliedTargets(fix *v1alpha1.Remediation) []string {
-	if fix == nil || len(fix.Updates) == 0 {
-		return nil
+// appliedTargets are the resources that the check may have changed, and that it did not verify.
+// It goes on to another round only once the one before is verified.
+func appliedTargets(fix *v1alpha1.Remediation) (targets []string) {
+	for _, record := range lastRound(fix) {
+		targets = append(targets, unverifiedTargets(fix, record)...)
 	}
-	// A check goes on to another Update only once the one before is verified.
-	last := fix.Updates[len(fix.Updates)-1]
-	if last.State == v1alpha1.UpdateWithdrawn {
-		return nil
-	}
+	return targets
+}
+
+func unverifiedTargets(fix *v1alpha1.Remediation, record v1alpha1.UpdateRecord) []string {
 	verified := urnsOf(fix.Plan, v1alpha1.DecisionVerified)
-	return slices.DeleteFunc(slices.Clone(last.Targets), func(urn string) bool { return slices.Contains(verified, urn) })
+	return slices.DeleteFunc(slices.Clone(record.Targets), func(urn string) bool { return isWithdrawn(record) || slices.Contains(verified, urn) })
 }

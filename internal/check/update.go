@@ -18,16 +18,25 @@ import (
 // planLifetime is how long a plan is good for. An Update that has not started by then is withdrawn.
 const planLifetime = 10 * time.Minute
 
-// submit moves to Submitting. It records the Update, and all that must outlive it, before it exists.
+// submit moves to Submitting. It records the patches and the Update, and all that must outlive them, before either is made.
 func (s *step) submit(result outcome, part remedy.Part, approved bool) {
 	fix := s.status.Remediation
-	name := fmt.Sprintf("%s-drift-%s-%d", s.Stack.Name, text.Digest(8, string(s.Check.UID)), len(fix.Updates)+1)
-	fix.Updates = append(fix.Updates, v1alpha1.UpdateRecord{
-		Name: name, Targets: part.Targets(), Approved: approved, State: v1alpha1.UpdateRecorded,
-		OptionalTargets: slices.ContainsFunc(part.Steps, func(planned report.Step) bool { return planned.Absent }),
-		Pod:             pko.PodIdentity(s.Pod), Rules: s.runInputs().rules,
-	})
-	if s.Check.Spec.Action == v1alpha1.ActionRemediate {
+	add := func(record v1alpha1.UpdateRecord) {
+		record.Name = fmt.Sprintf("%s-drift-%s-%d", s.Stack.Name, text.Digest(8, string(s.Check.UID)), len(fix.Updates)+1)
+		record.Approved, record.State = approved, v1alpha1.UpdateRecorded
+		record.Pod, record.Rules = pko.PodIdentity(s.Pod), s.runInputs().rules
+		fix.Updates = append(fix.Updates, record)
+	}
+	if len(part.Patches) > 0 {
+		add(v1alpha1.UpdateRecord{Targets: part.Patched(), Patches: part.PatchRecords()})
+	}
+	if len(part.Roots) > 0 {
+		isAbsent := func(planned report.Step) bool { return planned.Absent }
+		add(v1alpha1.UpdateRecord{Targets: part.Targets(), OptionalTargets: slices.ContainsFunc(part.Steps, isAbsent)})
+	}
+	if s.Check.Spec.Action == v1alpha1.ActionAdopt {
+		CurrentUpdate(s.Check).Adopts = part.AdoptionKeys(result.Findings, s.status.ValuesHidden)
+	} else {
 		s.setUnverified(part.Unverified(fix.Unverified, result.Findings))
 		fix.OutputsStale = fix.OutputsStale || makesNew(stepsWith(fix.Plan, v1alpha1.DecisionApply))
 	}
@@ -36,9 +45,22 @@ func (s *step) submit(result outcome, part remedy.Part, approved bool) {
 		s.Record.PendingAttempt, fix.Attempt = remedy.NextAttempt(s.Record.Standing.Attempts, part, result.Findings)
 	}
 	s.status.LostRuns = 0
-	fix.Message = fmt.Sprintf("The Update %s is being applied to %s", name, named(part.Targets()))
-	s.enter(v1alpha1.PhaseRemediating, "", fix.Message)
+	s.enterSubmitting()
 	s.do(AddFinalizer{})
+}
+
+func (s *step) enterSubmitting() {
+	fix, record := s.status.Remediation, CurrentUpdate(s.Check)
+	fix.Message = fmt.Sprintf("%s is being applied to %s", subject(*record), named(record.Targets))
+	s.enter(v1alpha1.PhaseRemediating, "", fix.Message)
+}
+
+// subject begins a sentence about the record.
+func subject(record v1alpha1.UpdateRecord) string {
+	if record.IsPatch() {
+		return "The patch"
+	}
+	return "The Update " + record.Name
 }
 
 func makesNew(plan []v1alpha1.PlanStep) bool {
@@ -52,15 +74,21 @@ func (s *step) followUpdate(event Event) {
 	switch event := event.(type) {
 	case UpdateRead:
 		s.readUpdate(event.Update, event.Limits)
+	case PlaceGranted:
+		if objection := s.objection(event.Limits); objection != nil {
+			s.withdraw(nil, *objection)
+		} else if CurrentUpdate(s.Check).IsPatch() {
+			s.sendPatches()
+		}
 	case UpdateCreated:
-		LastUpdate(s.Check).State, s.after = v1alpha1.UpdateCreated, max(s.planLeft(), time.Second)
+		CurrentUpdate(s.Check).State, s.after = v1alpha1.UpdateCreated, max(s.planLeft(), time.Second)
 	case UpdateRefused:
 		s.withdraw(nil, v1alpha1.Hold{Reason: v1alpha1.HoldPlanFailed, Message: text.Cut("the API server refused it: "+event.Cause, 600)})
 	}
 }
 
 func (s *step) readUpdate(update *pko.Update, limits Limits) {
-	record := LastUpdate(s.Check)
+	record := CurrentUpdate(s.Check)
 	if update != nil && update.Progress() == pko.Waiting && !update.DeletionTimestamp.IsZero() {
 		update, record.State = nil, v1alpha1.UpdateCreated // PKO starts no Update that is being deleted
 	}
@@ -89,7 +117,7 @@ func (s *step) readUpdate(update *pko.Update, limits Limits) {
 
 // allowOrWithdraw creates the Update, or lets it go on waiting, for as long as its plan and its permit hold.
 func (s *step) allowOrWithdraw(update *pko.Update, limits Limits) {
-	record := LastUpdate(s.Check)
+	record := CurrentUpdate(s.Check)
 	if record.Message != "" {
 		s.do(WithdrawUpdate{update})
 		return
@@ -99,11 +127,14 @@ func (s *step) allowOrWithdraw(update *pko.Update, limits Limits) {
 		return
 	}
 	s.after = max(s.planLeft(), time.Second)
-	if update == nil {
+	switch {
+	case record.IsPatch():
+		s.do(AddFinalizer{}, RequestPlace{})
+	case update == nil:
 		s.do(AddFinalizer{}, CreateUpdate{})
-		return
+	default:
+		record.State = v1alpha1.UpdateCreated
 	}
-	record.State = v1alpha1.UpdateCreated
 }
 
 // withdraw saves its reason before the Update is deleted, so that the deletion is not taken for a lost Update.
@@ -113,7 +144,7 @@ func (s *step) withdraw(update *pko.Update, objection v1alpha1.Hold) {
 		s.endUpdate(v1alpha1.UpdateWithdrawn, objection.Message)
 		return
 	}
-	record := LastUpdate(s.Check)
+	record := CurrentUpdate(s.Check)
 	record.State, record.Message = v1alpha1.UpdateCreated, objection.Message
 	s.do(WithdrawUpdate{update})
 }
@@ -126,7 +157,7 @@ func (s *step) objection(limits Limits) *v1alpha1.Hold {
 	if s.Stack == nil {
 		return outdated("the Stack was deleted")
 	}
-	record := LastUpdate(s.Check)
+	record := CurrentUpdate(s.Check)
 	other := slices.IndexFunc(s.Updates, func(u pko.Update) bool { return u.Name != record.Name && u.InFlight() })
 	switch denial := s.denial(limits); {
 	case denial != nil:
@@ -144,7 +175,7 @@ func (s *step) objection(limits Limits) *v1alpha1.Hold {
 	case other >= 0:
 		return outdated(fmt.Sprintf("the Update %s is under way in the same workspace", s.Updates[other].Name))
 	case s.planLeft() <= 0:
-		return outdated("PKO did not start it within ten minutes of the plan")
+		return outdated("it did not start within ten minutes of the plan")
 	}
 	return nil
 }
@@ -153,7 +184,7 @@ func (s *step) planLeft() time.Duration { return planLifetime - s.Now.Sub(s.stat
 
 // markStarted moves to Applying, and counts the attempt. A withdrawal that came too late is forgotten.
 func (s *step) markStarted() {
-	fix, record := s.status.Remediation, LastUpdate(s.Check)
+	fix, record := s.status.Remediation, CurrentUpdate(s.Check)
 	if record.Message != "" {
 		fix.Holds = slices.DeleteFunc(fix.Holds, func(h v1alpha1.Hold) bool { return h.Message == record.Message })
 	}
@@ -165,20 +196,38 @@ func (s *step) markStarted() {
 	}
 }
 
-// endUpdate moves to Verifying, however the Update ended.
+// endUpdate moves on to the Update that follows the patches, or else to Verifying, however the record ended.
 func (s *step) endUpdate(state v1alpha1.UpdateState, message string) {
-	fix, record := s.status.Remediation, LastUpdate(s.Check)
+	fix, record := s.status.Remediation, CurrentUpdate(s.Check)
 	if state != v1alpha1.UpdateWithdrawn {
 		s.markStarted()
-	} else {
+	}
+	record.State, record.Message = state, message
+	if state == v1alpha1.UpdateSucceeded && s.Record != nil {
+		earlier := slices.DeleteFunc(s.Record.Adopted, func(key string) bool { return slices.Contains(record.Adopts, key) })
+		adopted := append(earlier, record.Adopts...)
+		s.Record.Adopted = adopted[max(len(adopted)-remedy.MaxAdopted, 0):]
+	}
+
+	if next := CurrentUpdate(s.Check); isPending(*next) {
+		switch state {
+		case v1alpha1.UpdateWithdrawn:
+			s.endUpdate(state, message)
+		case v1alpha1.UpdateUnknown:
+			s.endUpdate(v1alpha1.UpdateWithdrawn, "the patch before it was lost, and may still be under way")
+		default:
+			s.enterSubmitting()
+		}
+		return
+	}
+	if state == v1alpha1.UpdateWithdrawn {
 		fix.OutputsStale = makesNew(stepsWith(fix.Plan, v1alpha1.DecisionVerified))
-		if !record.Approved {
+		if !record.Approved && isWithdrawn(lastRound(fix)[0]) {
 			fix.Attempt = 0
 		}
 		if s.Record != nil {
 			s.Record.PendingAttempt = nil
 		}
 	}
-	record.State, record.Message = state, message
 	s.enter(v1alpha1.PhaseVerifying, "UpdateEnded", "The Update has ended")
 }

@@ -13,22 +13,27 @@ import (
 
 // verify leaves Verifying. It judges an Update by the live resources, never by what PKO said of it.
 func (s *step) verify(result outcome) {
-	fix, update := s.status.Remediation, LastUpdate(s.Check)
-	if update.State == v1alpha1.UpdateWithdrawn {
-		s.endFix(v1alpha1.OutcomeSuperseded, "The Update was not applied: "+update.Message)
-		return
-	}
+	fix, round := s.status.Remediation, lastRound(s.status.Remediation)
 	for i, planned := range fix.Plan {
-		if planned.Decision == v1alpha1.DecisionApply && s.isVerified(&result.Assessment, planned.URN) {
+		if planned.Decision == v1alpha1.DecisionApply && slices.ContainsFunc(round, func(record v1alpha1.UpdateRecord) bool {
+			// Pulumi targets providers by itself.
+			reached := slices.Contains(record.Targets, planned.URN) || report.IsProvider(planned.URN) && !record.IsPatch()
+			return reached && !isWithdrawn(record) && s.isVerified(&result.Assessment, record, planned.URN)
+		}) {
 			fix.Plan[i].Decision = v1alpha1.DecisionVerified
 		}
 	}
-	unverified, verified := urnsOf(fix.Plan, v1alpha1.DecisionApply), named(urnsOf(fix.Plan, v1alpha1.DecisionVerified))
+	failed := slices.IndexFunc(round, func(record v1alpha1.UpdateRecord) bool { return len(unverifiedTargets(fix, record)) > 0 })
+	withdrawn, verified := slices.IndexFunc(round, isWithdrawn), named(urnsOf(fix.Plan, v1alpha1.DecisionVerified))
 	adopting, left := s.Check.Spec.Action == v1alpha1.ActionAdopt, s.Record.Standing.Drift
 
 	switch {
-	case len(unverified) > 0:
-		s.endFix(v1alpha1.OutcomeFailed, whyUnverified(update, &result.Assessment, unverified))
+	case failed >= 0:
+		s.endFix(v1alpha1.OutcomeFailed, whyUnverified(round[failed], &result.Assessment, unverifiedTargets(fix, round[failed])))
+	case withdrawn >= 0 && round[withdrawn].IsPatch():
+		s.endFix(v1alpha1.OutcomeSuperseded, "The patch was not applied: "+round[withdrawn].Message)
+	case withdrawn >= 0:
+		s.endFix(v1alpha1.OutcomeSuperseded, "The Update was not applied: "+round[withdrawn].Message)
 	case result.Proposal != nil && result.denial == nil && !result.Proposal.Held.Empty():
 		showPlan(fix, result.Proposal)
 		s.askApproval(result)
@@ -49,17 +54,29 @@ func (s *step) verify(result outcome) {
 	}
 }
 
-// isVerified reports whether a resource that the Update touched was read, and is as it should be.
-func (s *step) isVerified(seen *drift.Assessment, urn string) bool {
+// isVerified reports whether a resource that the record touched was read, and is as it should be.
+func (s *step) isVerified(seen *drift.Assessment, record v1alpha1.UpdateRecord, urn string) bool {
+	if record.IsPatch() {
+		return seen.Read(urn) && len(stillDrifted(seen, record, urn)) == 0
+	}
 	if s.Check.Spec.Action == v1alpha1.ActionAdopt {
 		return seen.Read(urn) && len(remedy.On(seen.Findings, urn)) == 0
 	}
 	return seen.Read(urn) && !slices.ContainsFunc(seen.Unverified, func(u v1alpha1.UnverifiedResource) bool { return u.URN == urn })
 }
 
-func whyUnverified(update *v1alpha1.UpdateRecord, seen *drift.Assessment, urns []string) string {
-	ended := howItEnded(update)
-	switch left := remedy.On(seen.Findings, urns...); {
+// stillDrifted lists the findings that the record should have undone.
+func stillDrifted(seen *drift.Assessment, record v1alpha1.UpdateRecord, urns ...string) []drift.Finding {
+	return slices.DeleteFunc(remedy.On(seen.Findings, urns...), func(found drift.Finding) bool {
+		return record.IsPatch() && !record.Patched(found.Finding)
+	})
+}
+
+func whyUnverified(record v1alpha1.UpdateRecord, seen *drift.Assessment, urns []string) string {
+	ended := howItEnded(record)
+	switch left := stillDrifted(seen, record, urns...); {
+	case len(left) > 0 && left[0].Object != "":
+		return fmt.Sprintf("%s %s of %s still differs from its chart", ended, left[0].Object, report.URNName(left[0].URN))
 	case len(left) == 0:
 		return fmt.Sprintf("%s %s could not be verified: %s", ended, named(urns), seen.Cause)
 	case left[0].Path != "":
@@ -72,11 +89,11 @@ func whyUnverified(update *v1alpha1.UpdateRecord, seen *drift.Assessment, urns [
 }
 
 // howItEnded begins a sentence about what went wrong.
-func howItEnded(update *v1alpha1.UpdateRecord) string {
-	if update.State == v1alpha1.UpdateSucceeded {
-		return fmt.Sprintf("The Update %s succeeded, but", update.Name)
+func howItEnded(record v1alpha1.UpdateRecord) string {
+	if record.State == v1alpha1.UpdateSucceeded {
+		return subject(record) + " succeeded, but"
 	}
-	return fmt.Sprintf("The Update %s %s, and", update.Name, update.Message)
+	return fmt.Sprintf("%s %s, and", subject(record), record.Message)
 }
 
 // deploymentAdvice says when a fix has left the Stack in need of a deployment.
@@ -94,5 +111,5 @@ func (s *step) deploymentAdvice() string {
 		return ""
 	}
 	return fmt.Sprintf(". %s. To deploy the whole Stack now: kubectl annotate stack %s -n %s %s=%s --overwrite --field-manager=plumbline",
-		need, s.Stack.Name, s.Stack.Namespace, pko.AnnotationReconcileRequest, LastUpdate(s.Check).Name)
+		need, s.Stack.Name, s.Stack.Namespace, pko.AnnotationReconcileRequest, CurrentUpdate(s.Check).Name)
 }

@@ -37,8 +37,8 @@ type world struct {
 	// loseWrite has the next write of a check's status fail, after the record's has succeeded.
 	loseWrite bool
 
-	runs    int
-	created []pko.Update
+	runs, patchRuns int
+	created         []pko.Update
 	// states has the states that each check went through, and audits how often it was audited.
 	states map[string][]State
 	audits map[string]int
@@ -137,7 +137,9 @@ func (w *world) wait(d time.Duration) {
 func (w *world) finishRun(err error) {
 	w.Now = w.Now.Add(time.Second)
 	w.ended = &RunEnded{Inputs: w.run.Inputs, Time: w.Now, Err: err}
-	if err == nil {
+	if err == nil && w.run.Patch != nil {
+		w.ended.Patched = w.cloud.patch(*w.run.Patch)
+	} else if err == nil {
 		w.ended.Result, w.ended.Err = w.run.Inspection.Run(w.t.Context(), w.cloud.preview)
 	}
 	w.reconcile()
@@ -223,7 +225,7 @@ func (p *pass) changesAnything() bool {
 			p.step(c, RunGoing{Inputs: p.run.Inputs})
 		case c.Status.Phase == v1alpha1.PhaseRemediating:
 			read := UpdateRead{Limits: limits}
-			if i := slices.IndexFunc(p.Updates, func(u pko.Update) bool { return u.Name == LastUpdate(c).Name }); i >= 0 {
+			if i := slices.IndexFunc(p.Updates, func(u pko.Update) bool { return u.Name == CurrentUpdate(c).Name }); i >= 0 {
 				read.Update = p.Updates[i].DeepCopy()
 			}
 			p.step(c, read)
@@ -284,7 +286,9 @@ func (p *pass) carryOut(c *v1alpha1.DriftCheck, effect Effect) {
 		if p.run == nil {
 			p.run, p.runs = &effect, p.runs+1
 		}
-		p.served = append(p.served, c)
+		if p.served = append(p.served, c); effect.Patch != nil {
+			p.patchRuns++
+		}
 	case AddFinalizer:
 		c.Finalizers = []string{v1alpha1.FinalizerUnverified}
 	case RemoveFinalizer:
@@ -304,7 +308,7 @@ func (p *pass) createUpdate(c *v1alpha1.DriftCheck) {
 		p.step(c, UpdateRefused{Cause: p.refusal})
 		return
 	}
-	record := LastUpdate(c)
+	record := CurrentUpdate(c)
 	update := pko.Update{
 		ObjectMeta: metav1.ObjectMeta{Name: record.Name, OwnerReferences: []metav1.OwnerReference{{UID: c.UID, Controller: new(true)}}},
 		Spec:       pko.UpdateSpec{Type: pko.UpdateUp, Target: record.Targets},

@@ -19,6 +19,8 @@ type Evidence struct {
 	Undeployed string
 	// Unverified are the resources whose state an earlier fix rewrote.
 	Unverified []v1alpha1.UnverifiedResource
+	// Adopted has the AdoptionKey of each Kubernetes field that was adopted.
+	Adopted []string
 }
 
 // Assessment is the result of one check, with its findings. Its lists are not capped.
@@ -40,6 +42,8 @@ type Assessment struct {
 	Incomplete     []v1alpha1.IncompleteResource
 	Pending        []v1alpha1.PendingChange
 	Providers      []ProviderCount
+	// ManualFixes are filled in later, from the patches that were planned.
+	ManualFixes []v1alpha1.ManualFix
 
 	// Unverified are the resources of the evidence that are not yet proven.
 	Unverified []v1alpha1.UnverifiedResource
@@ -83,7 +87,7 @@ func Assess(evidence Evidence, rules Rules) Assessment {
 	seen, staleState := gather(evidence, rules, program)
 	a.sift(seen, rules)
 	a.Providers = countByProvider(evidence.Refresh, program, a.Gone())
-	a.verify(evidence.Unverified, program, staleState)
+	a.verify(evidence.Unverified, seen, program, staleState)
 	a.conclude(evidence, rules, program)
 	return a
 }
@@ -127,11 +131,13 @@ func gather(evidence Evidence, rules Rules, program preview) (seen []Finding, st
 	}
 	staleState = map[string]bool{}
 	for _, found := range refreshFindings(evidence.Refresh, rules) {
-		if deployed && (rules.againstProgram || unverified[found.URN]) && program.agrees(found) {
+		switch {
+		case found.ByOwner && !evidence.countsByOwner(found, rules):
+		case deployed && (rules.againstProgram || unverified[found.URN]) && program.agrees(found):
 			staleState[found.URN] = true
-			continue
+		default:
+			seen = append(seen, found)
 		}
-		seen = append(seen, found)
 	}
 	return distinct(seen), staleState
 }
@@ -141,15 +147,14 @@ func refreshFindings(refresh *report.Report, rules Rules) []Finding {
 	for _, resource := range refresh.Drifted {
 		differences := resource.Differences
 		if resource.Gone {
-			differences = []report.Difference{{Change: report.Removed}}
+			differences = []report.Difference{{Change: report.Removed, Expires: resource.Expires}}
 		}
 		for _, d := range differences {
-			if d.Origin == report.UndeclaredKey && !rules.reportUndeclared {
-				continue
-			}
 			found := newFinding(resource.URN, d)
 			found.External = resource.External
-			findings = append(findings, found)
+			if !d.Expires && (d.Origin != report.UndeclaredKey || rules.reportUndeclared || isAlwaysReported(found)) {
+				findings = append(findings, found)
+			}
 		}
 	}
 	return findings
@@ -157,10 +162,9 @@ func refreshFindings(refresh *report.Report, rules Rules) []Finding {
 
 // distinct keeps the first finding of each path.
 func distinct(findings []Finding) []Finding {
-	type place struct{ urn, path string }
-	taken := map[place]bool{}
+	taken := map[Location]bool{}
 	return slices.DeleteFunc(findings, func(found Finding) bool {
-		at := place{found.URN, found.Path}
+		at := found.Location()
 		repeated := taken[at]
 		taken[at] = true
 		return repeated
@@ -170,12 +174,12 @@ func distinct(findings []Finding) []Finding {
 // sift grades each difference, and sets aside those that are ignored or below the threshold.
 func (a *Assessment) sift(seen []Finding, rules Rules) {
 	for _, found := range seen {
-		found.Severity = rules.severity(found)
+		found.Severity, found.Controlled = rules.severity(found), isControlled(found)
 		if rules.hideValues {
-			found.Expected, found.Actual = "", ""
+			found.Expected, found.Actual, found.Item = "", "", ""
 		}
 		switch {
-		case rules.Ignores(found.URN, found.Path):
+		case found.Controlled, rules.ignores(found):
 			a.Ignored = append(a.Ignored, found)
 		case found.Severity.Rank() < rules.minSeverity.Rank():
 			a.BelowThreshold = append(a.BelowThreshold, found)
@@ -196,11 +200,13 @@ func (a *Assessment) driftedResources() map[string]bool {
 	return drifted
 }
 
-func (a *Assessment) verify(unverified []v1alpha1.UnverifiedResource, program preview, staleState map[string]bool) {
+func (a *Assessment) verify(unverified []v1alpha1.UnverifiedResource, seen []Finding, program preview, staleState map[string]bool) {
 	drifted := a.driftedResources()
 	for _, resource := range unverified {
 		step, planned := program.steps[resource.URN]
-		differs := planned && len(touching(step, resource.Paths)) > 0
+		// No preview shows a field that the program does not declare.
+		stillAdded := func(found Finding) bool { return found.ByOwner && isUnverified(found, resource) }
+		differs := planned && len(touching(step, resource.Paths)) > 0 || slices.ContainsFunc(seen, stillAdded)
 		switch {
 		case !program.read(resource.URN), differs && drifted[resource.URN]:
 			a.Unverified = append(a.Unverified, resource)

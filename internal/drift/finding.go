@@ -3,6 +3,10 @@ package drift
 import (
 	"cmp"
 	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/report"
@@ -20,17 +24,54 @@ type Finding struct {
 	Secret bool
 	// Origin says whether the provider noticed the difference.
 	Origin report.Origin
+	// ObjectType is the resource's type, or that of a Release's object.
+	ObjectType string
+	// ByOwner and Default are as for a report.Difference.
+	ByOwner, Default bool
+	// Controlled says that a controller writes the path by design.
+	Controlled bool
 }
+
+// Location tells one finding of a Stack from another.
+type Location struct{ URN, Object, Path string }
+
+// Location is where the finding is.
+func (f Finding) Location() Location { return Location{f.URN, f.Object, f.Path} }
+
+// Compare orders locations by resource, object and path.
+func (l Location) Compare(other Location) int {
+	return cmp.Or(cmp.Compare(l.URN, other.URN), cmp.Compare(l.Object, other.Object), cmp.Compare(l.Path, other.Path))
+}
+
+// Digest covers the location and some values. Without an object it equals what the first release stored.
+func (l Location) Digest(length int, values ...string) string {
+	parts := append([]string{l.URN, l.Path}, values...)
+	if l.Object != "" {
+		parts = append(parts, l.Object)
+	}
+	return text.Digest(length, parts...)
+}
+
+// IsKubernetes reports whether the finding is in a Kubernetes object or a Helm Release.
+func (f Finding) IsKubernetes() bool { return strings.HasPrefix(f.Type, "kubernetes:") }
+
+// IsGone reports whether the whole resource, or the whole object of a Release, is gone.
+func (f Finding) IsGone() bool { return f.Path == "" && f.Change == v1alpha1.ChangeRemoved }
 
 // newFinding takes a difference that goes from the expected value to the live one.
 func newFinding(urn string, d report.Difference) Finding {
-	return Finding{
+	found := Finding{
 		Finding: v1alpha1.Finding{
-			URN: urn, Type: report.URNType(urn), Name: report.URNName(urn),
-			Path: d.Path, Change: v1alpha1.Change(d.Change), Expected: d.Old, Actual: d.New,
+			URN: urn, Type: report.URNType(urn), Name: report.URNName(urn), Object: d.Object,
+			Path: d.Path, Item: d.Item, Change: v1alpha1.Change(d.Change), Expected: d.Old, Actual: d.New, ChangedBy: d.Writer,
 		},
 		ExpectedDigest: d.OldDigest, ActualDigest: d.NewDigest, Secret: d.Secret, Origin: d.Origin,
+		ObjectType: cmp.Or(d.ObjectType, report.URNType(urn)), ByOwner: d.ByOwner, Default: d.Default,
 	}
+	if at, err := time.Parse(time.RFC3339, d.WrittenAt); err == nil {
+		found.ChangedAt = new(metav1.NewTime(at))
+	}
+	return found
 }
 
 func wholeResource(urn string, change report.Change) Finding {
@@ -44,7 +85,7 @@ func Fingerprint(findings []Finding) string {
 	}
 	each := make([]string, len(findings))
 	for i, f := range findings {
-		each[i] = text.Digest(64, f.URN, f.Path, string(f.Change), f.ExpectedDigest, f.ActualDigest)
+		each[i] = f.Location().Digest(64, string(f.Change), f.ExpectedDigest, f.ActualDigest)
 	}
 	slices.Sort(each)
 	return text.Digest(32, each...)
@@ -75,5 +116,5 @@ func Tally(findings []Finding) v1alpha1.Tally {
 }
 
 func worstFirst(a, b Finding) int {
-	return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), cmp.Compare(a.URN, b.URN), cmp.Compare(a.Path, b.Path))
+	return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), a.Location().Compare(b.Location()))
 }

@@ -22,7 +22,9 @@ func newPreview(program *report.Report) preview {
 	}
 	p.whole = finished(program) && !program.Truncated
 	for _, step := range program.Steps {
-		p.steps[step.URN] = step
+		if step.Op != report.OpCreate || !step.Expires {
+			p.steps[step.URN] = step
+		}
 	}
 	for _, urn := range program.Untargeted {
 		p.untargeted[urn] = true
@@ -36,7 +38,7 @@ func (p preview) read(urn string) bool { return p.whole && !p.untargeted[urn] }
 // agrees reports whether the live value behind a refresh's finding is what the
 // program wants, so that only the state is out of date.
 func (p preview) agrees(found Finding) bool {
-	if !p.read(found.URN) || found.External || found.Origin != report.FromProvider || found.Path == "" {
+	if !p.read(found.URN) || found.External || found.Origin != report.FromProvider && !found.Default || found.Path == "" {
 		return false
 	}
 	step, planned := p.steps[found.URN]
@@ -97,7 +99,7 @@ func pendingChanges(steps []report.Step, drifted []report.Resource) []v1alpha1.P
 	var pending []v1alpha1.PendingChange
 	for _, step := range steps {
 		resource := live[step.URN]
-		if step.Op == report.OpDelete || step.Op == report.OpCreate && !resource.Gone {
+		if step.Op == report.OpDelete || step.Op == report.OpCreate && !resource.Gone && !step.Expires {
 			pending = append(pending, v1alpha1.PendingChange{URN: step.URN})
 			continue
 		}

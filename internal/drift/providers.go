@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/report"
 )
 
@@ -19,7 +18,7 @@ type ProviderCount struct {
 func (a *Assessment) Gone() []string {
 	var urns []string
 	for _, found := range slices.Concat(a.Findings, a.Ignored, a.BelowThreshold) {
-		if found.Path == "" && found.Change == v1alpha1.ChangeRemoved {
+		if found.IsGone() && found.Object == "" {
 			urns = append(urns, found.URN)
 		}
 	}

@@ -18,6 +18,7 @@ const (
 	maxPermalinkBytes  = 1024
 	maxIncompleteBytes = 12 << 10
 	maxPendingBytes    = 6 << 10
+	maxManualFixBytes  = 12 << 10
 	// findingsFrameBytes covers the names of findings and omittedFindings.
 	findingsFrameBytes = 64
 )
@@ -43,6 +44,7 @@ func (a Assessment) recordAllButFindings(status *v1alpha1.DriftCheckStatus) {
 	status.Message = report.Printable(a.Message, maxMessageBytes)
 	status.Incomplete = firstWithin(a.Incomplete, maxIncompleteBytes)
 	status.Pending = firstWithin(a.Pending, maxPendingBytes)
+	status.ManualFixes = firstWithin(a.ManualFixes, maxManualFixBytes)
 	status.Counts = new(a.Counts)
 	status.Truncated, status.Fingerprint = a.Truncated, a.Fingerprint
 	status.ComparedWith, status.ComparisonNote = a.ComparedWith, report.Printable(a.ComparisonNote, maxNoteBytes)

@@ -42,3 +42,11 @@ func (e Evidence) NarrowerTargets(rules Rules) (urns []string) {
 	}
 	return urns
 }
+
+// AskForHiddenEdits has a refresh look for what people added to Kubernetes objects, wherever the state may have taken that in.
+func (e Evidence) AskForHiddenEdits(request *report.Request, rules Rules) {
+	request.StateMayHideDrift = rules.againstProgram && e.Undeployed == ""
+	for _, resource := range e.Unverified {
+		request.StateMayHide = append(request.StateMayHide, resource.URN)
+	}
+}

@@ -3,6 +3,7 @@
 package drift
 
 import (
+	"slices"
 	"strings"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
@@ -27,6 +28,7 @@ type Rules struct {
 type pathRule struct {
 	resources v1alpha1.ResourceMatch
 	paths     []propertypath.Path
+	managers  []string
 	severity  v1alpha1.Severity
 }
 
@@ -52,7 +54,10 @@ func RulesFor(spec *v1alpha1.DriftPolicySpec, stackName string) Rules {
 }
 
 func compile(rule v1alpha1.PathRule, severity v1alpha1.Severity) pathRule {
-	compiled := pathRule{resources: rule.ResourceMatch, severity: severity}
+	compiled := pathRule{resources: rule.ResourceMatch, managers: rule.Managers, severity: severity}
+	if len(rule.Paths) == 0 && len(rule.Managers) > 0 {
+		rule.Paths = []string{"*"}
+	}
 	for _, text := range rule.Paths {
 		// A malformed path that got past the webhook matches nothing, so it hides nothing.
 		if path, err := propertypath.Parse(text); err == nil {
@@ -62,36 +67,34 @@ func compile(rule v1alpha1.PathRule, severity v1alpha1.Severity) pathRule {
 	return compiled
 }
 
-// Ignores reports whether an ignore rule covers this path of a resource. "" is the whole resource.
-func (r Rules) Ignores(urn, path string) bool {
-	return r.firstMatch(r.ignore, urn, propertypath.Concrete(path)) != nil
-}
+func (r Rules) ignores(found Finding) bool { return r.firstMatch(r.ignore, found) != nil }
 
 func (r Rules) severity(found Finding) v1alpha1.Severity {
-	path := propertypath.Concrete(found.Path)
-	if rule := r.firstMatch(r.grades, found.URN, path); rule != nil {
+	if rule := r.firstMatch(r.grades, found); rule != nil {
 		return rule.severity
 	}
-	return builtInSeverity(found, path)
+	return builtInSeverity(found, propertypath.Concrete(found.Path))
 }
 
-func (r Rules) firstMatch(rules []pathRule, urn string, path propertypath.Path) *pathRule {
+func (r Rules) firstMatch(rules []pathRule, found Finding) *pathRule {
+	path := propertypath.Concrete(found.Path)
+	covers := func(pattern propertypath.Path) bool { return pattern.Covers(path) }
+	wrote := func(manager string) bool {
+		return manager != "" && found.ChangedBy != "" && fits(manager, found.ChangedBy)
+	}
 	for i, rule := range rules {
-		if !Matches(rule.resources, r.stack, urn) {
-			continue
-		}
-		for _, pattern := range rule.paths {
-			if pattern.Covers(path) {
-				return &rules[i]
-			}
+		if Matches(rule.resources, r.stack, found.URN, found.Object) && slices.ContainsFunc(rule.paths, covers) &&
+			(len(rule.managers) == 0 || slices.ContainsFunc(rule.managers, wrote)) {
+			return &rules[i]
 		}
 	}
 	return nil
 }
 
-// Matches reports whether m picks this resource of this Stack.
-func Matches(m v1alpha1.ResourceMatch, stackName, urn string) bool {
-	return fits(m.Stack, stackName) && fits(m.Type, report.URNType(urn)) && fits(m.Name, report.URNName(urn))
+// Matches reports whether m picks this resource of this Stack or, if object is not empty, that object of it.
+func Matches(m v1alpha1.ResourceMatch, stackName, urn, object string) bool {
+	return fits(m.Stack, stackName) && fits(m.Type, report.URNType(urn)) && fits(m.Name, report.URNName(urn)) &&
+		(m.Object == "" || object != "" && fits(m.Object, object))
 }
 
 func fits(pattern, name string) bool {

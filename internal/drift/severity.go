@@ -10,20 +10,15 @@ import (
 
 // builtInSeverity applies the lists in severity_data.go, in the order that the docs give.
 func builtInSeverity(found Finding, path propertypath.Path) v1alpha1.Severity {
-	var keys []string
-	for _, segment := range path {
-		if key, ok := segment.Key(); ok {
-			keys = append(keys, key)
-		}
-	}
+	keys := keysOf(path)
 	tags := slices.IndexFunc(keys, func(key string) bool { return slices.Contains(tagMaps, key) })
 
 	switch {
 	case len(path) == 0 && found.Change == v1alpha1.ChangeRemoved:
 		return v1alpha1.SeverityHigh
-	case tags == 0 && keys[0] == "tags" && slices.ContainsFunc(networkTagTypes, matchesType(found.Type)):
+	case tags == 0 && keys[0] == "tags" && slices.ContainsFunc(networkTagTypes, matchesType(found.ObjectType)):
 		return v1alpha1.SeverityHigh
-	case tags >= 0 && anyHas(keys[tags+1:], securityTagWords):
+	case tags >= 0 && anyHas(keys[tags+1:], securityTagWords), found.IsKubernetes() && grants(keys):
 		return v1alpha1.SeverityHigh
 	case tags >= 0:
 		return v1alpha1.SeverityLow
@@ -31,13 +26,23 @@ func builtInSeverity(found Finding, path propertypath.Path) v1alpha1.Severity {
 		return v1alpha1.SeverityHigh
 	case isCosmetic(keys):
 		return v1alpha1.SeverityLow
-	case isSecurityType(found.Type), anyHas(keys, securityWords):
+	case isSecurityType(found.ObjectType), anyHas(keys, securityWords), found.IsKubernetes() && isPodSecurity(found, keys):
 		return v1alpha1.SeverityHigh
-	case slices.ContainsFunc(securityPaths, func(p typedPath) bool { return p.covers(found.Type, path) }):
+	case slices.ContainsFunc(securityPaths, func(p typedPath) bool { return p.covers(found.ObjectType, path) }):
 		return v1alpha1.SeverityHigh
 	default:
 		return v1alpha1.SeverityMedium
 	}
+}
+
+// keysOf leaves out the path's indexes.
+func keysOf(path propertypath.Path) (keys []string) {
+	for _, segment := range path {
+		if key, ok := segment.Key(); ok {
+			keys = append(keys, key)
+		}
+	}
+	return keys
 }
 
 // isCosmetic is false in a map such as a ConfigMap's data, whose keys mean whatever their reader makes of them.

@@ -62,4 +62,13 @@ var securityPaths = []typedPath{
 	{"aws:*", "policy"},
 	{"aws:*LoadBalancer", "internal"},
 	{"kubernetes:core/v1:Service*", "spec.type"},
+	{"kubernetes:core/v1:Service*", "spec.selector"},
+	{"kubernetes:core/v1:Service*", "spec.externalName"},
+	{"kubernetes:core/v1:Service*", "spec.loadBalancerIP"},
+	{"kubernetes:core/v1:Service*", "spec.loadBalancerClass"},
+	{"kubernetes:core/v1:Endpoints*", "subsets"},
+	{"kubernetes:*:EndpointSlice*", "endpoints"},
+	{"kubernetes:*:Ingress*", "spec"},
+	{"kubernetes:*:Gateway*", "spec"},
+	{"kubernetes:*:VirtualService*", "spec"},
 }

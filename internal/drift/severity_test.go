@@ -83,7 +83,7 @@ Medium kubernetes:core/v1:ConfigMap data.description
 High   kubernetes:core/v1:Service spec.type
 High   kubernetes:core/v1:Service spec.externalIPs[0]
 High   kubernetes:core/v1:Service spec.loadBalancerSourceRanges[0]
-Medium kubernetes:core/v1:Service spec.selector.app
+High   kubernetes:core/v1:Service spec.selector.app
 High   kubernetes:core/v1:Namespace metadata.labels["pod-security.kubernetes.io/enforce"]
 High   kubernetes:core/v1:ServiceAccount metadata.annotations["eks.amazonaws.com/role-arn"]
 Medium kubernetes:apps/v1:Deployment spec.replicas
@@ -110,7 +110,7 @@ func TestDocsListTheRules(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	lists := [][]string{tagMaps, securityTagWords, networkTagTypes, cosmeticKeys, securityTypeWords, securityWords, defaultIgnores.Paths}
+	lists := [][]string{tagMaps, securityTagWords, networkTagTypes, cosmeticKeys, securityTypeWords, securityWords, podSecurityFields, defaultIgnores.Paths}
 	for _, p := range securityPaths {
 		lists = append(lists, []string{p.resourceType}, []string{p.path})
 	}

@@ -25,7 +25,7 @@ func (e Evidence) NeedsProgramAgain(rules Rules) bool {
 			inState := slices.ContainsFunc(refreshed[urn], func(r report.Difference) bool {
 				return r.Path == d.Path && r.OldDigest == d.NewDigest
 			})
-			return d.NewDigest != "" && !d.Unknown && !inState && !rules.Ignores(urn, d.Path)
+			return d.NewDigest != "" && !d.Unknown && !inState && !rules.ignores(newFinding(urn, d))
 		}) {
 			return true
 		}
@@ -64,7 +64,7 @@ func (e Evidence) steadyProgram(rules Rules) *report.Report {
 				d.New, d.NewDigest = VaryingValue, VaryingValue
 			}
 			// An ignored path is not drift either way, and a fix must know that it writes one.
-			if !d.Varies || drifted(step.URN, d) || rules.Ignores(step.URN, d.Path) {
+			if !d.Varies || drifted(step.URN, d) || rules.ignores(newFinding(step.URN, d)) {
 				kept = append(kept, d)
 			}
 		}

@@ -68,13 +68,15 @@ func Unapplied(fix *v1alpha1.Remediation) *v1alpha1.Remediation {
 	if fix == nil {
 		return nil
 	}
-	rest, whole := fix.DeepCopy(), &v1alpha1.DriftCheckStatus{Remediation: fix}
+	rest := fix.DeepCopy()
 	rest.Plan = slices.DeleteFunc(rest.Plan, func(step v1alpha1.PlanStep) bool {
 		return step.Decision == v1alpha1.DecisionVerified
 	})
 	rest.Holds = slices.DeleteFunc(rest.Holds, func(hold v1alpha1.Hold) bool {
-		planned := slices.ContainsFunc(rest.Plan, func(step v1alpha1.PlanStep) bool { return step.URN == hold.URN })
-		return !planned && stackdrift.Verified(whole, hold.URN)
+		isItsStep := func(step v1alpha1.PlanStep) bool { return step.URN == hold.URN }
+		// A Release can have one object patched, and another left alone.
+		return !slices.ContainsFunc(rest.Plan, isItsStep) && slices.ContainsFunc(fix.Plan, isItsStep) &&
+			!slices.Contains(lastingSkipReasons, hold.Reason)
 	})
 	return rest
 }
@@ -88,6 +90,9 @@ func (d Detail) Present() *v1alpha1.DriftCheckStatus {
 	}
 	present.Result, present.Severity, present.Reason, present.Message = d.Result, d.Severity, d.Reason, d.Message
 	present.Findings, present.OmittedFindings = OpenFindings(&d.Record, d.Check), d.Record.OmittedFindings.Total()
+	present.ManualFixes = slices.DeleteFunc(present.ManualFixes, func(fix v1alpha1.ManualFix) bool {
+		return !slices.ContainsFunc(present.Findings, func(f v1alpha1.Finding) bool { return f.URN == fix.URN && f.Object == fix.Object })
+	})
 	present.Remediation, present.DriftedSince = Unapplied(present.Remediation), nil
 	if d.State == Drifted {
 		present.DriftedSince = d.Since

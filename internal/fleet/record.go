@@ -71,10 +71,13 @@ func OpenFindings(record *stackdrift.Record, checkNamed func(string) *v1alpha1.D
 	var findings []v1alpha1.Finding
 	for _, open := range record.Findings {
 		finding := v1alpha1.Finding{
-			URN: open.URN, Type: report.URNType(open.URN), Name: report.URNName(open.URN), Path: open.Path,
+			URN: open.URN, Type: report.URNType(open.URN), Name: report.URNName(open.URN),
+			Object: open.Object, Path: open.Path, ChangedBy: open.ChangedBy,
 		}
 		if check := checkNamed(open.CheckName); check != nil {
-			same := func(f v1alpha1.Finding) bool { return f.URN == open.URN && f.Path == open.Path }
+			same := func(f v1alpha1.Finding) bool {
+				return f.URN == open.URN && f.Object == open.Object && f.Path == open.Path
+			}
 			if i := slices.IndexFunc(check.Status.Findings, same); i >= 0 {
 				finding = check.Status.Findings[i]
 			}

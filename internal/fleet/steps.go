@@ -49,7 +49,7 @@ func (d Detail) Steps() []Step {
 
 // lastingSkipReasons also apply to a fix that a person asks for.
 var lastingSkipReasons = []string{
-	v1alpha1.HoldExcluded, v1alpha1.HoldBelowSeverity, v1alpha1.HoldOutsideTargets, v1alpha1.HoldNotFixable,
+	v1alpha1.HoldExcluded, v1alpha1.HoldBelowSeverity, v1alpha1.HoldOutsideTargets, v1alpha1.HoldNotFixable, v1alpha1.HoldProtected,
 }
 
 // mayBeFixed is false only if the last fix has ruled out all of the drift.

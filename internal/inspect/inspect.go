@@ -5,6 +5,8 @@ package inspect
 import (
 	"context"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/drift"
 	"plumbline.dev/plumbline/internal/pko"
@@ -25,6 +27,7 @@ type Inspection struct {
 	// Policy has its defaults filled in.
 	Policy     *v1alpha1.DriftPolicySpec
 	Unverified []v1alpha1.UnverifiedResource
+	Adopted    []string
 	// Plan is nil if the run only detects. Run fills in its Drift.
 	Plan *remedy.Case
 	// Adopt plans to keep the live values, and not to undo them.
@@ -48,9 +51,11 @@ func (i Inspection) Run(ctx context.Context, run Runner) (RunResult, error) {
 	wholeStack := remedy.Ask{Targets: i.Stack.Targets, Dependents: i.Stack.TargetDependents}
 	rules := drift.RulesFor(i.Policy, i.StackName)
 
-	evidence := drift.Evidence{Undeployed: i.Undeployed, Unverified: i.Unverified}
+	evidence := drift.Evidence{Undeployed: i.Undeployed, Unverified: i.Unverified, Adopted: i.Adopted}
+	refresh := i.request(wholeStack)
+	evidence.AskForHiddenEdits(&refresh, rules)
 	var err error
-	if evidence.Refresh, err = run(ctx, i.request(wholeStack)); err != nil {
+	if evidence.Refresh, err = run(ctx, refresh); err != nil {
 		return RunResult{}, err
 	}
 	program := wholeStack
@@ -71,12 +76,29 @@ func (i Inspection) Run(ctx context.Context, run Runner) (RunResult, error) {
 		}
 	}
 	result := RunResult{Assessment: drift.Assess(evidence, rules)}
-	if i.Plan == nil || result.Result != v1alpha1.ResultDrifted {
+	if result.Result != v1alpha1.ResultDrifted {
 		return result, nil
 	}
 
-	drifted := *i.Plan
+	drifted := remedy.Case{Stack: &pko.Stack{ObjectMeta: metav1.ObjectMeta{Name: i.StackName}, Spec: i.Stack}, Rules: i.Policy.Remediation}
+	if i.Plan != nil {
+		drifted = *i.Plan
+	}
 	drifted.Drift = result.Assessment
+	// A check that only detects tries the patches too, to learn which of them are left to a person.
+	if wanted := drifted.PatchRequests(); len(wanted) > 0 && !i.Adopt {
+		request := i.request(remedy.Ask{})
+		request.Mode, request.Patches = report.ModePlanPatches, wanted
+		answer, err := run(ctx, request)
+		if err != nil {
+			return RunResult{}, err
+		}
+		drifted.TakePatches(wanted, answer)
+		result.ManualFixes = drifted.ManualFixes()
+	}
+	if i.Plan == nil {
+		return result, nil
+	}
 	plan := drifted.Fix
 	if i.Adopt {
 		plan = drifted.Adopt

@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -113,7 +114,11 @@ func (m Message) headline() string {
 func (m Message) findingLines() []string {
 	var lines []string
 	for _, finding := range m.Findings {
-		lines = append(lines, describe(finding))
+		line := describe(finding)
+		if origin := render.Origin(finding); origin != "" {
+			line += " (" + text.Cut(origin, 2*maxValueBytes) + ")"
+		}
+		lines = append(lines, line)
 	}
 	if m.OmittedFindings > 0 {
 		lines = append(lines, "and "+text.Count(m.OmittedFindings, "more finding"))
@@ -123,7 +128,7 @@ func (m Message) findingLines() []string {
 
 func describe(f v1alpha1.Finding) string {
 	short := func(s string) string { return text.Cut(render.Value(s), maxValueBytes) }
-	resource := fmt.Sprintf("%s: %s (%s)", f.Severity, short(f.Name), short(f.Type))
+	resource := fmt.Sprintf("%s: %s (%s)", f.Severity, short(f.Name), short(cmp.Or(f.Object, f.Type)))
 	switch {
 	case f.Path == "" && f.Change == v1alpha1.ChangeRemoved:
 		return resource + " is gone"

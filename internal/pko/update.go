@@ -42,6 +42,8 @@ type UpdateSpec struct {
 	Refresh       bool       `json:"refresh,omitempty"`
 	RunProgram    bool       `json:"runProgram,omitempty"`
 	Message       string     `json:"message,omitempty"`
+	// ContinueOnError keeps one target that fails from stopping the others.
+	ContinueOnError bool `json:"continueOnError,omitempty"`
 }
 
 // UpdateStatus is what Plumbline reads of an Update's status. The message is

@@ -117,13 +117,14 @@ func CreateUpdate(
 			}},
 		},
 		Spec: UpdateSpec{
-			WorkspaceName: stack.Name,
-			StackName:     stack.Spec.Stack,
-			Type:          UpdateUp,
-			Target:        slices.Clone(record.Targets),
-			Refresh:       true,
-			RunProgram:    stack.Spec.RunProgram,
-			Message:       "Plumbline: fix drift found by " + check.Name,
+			WorkspaceName:   stack.Name,
+			StackName:       stack.Spec.Stack,
+			Type:            UpdateUp,
+			Target:          slices.Clone(record.Targets),
+			Refresh:         true,
+			RunProgram:      stack.Spec.RunProgram,
+			Message:         "Plumbline: fix drift found by " + check.Name,
+			ContinueOnError: true,
 		},
 	}
 	if record.OptionalTargets {
@@ -132,7 +133,7 @@ func CreateUpdate(
 		}
 	}
 	if check.Spec.Action == v1alpha1.ActionAdopt {
-		update.Spec.Type, update.Spec.Refresh = UpdateRefresh, false
+		update.Spec.Type, update.Spec.Refresh, update.Spec.ContinueOnError = UpdateRefresh, false, false
 		update.Spec.Message = "Plumbline: adopt drift found by " + check.Name
 	}
 	return c.Create(ctx, update, FieldOwner)

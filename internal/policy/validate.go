@@ -37,10 +37,10 @@ func Validate(policy *v1alpha1.DriftPolicy) field.ErrorList {
 		validateDuration(spec.History.KeepChangesFor, 0, path.Child("history", "keepChangesFor")),
 	)
 	for i, rule := range spec.Ignore {
-		errs = append(errs, validatePaths(rule.Paths, path.Child("ignore").Index(i).Child("paths"))...)
+		errs = append(errs, validateRule(rule, path.Child("ignore").Index(i))...)
 	}
 	for i, rule := range spec.SeverityRules {
-		errs = append(errs, validatePaths(rule.Paths, path.Child("severityRules").Index(i).Child("paths"))...)
+		errs = append(errs, validateRule(rule.PathRule, path.Child("severityRules").Index(i))...)
 	}
 	return errs
 }
@@ -111,15 +111,20 @@ func validateDuration(duration v1alpha1.Duration, least time.Duration, path *fie
 	return field.ErrorList{field.Invalid(path, shortened(written), problem)}
 }
 
-func validatePaths(paths []string, path *field.Path) field.ErrorList {
-	if len(paths) == 0 {
-		return field.ErrorList{field.Required(path,
+func validateRule(rule v1alpha1.PathRule, path *field.Path) field.ErrorList {
+	if len(rule.Paths)+len(rule.Managers) == 0 {
+		return field.ErrorList{field.Required(path.Child("paths"),
 			`list property paths, such as tags.Owner, or "*" for the whole resource`)}
 	}
 	var errs field.ErrorList
-	for i, written := range paths {
+	for i, written := range rule.Paths {
 		if _, err := propertypath.Parse(written); err != nil {
-			errs = append(errs, field.Invalid(path.Index(i), shortened(written), err.Error()))
+			errs = append(errs, field.Invalid(path.Child("paths").Index(i), shortened(written), err.Error()))
+		}
+	}
+	for i, manager := range rule.Managers {
+		if strings.TrimSpace(manager) == "" {
+			errs = append(errs, field.Required(path.Child("managers").Index(i), "name a field manager, as a finding's changedBy does"))
 		}
 	}
 	return errs

@@ -13,7 +13,6 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/check"
-	"plumbline.dev/plumbline/internal/inspect"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/pool"
 )
@@ -29,7 +28,7 @@ func (p *pass) carryOut(ctx context.Context, c *v1alpha1.DriftCheck, effect chec
 	case check.RemoveFinalizer:
 		return client.IgnoreNotFound(p.setFinalizer(ctx, c, controllerutil.RemoveFinalizer))
 	case check.CreateUpdate:
-		err := pko.CreateUpdate(ctx, p.cached, p.facts.Stack, c, *check.LastUpdate(c))
+		err := pko.CreateUpdate(ctx, p.cached, p.facts.Stack, c, *check.CurrentUpdate(c))
 		if isRefusal(err) {
 			return p.step(ctx, c, check.UpdateRefused{Cause: err.Error()})
 		}
@@ -74,7 +73,11 @@ func (p *pass) startRun(ctx context.Context) (err error) {
 	}
 	for _, c := range check.NextRun(p.waiting) {
 		var granted check.PlaceGranted
-		if granted.Limits, err = p.limits(ctx, p.cached, c); err == nil {
+		reader := client.Reader(p.cached)
+		if check.StateOf(c) == check.Submitting {
+			reader = p.live // a patch follows at once
+		}
+		if granted.Limits, err = p.limits(ctx, reader, c); err == nil {
 			err = p.step(ctx, c, granted)
 		}
 		if err != nil {
@@ -87,25 +90,30 @@ func (p *pass) startRun(ctx context.Context) (err error) {
 	}
 	run, stack, pod := *p.starting, p.facts.Stack, p.facts.Pod
 	p.pool.Start(p.lifetime, p.key, runLabel{p.started, run.Inputs}, func(ctx context.Context) check.RunEnded {
-		result, err := p.inspect(ctx, run, stack, pod)
-		return check.RunEnded{Inputs: run.Inputs, Time: p.Clock.Now(), Result: result, Err: err}
+		ended := p.run(ctx, run, stack, pod)
+		ended.Inputs, ended.Time = run.Inputs, p.Clock.Now()
+		return ended
 	})
 	return err
 }
 
-func (r *checkReconciler) inspect(ctx context.Context, run check.StartRun, stack *pko.Stack, pod *corev1.Pod) (inspect.RunResult, error) {
+func (r *checkReconciler) run(ctx context.Context, run check.StartRun, stack *pko.Stack, pod *corev1.Pod) (ended check.RunEnded) {
 	if run.Delay > 0 {
 		select {
 		case <-ctx.Done():
-			return inspect.RunResult{}, ctx.Err()
+			return check.RunEnded{Err: ctx.Err()}
 		case <-r.Clock.After(run.Delay):
 		}
 	}
-	runner, err := r.Workspaces.Open(ctx, stack, pod)
-	if err != nil {
-		return inspect.RunResult{}, err
+	switch runner, err := r.Workspaces.Open(ctx, stack, pod); {
+	case err != nil:
+		ended.Err = err
+	case run.Patch != nil:
+		ended.Patched, ended.Err = runner(ctx, *run.Patch)
+	default:
+		ended.Result, ended.Err = run.Inspection.Run(ctx, runner)
 	}
-	return run.Inspection.Run(ctx, runner)
+	return ended
 }
 
 func (r *checkReconciler) wake(stack types.NamespacedName) {

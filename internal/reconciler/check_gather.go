@@ -146,7 +146,7 @@ func (p *pass) readUpdate(ctx context.Context, c *v1alpha1.DriftCheck) (event ch
 	if current.ResourceVersion != c.ResourceVersion {
 		return event, errCacheBehind
 	}
-	event.Update, err = find[pko.Update](ctx, p.live, client.ObjectKey{Namespace: c.Namespace, Name: check.LastUpdate(c).Name})
+	event.Update, err = find[pko.Update](ctx, p.live, client.ObjectKey{Namespace: c.Namespace, Name: check.CurrentUpdate(c).Name})
 	if err != nil || event.Update != nil && event.Update.Progress() != pko.Waiting {
 		return event, err
 	}

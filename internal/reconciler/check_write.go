@@ -93,7 +93,7 @@ func (p *pass) logTransition(c *v1alpha1.DriftCheck, from check.State) {
 	log := p.log.WithValues(
 		"namespace", c.Namespace, "stack", p.key.Name, "check", c.Name, "action", c.Spec.Action,
 		"from", from, "to", check.StateOf(c), "reason", check.ReasonOf(c))
-	if update := check.LastUpdate(c); update != nil {
+	if update := check.CurrentUpdate(c); update != nil {
 		log = log.WithValues("update", update.Name, "updateState", update.State)
 	}
 	if fix := c.Status.Remediation; fix != nil && len(fix.Holds) > 0 {

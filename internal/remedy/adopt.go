@@ -2,6 +2,7 @@ package remedy
 
 import (
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/drift"
 	"plumbline.dev/plumbline/internal/report"
 )
 
@@ -42,6 +43,16 @@ func (c *Case) keepAdoptable(preview Previewer, urns []string, p *Proposal) (ado
 			return !d.Varies || c.driftedAt(urn, d.Path)
 		})
 		onlyVarying := step.Op == report.OpUpdate && len(counted) == 0 && len(step.Differences) > 0
+		// A refresh takes in a later revision, and with it another manifest. Otherwise the chart has the last word.
+		inChart := where(On(c.Drift.Findings, urn), func(f drift.Finding) bool {
+			return f.Object != "" && !f.ByOwner && len(in(c.Drift.Findings, urn, "")) == 0
+		})
+		if len(inChart) > 0 {
+			p.SkipReasons = append(p.SkipReasons, holdf(v1alpha1.HoldProgramDiffers, urn,
+				"the chart would put %s back on its next upgrade: change the Release's values, or ignore it in the policy",
+				nameOf(urn, inChart[0].Object)))
+			continue
+		}
 		if step.Differences = counted; !found || onlyVarying {
 			adoptable = append(adoptable, urn)
 			continue
@@ -71,4 +82,18 @@ func edits(step report.Step) []v1alpha1.ProgramEdit {
 		}
 	}
 	return edits
+}
+
+// MaxAdopted is how many adopted fields a Stack's record keeps.
+const MaxAdopted = 500
+
+// AdoptionKeys name the undeclared Kubernetes fields that adopting the part keeps. The state alone cannot
+// say so: it has no object of a Release, and any refresh writes such a field into it.
+func (p Part) AdoptionKeys(findings []drift.Finding, valuesHidden bool) (keys []string) {
+	for _, found := range On(findings, p.Roots...) {
+		if found.IsKubernetes() && (found.Origin == report.UndeclaredKey || found.Origin == report.ListItem || found.Change == v1alpha1.ChangeAdded) {
+			keys = append(keys, drift.AdoptionKey(found, valuesHidden))
+		}
+	}
+	return keys[:min(len(keys), MaxAdopted)]
 }

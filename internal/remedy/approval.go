@@ -33,6 +33,10 @@ func (c *Case) approvalReasons(part Part, eligible []string) []v1alpha1.Hold {
 			add(v1alpha1.HoldUndeployedChange, "%s would change in a way that no finding explains")
 		}
 
+		if createsOrReplaces(step) && slices.Contains(runOnCreation, report.URNType(step.URN)) {
+			add(v1alpha1.HoldRunsAgain, "%s would run again")
+		}
+
 		ignored := On(c.Drift.Ignored, step.URN)
 		if hit := where(ignored, func(f drift.Finding) bool { return writesPath(step, f) }); len(hit) > 0 {
 			add(v1alpha1.HoldOverwritesIgnored,
@@ -43,21 +47,28 @@ func (c *Case) approvalReasons(part Part, eligible []string) []v1alpha1.Hold {
 				"fixing %s would leave %s as it is and write it into the state, where no check would see it again",
 				driftedPaths(missed))
 		}
-		if !slices.Contains(eligible, step.URN) && (len(findings) > 0 || c.excluded(step.URN)) {
+		if !slices.Contains(eligible, step.URN) && (len(findings) > 0 || c.excluded(step.URN, "")) {
 			add(v1alpha1.HoldDependency,
 				"%s must change with a resource that it depends on, but is not to be fixed automatically")
 		}
 
 		own := slices.Concat(findings, ignored, On(c.Drift.BelowThreshold, step.URN))
-		var unexplained, dropped []string
+		var unexplained, dropped, removed []string
 		for _, d := range step.Differences {
 			switch {
-			case d.Varies, d.Unknown && createsAny, !d.Unknown && undoes(d, own):
+			case d.Varies, d.Unknown && createsAny:
+			case !d.Unknown && undoes(d, own):
+				if d.Change == report.Removed && slices.ContainsFunc(step.Drops, func(path string) bool { return propertypath.Overlaps(path, d.Path) }) {
+					removed = append(removed, d.Path)
+				}
 			case slices.Contains(step.Drops, d.Path):
 				dropped = append(dropped, d.Path)
 			default:
 				unexplained = append(unexplained, d.Path)
 			}
+		}
+		if len(removed) > 0 && c.Rules.Patches != v1alpha1.PatchesAutomatic {
+			add(v1alpha1.HoldRemovesUndeclared, "fixing %s would remove %s, which the program does not declare", text.List(removed))
 		}
 		if len(dropped) > 0 {
 			add(v1alpha1.HoldOverwritesIgnored,
@@ -76,9 +87,9 @@ func (c *Case) approvalReasons(part Part, eligible []string) []v1alpha1.Hold {
 
 // writesPath reports whether the step writes the finding's path.
 func writesPath(step report.Step, finding drift.Finding) bool {
-	return step.Op != report.OpUpdate || slices.ContainsFunc(step.Differences, func(d report.Difference) bool {
-		return propertypath.Overlaps(d.Path, finding.Path)
-	})
+	// Any update of a Release is a helm upgrade, which sets all that the chart declares.
+	return step.Op != report.OpUpdate || isRelease(step.URN) && finding.Origin == report.DeclaredKey ||
+		finding.Object == "" && writes(step.Differences, finding.Path)
 }
 
 // undoes reports whether the difference puts back what one of the findings expected.

@@ -5,7 +5,6 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/drift"
-	"plumbline.dev/plumbline/internal/text"
 )
 
 const (
@@ -19,7 +18,7 @@ const (
 func attemptKeys(findings []drift.Finding) []string {
 	keys := make([]string, len(findings))
 	for i, finding := range findings {
-		keys[i] = text.Digest(12, finding.URN, finding.Path)
+		keys[i] = finding.Location().Digest(12)
 	}
 	return keys
 }
@@ -38,8 +37,14 @@ func attemptsAt(attempts []v1alpha1.Attempt, findings []drift.Finding) int32 {
 
 // NextAttempt gives the keys that a fix of the part counts against, and says which attempt it would be.
 func NextAttempt(attempts []v1alpha1.Attempt, part Part, findings []drift.Finding) (keys []string, number int32) {
+	var fixed [][]drift.Finding
 	for _, urn := range part.Roots {
-		own := On(findings, urn)
+		fixed = append(fixed, On(findings, urn))
+	}
+	for _, patch := range part.Patches {
+		fixed = append(fixed, in(findings, patch.URN, patch.Object))
+	}
+	for _, own := range fixed {
 		for position, key := range attemptKeys(own) {
 			if position < pathsCounted || indexOfAttempt(attempts, key) >= 0 {
 				keys = append(keys, key)

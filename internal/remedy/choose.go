@@ -1,6 +1,7 @@
 package remedy
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,42 +24,46 @@ const (
 // maxBatchBytes keeps a preview's targets well within what a command line holds.
 const maxBatchBytes = 256 << 10
 
-// resource is a drifted resource, with its findings worst first.
+// resource is a drifted resource, or one object of a Release, with its findings worst first.
 type resource struct {
-	urn      string
-	findings []drift.Finding
+	urn, object string
+	findings    []drift.Finding
 }
+
+func (r resource) name() string { return nameOf(r.urn, r.object) }
 
 func (c *Case) resources() []resource {
 	var resources []resource
-	index := map[string]int{}
+	index := map[drift.Location]int{}
 	for _, finding := range c.Drift.Findings {
 		if len(c.Waiting) > 0 && !slices.Contains(c.Waiting, finding.URN) {
 			continue
 		}
-		at, seen := index[finding.URN]
+		key := drift.Location{URN: finding.URN, Object: finding.Object}
+		at, seen := index[key]
 		if !seen {
-			at, index[finding.URN] = len(resources), len(resources)
-			resources = append(resources, resource{urn: finding.URN})
+			at, index[key] = len(resources), len(resources)
+			resources = append(resources, resource{urn: finding.URN, object: finding.Object})
 		}
 		resources[at].findings = append(resources[at].findings, finding)
 	}
 	return resources
 }
 
-// candidates lists the resources that no rule skips, worst first, and says why it skips the others.
-func (c *Case) candidates(skipRules ...func(resource) *v1alpha1.Hold) (urns []string, skipped []v1alpha1.Hold) {
-next:
+// candidates lists the resources that the rule does not skip, worst first, and says why it skips the others.
+func (c *Case) candidates(skip func(resource) *v1alpha1.Hold) (urns []string, skipped []v1alpha1.Hold) {
 	for _, r := range c.resources() {
-		for _, rule := range skipRules {
-			if hold := rule(r); hold != nil {
-				skipped = append(skipped, *hold)
-				continue next
-			}
+		if hold := skip(r); hold != nil {
+			skipped = append(skipped, *hold)
+		} else if r.object == "" && !isRelease(r.urn) || !slices.Contains(urns, r.urn) {
+			urns = append(urns, r.urn)
 		}
-		urns = append(urns, r.urn)
 	}
 	return urns, skipped
+}
+
+func (c *Case) skipFix(r resource) *v1alpha1.Hold {
+	return cmp.Or(c.skipUntargetable(r), c.skipByPolicy(r), c.skipOutOfAttempts(r))
 }
 
 // batchFilter previews some resources, and returns those that an Update can do something for.
@@ -141,12 +146,12 @@ func (c *Case) skipUntargetable(r resource) *v1alpha1.Hold {
 
 // skipByPolicy skips what the policy does not let a fix touch.
 func (c *Case) skipByPolicy(r resource) *v1alpha1.Hold {
-	name, worst := report.URNName(r.urn), r.findings[0]
+	name, worst := r.name(), r.findings[0]
 	switch {
 	case worst.External:
 		return new(holdf(v1alpha1.HoldNotFixable, r.urn,
 			"%s is only read by the program, so up would not change it", name))
-	case c.excluded(r.urn):
+	case c.excluded(r.urn, r.object):
 		return new(holdf(v1alpha1.HoldExcluded, r.urn, "%s is in the policy's remediation.exclude", name))
 	case worst.Severity.Rank() < c.Rules.MinSeverity.Rank():
 		return new(holdf(v1alpha1.HoldBelowSeverity, r.urn,
@@ -164,12 +169,12 @@ func (c *Case) skipOutOfAttempts(r resource) *v1alpha1.Hold {
 	}
 	return new(holdf(v1alpha1.HoldMaxAttempts, r.urn,
 		"%s is still drifted at %s after %d automatic fixes: find what changes it, or run plumbline remediate %s",
-		report.URNName(r.urn), driftedPaths(r.findings), attempts, c.Stack.Name))
+		r.name(), driftedPaths(r.findings), attempts, c.Stack.Name))
 }
 
-func (c *Case) excluded(urn string) bool {
+func (c *Case) excluded(urn, object string) bool {
 	return slices.ContainsFunc(c.Rules.Exclude, func(m v1alpha1.ResourceMatch) bool {
-		return drift.Matches(m, c.Stack.Name, urn)
+		return drift.Matches(m, c.Stack.Name, urn, object)
 	})
 }
 

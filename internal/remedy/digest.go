@@ -28,6 +28,9 @@ func (p *Proposal) Digest(deployment string) string {
 			parts = append(parts, d.Path, string(d.Change), d.OldDigest, d.NewDigest)
 		}
 	}
+	for _, patch := range p.Held.Patches {
+		parts = append(parts, patch.URN, patch.Object, patch.Digest)
+	}
 	return text.Digest(digestLength, parts...)
 }
 
@@ -48,10 +51,10 @@ func (c *Case) digestFindingsAndReasons(p *Proposal) string {
 		}
 	}
 	slices.Sort(reasons)
-	return text.Digest(digestLength, append(reasons, drift.Fingerprint(On(c.Drift.Findings, p.Held.Targets()...)))...)
+	return text.Digest(digestLength, append(reasons, drift.Fingerprint(On(c.Drift.Findings, append(p.Held.Targets(), p.Held.Patched()...)...)))...)
 }
 
 func (c *Case) barredByPolicy(urn string) bool {
 	findings := On(c.Drift.Findings, urn)
-	return c.excluded(urn) || len(findings) > 0 && c.skipByPolicy(resource{urn, findings}) != nil
+	return c.excluded(urn, "") || len(findings) > 0 && c.skipByPolicy(resource{urn, "", findings}) != nil
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
-	"plumbline.dev/plumbline/internal/drift"
 	"plumbline.dev/plumbline/internal/report"
 )
 
@@ -14,21 +13,12 @@ import (
 func (c *Case) Fix(preview Previewer) (*Proposal, error) {
 	return c.propose(func(p *Proposal) error {
 		var candidates []string
-		candidates, p.SkipReasons = c.candidates(c.skipUntargetable, c.skipByPolicy, c.skipOutOfAttempts)
-		eligible, err := c.choose(candidates, func(urns []string) ([]string, error) {
-			steps, err := preview.steps(Ask{Targets: urns})
-			if _, failed := asPlanFailure(err); failed {
-				steps, err = preview.steps(Ask{Targets: urns, Dependents: true}) // as in previewPart
-			}
-			if err != nil {
-				return nil, err
-			}
-			return c.keepFixable(urns, withDrops(steps), p), nil
-		}, p)
+		candidates, p.SkipReasons = c.candidates(c.skipFix)
+		eligible, err := c.choose(candidates, func(urns []string) ([]string, error) { return c.keepFixable(preview, urns, p) }, p)
 		if err != nil || len(eligible) == 0 {
 			return err
 		}
-		whole, err := c.fixable(preview, eligible, p)
+		whole, err := c.chooseWriters(preview, eligible, p)
 		if err != nil || whole.Empty() {
 			return err
 		}
@@ -59,39 +49,6 @@ func (c *Case) propose(decide func(*Proposal) error) (*Proposal, error) {
 
 func asPlanFailure(err error) (*planFailure, bool) { return errors.AsType[*planFailure](err) }
 
-// fixable plans the resources whose drift up would undo. Targeting the others
-// would only write their drift into the state.
-func (c *Case) fixable(preview Previewer, eligible []string, p *Proposal) (Part, error) {
-	whole, err := c.previewPart(preview, eligible)
-	if err != nil {
-		return Part{}, err
-	}
-	switch roots := c.keepFixable(eligible, whole.Steps, p); len(roots) {
-	case 0:
-		return Part{}, nil
-	case len(eligible):
-		return whole, nil
-	default:
-		return c.previewPart(preview, roots)
-	}
-}
-
-// keepFixable returns the resources whose step undoes some of their drift, and adds a hold for each of the others.
-func (c *Case) keepFixable(urns []string, steps []report.Step, p *Proposal) (fixable []string) {
-	for _, urn := range urns {
-		findings := On(c.Drift.Findings, urn)
-		step, found := stepOf(steps, urn)
-		if found && slices.ContainsFunc(findings, func(f drift.Finding) bool { return writesPath(step, f) }) {
-			fixable = append(fixable, urn)
-			continue
-		}
-		p.SkipReasons = append(p.SkipReasons, holdf(v1alpha1.HoldNotFixable, urn,
-			"up would not undo the drift of %s at %s: undo it by hand, or keep it with plumbline adopt %s",
-			report.URNName(urn), driftedPaths(findings), c.Stack.Name))
-	}
-	return fixable
-}
-
 // splitByApproval splits the plan into what is applied now and what waits for approval.
 func (c *Case) splitByApproval(preview Previewer, whole Part, eligible []string, p *Proposal) error {
 	reasons := c.approvalReasons(whole, eligible)
@@ -99,7 +56,8 @@ func (c *Case) splitByApproval(preview Previewer, whole Part, eligible []string,
 	if err != nil {
 		return err
 	}
-	reasons, holdAll := append(reasons, undeployed...), true
+	updateIsSafe := len(reasons)+len(undeployed) == 0
+	reasons, holdAll := slices.Concat(reasons, undeployed, c.patchReasons(whole.Patches)), true
 	switch hold, gone := c.mostlyGone(); {
 	case gone:
 		reasons = append([]v1alpha1.Hold{hold}, reasons...)
@@ -117,9 +75,17 @@ func (c *Case) splitByApproval(preview Previewer, whole Part, eligible []string,
 		return nil
 	}
 
-	safe := where(whole.Roots, func(urn string) bool {
+	isSafe := func(urn string) bool {
 		return !slices.ContainsFunc(reasons, func(h v1alpha1.Hold) bool { return h.URN == urn })
-	})
+	}
+	p.Apply.Patches = where(whole.Patches, func(patch Patch) bool { return isSafe(patch.URN) })
+	p.Held.Patches = where(whole.Patches, func(patch Patch) bool { return !isSafe(patch.URN) })
+	if updateIsSafe {
+		p.Apply.Roots, p.Apply.Steps, p.Held.Roots, p.Held.Steps = whole.Roots, whole.Steps, nil, nil
+		return nil
+	}
+
+	safe := where(whole.Roots, isSafe)
 	// A safe creation may need a dependent that is not safe, so the updates are also tried without the creations.
 	updates := where(safe, func(urn string) bool {
 		step, _ := stepOf(whole.Steps, urn)
@@ -138,7 +104,7 @@ func (c *Case) splitByApproval(preview Previewer, whole Part, eligible []string,
 			return slices.Contains(applied, h.URN)
 		})
 		if err == nil && !includesUndeployed && c.onlyUndoes(part, eligible) {
-			p.Apply = part
+			p.Apply.Roots, p.Apply.Steps = part.Roots, part.Steps
 			p.Held.Roots = where(whole.Roots, func(urn string) bool { return !slices.Contains(applied, urn) })
 			p.Held.Steps = where(whole.Steps, func(s report.Step) bool { return !slices.Contains(applied, s.URN) })
 			return nil

@@ -5,12 +5,15 @@ import (
 	"strings"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
-	"plumbline.dev/plumbline/internal/propertypath"
 	"plumbline.dev/plumbline/internal/report"
 )
 
 // planFailure is a preview that ran and did not give a plan to rely on.
-type planFailure struct{ cause string }
+type planFailure struct {
+	cause string
+	// protected are the resources that Pulumi refused to replace or delete.
+	protected []string
+}
 
 func (f *planFailure) Error() string { return f.cause }
 
@@ -20,18 +23,24 @@ func (f *planFailure) hold() v1alpha1.Hold {
 
 func (preview Previewer) steps(ask Ask) ([]report.Step, error) {
 	if len(ask.Targets) == 0 {
-		return nil, &planFailure{"it had no targets, which Pulumi would read as all of them"}
+		return nil, &planFailure{cause: "it had no targets, which Pulumi would read as all of them"}
 	}
 	plan, err := preview(ask)
 	switch {
 	case err != nil:
 		return nil, err
 	case len(plan.Unread) > 0:
-		return nil, &planFailure{report.URNName(plan.Unread[0].URN) + ": " + plan.Unread[0].Message}
+		failure := &planFailure{cause: report.URNName(plan.Unread[0].URN) + ": " + plan.Unread[0].Message}
+		for _, unread := range plan.Unread {
+			if strings.Contains(unread.Message, "marked for protection") {
+				failure.protected = append(failure.protected, unread.URN)
+			}
+		}
+		return nil, failure
 	case plan.Failure != nil:
-		return nil, &planFailure{plan.Failure.Message}
+		return nil, &planFailure{cause: plan.Failure.Message}
 	case !plan.Finished || plan.Truncated:
-		return nil, &planFailure{"Pulumi did not account for every resource"}
+		return nil, &planFailure{cause: "Pulumi did not account for every resource"}
 	}
 	return plan.Steps, nil
 }
@@ -42,8 +51,7 @@ func withDrops(steps []report.Step) []report.Step {
 	steps = slices.Clone(steps)
 	for i, step := range steps {
 		for _, path := range step.Drops {
-			overlaps := func(d report.Difference) bool { return propertypath.Overlaps(d.Path, path) }
-			if !slices.ContainsFunc(step.Differences, overlaps) {
+			if !writes(step.Differences, path) {
 				drop := report.Difference{Path: path, Change: report.Removed, Origin: report.UndeclaredKey}
 				steps[i].Differences = append(slices.Clip(steps[i].Differences), drop)
 			}
@@ -83,7 +91,7 @@ func (c *Case) previewPart(preview Previewer, roots []string) (Part, error) {
 	part.Steps = withDrops(part.Steps)
 	if targets := part.Targets(); len(part.Steps) > maxSteps || len(strings.Join(targets, "")) > maxStepBytes {
 		return Part{}, &planFailure{
-			"it reaches more resources than one fix may: deploy the Stack with a refresh instead",
+			cause: "it reaches more resources than one fix may: deploy the Stack with a refresh instead",
 		}
 	}
 	return part, nil

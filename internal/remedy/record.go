@@ -27,25 +27,16 @@ func (p Part) Shown(decision v1alpha1.Decision) []v1alpha1.PlanStep {
 	}
 	var shown []v1alpha1.PlanStep
 	for _, step := range p.Steps {
-		listed := min(len(step.Differences), maxChangesShown)
-		item := v1alpha1.PlanStep{
-			URN: step.URN, Operation: operations[step.Op], Decision: decision,
-			OmittedChanges: int32(len(step.Differences) - listed),
+		shown = append(shown, shownStep(step.URN, operations[step.Op], decision, step.Differences))
+	}
+	for _, urn := range p.Patched() {
+		var differences []report.Difference
+		for _, patch := range where(p.Patches, func(patch Patch) bool { return patch.URN == urn }) {
+			differences = append(differences, patch.Differences...)
 		}
-		for _, d := range step.Differences[:listed] {
-			change := v1alpha1.PlanChange{
-				Path: text.Cut(d.Path, pathLimit), Change: v1alpha1.Change(d.Change),
-				From: text.Cut(d.Old, valueLimit), To: text.Cut(d.New, valueLimit),
-			}
-			switch {
-			case d.Unknown:
-				change.To = UnknownValue
-			case d.Varies:
-				change.To = drift.VaryingValue
-			}
-			item.Changes = append(item.Changes, change)
-		}
-		shown = append(shown, item)
+		// Each object to create is named, however many of its values must be left out.
+		slices.SortStableFunc(differences, func(a, b report.Difference) int { return min(len(a.Path), 1) - min(len(b.Path), 1) })
+		shown = append(shown, shownStep(urn, v1alpha1.OperationPatch, decision, differences))
 	}
 	for _, urn := range p.Roots {
 		if _, found := stepOf(p.Steps, urn); !found {
@@ -55,15 +46,39 @@ func (p Part) Shown(decision v1alpha1.Decision) []v1alpha1.PlanStep {
 	return shown
 }
 
+func shownStep(urn string, operation v1alpha1.Operation, decision v1alpha1.Decision, differences []report.Difference) v1alpha1.PlanStep {
+	listed := min(len(differences), maxChangesShown)
+	step := v1alpha1.PlanStep{URN: urn, Operation: operation, Decision: decision, OmittedChanges: int32(len(differences) - listed)}
+	for _, d := range differences[:listed] {
+		change := v1alpha1.PlanChange{
+			Object: d.Object, Path: text.Cut(d.Path, pathLimit), Change: v1alpha1.Change(d.Change),
+			From: text.Cut(d.Old, valueLimit), To: text.Cut(d.New, valueLimit),
+		}
+		switch {
+		case d.Unknown:
+			change.To = UnknownValue
+		case d.Varies:
+			change.To = drift.VaryingValue
+		}
+		step.Changes = append(step.Changes, change)
+	}
+	return step
+}
+
+// PatchRecords gives the patches as a check records them before they are sent.
+func (p Part) PatchRecords() (records []v1alpha1.PatchRecord) {
+	for _, patch := range p.Patches {
+		records = append(records, v1alpha1.PatchRecord{URN: patch.URN, Object: patch.Object, Paths: patch.Paths, Digest: patch.Digest})
+	}
+	return records
+}
+
 // Unverified adds the part's targets to the resources that must be seen to match the program.
 func (p Part) Unverified(before []v1alpha1.UnverifiedResource, findings []drift.Finding) []v1alpha1.UnverifiedResource {
 	targets := p.Targets()
 	after := where(before, func(u v1alpha1.UnverifiedResource) bool { return !slices.Contains(targets, u.URN) })
 	for _, urn := range targets {
-		var paths []string
-		for _, finding := range On(findings, urn) {
-			paths = append(paths, finding.Path)
-		}
+		paths := pathsOf(in(findings, urn, ""))
 		step, _ := stepOf(p.Steps, urn)
 		for _, d := range step.Differences {
 			if !d.Varies {

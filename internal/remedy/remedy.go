@@ -24,6 +24,9 @@ type Case struct {
 	// Waiting, if not empty, names the resources that an earlier round held.
 	// Only they are planned, and none is applied without approval.
 	Waiting []string
+
+	// patches are what TakePatches has kept.
+	patches []Patch
 }
 
 // Ask is a request for a preview of up --refresh.
@@ -37,15 +40,26 @@ type Ask struct {
 // Previewer runs a preview. Its error means that no report could be had.
 type Previewer func(Ask) (*report.Report, error)
 
-// Part is the work of one Update.
+// Part is the work of one Update, and of the patches that are sent before it.
 type Part struct {
-	// Roots are the drifted resources. Steps can add dependents and providers.
-	Roots []string
-	Steps []report.Step
+	// Roots are the Update's drifted resources. Steps can add dependents and providers.
+	Roots   []string
+	Steps   []report.Step
+	Patches []Patch
 }
 
 // Empty reports whether there is nothing to do.
-func (p Part) Empty() bool { return len(p.Roots) == 0 }
+func (p Part) Empty() bool { return len(p.Roots)+len(p.Patches) == 0 }
+
+// Patched are the URNs of the resources that are patched.
+func (p Part) Patched() (urns []string) {
+	for _, patch := range p.Patches {
+		if !slices.Contains(urns, patch.URN) {
+			urns = append(urns, patch.URN)
+		}
+	}
+	return urns
+}
 
 // Targets are the URNs that the Update names. Pulumi targets providers by itself.
 func (p Part) Targets() []string {
@@ -96,6 +110,18 @@ func On(findings []drift.Finding, urns ...string) []drift.Finding {
 		}
 	}
 	return picked
+}
+
+// in picks the findings of one object of a Release or, with no object, those of the resource itself.
+func in(findings []drift.Finding, urn, object string) []drift.Finding {
+	return where(On(findings, urn), func(f drift.Finding) bool { return f.Object == object })
+}
+
+func nameOf(urn, object string) string {
+	if object == "" {
+		return report.URNName(urn)
+	}
+	return object + " of " + report.URNName(urn)
 }
 
 func stepOf(steps []report.Step, urn string) (report.Step, bool) {

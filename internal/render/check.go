@@ -45,6 +45,12 @@ func (t *Text) Findings(status *v1alpha1.DriftCheckStatus) {
 	for _, resource := range resources {
 		t.driftedResource(resource)
 	}
+	if len(status.ManualFixes) > 0 {
+		t.section("To undo it by hand")
+	}
+	for _, fix := range status.ManualFixes {
+		t.Linef("  %s", Command(fix.Command...))
+	}
 	if len(status.Incomplete) > 0 {
 		t.section("Could not be read")
 	}
@@ -81,6 +87,9 @@ func (t *Text) driftedResource(resource DriftedResource) {
 	for _, finding := range resource.Findings {
 		t.property(finding.Change, finding.Path, finding.Expected,
 			finding.Actual, "  ["+t.Severity(finding.Severity)+"]")
+		if origin := Origin(finding); origin != "" {
+			t.Linef("          %s", t.Dim(origin))
+		}
 	}
 }
 

@@ -85,6 +85,9 @@ func diffLines(status *v1alpha1.DriftCheckStatus) []string {
 		}
 		for _, finding := range resource.Findings {
 			lines = append(lines, findingLines(finding)...)
+			if origin := Origin(finding); origin != "" {
+				lines = append(lines, "# "+origin)
+			}
 		}
 	}
 	for _, unread := range status.Incomplete {

@@ -65,6 +65,8 @@ func unverified(fix *v1alpha1.Remediation, step v1alpha1.PlanStep) string {
 		switch {
 		case update.State == v1alpha1.UpdateWithdrawn, !slices.Contains(update.Targets, step.URN):
 		case step.Decision == v1alpha1.DecisionHold && !update.Approved:
+		case update.State == v1alpha1.UpdateFailed && update.IsPatch():
+			return "its patch failed, not verified"
 		case update.State == v1alpha1.UpdateFailed:
 			return "its Update failed, not verified"
 		default:
@@ -113,7 +115,7 @@ func (p Plan) Held() string {
 		}
 	}
 	var parts []string
-	for _, verb := range []string{"delete", "replace", "create", "update", "adopt"} {
+	for _, verb := range []string{"delete", "replace", "create", "update", "patch", "adopt"} {
 		if counts[verb] > 0 {
 			parts = append(parts, verb+" "+text.Count(counts[verb], "resource"))
 		}
@@ -171,7 +173,7 @@ func (t *Text) step(step Step) {
 	}
 	t.Linef("  %s", heading)
 	for _, change := range step.Changes {
-		t.property(change.Change, change.Path, change.From, change.To, "")
+		t.property(change.Change, ChangePath(change), change.From, change.To, "")
 	}
 	if step.OmittedChanges > 0 {
 		t.Linef("      %s", t.Dim("and "+text.Count(step.OmittedChanges, "more change")))

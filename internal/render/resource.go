@@ -13,6 +13,8 @@ import (
 type Resource struct {
 	Type string
 	Name string
+	// Object is set for one object of a Helm Release.
+	Object string
 }
 
 // ResourceOf reads a URN. An empty one stands for whatever a failed run did not reach.
@@ -26,7 +28,33 @@ func ResourceOf(urn string) Resource {
 // Path is a finding's path. It is empty when a provider says that a resource differs, but not where.
 func Path(path string) string { return cmp.Or(Safe(path), "(the provider does not say where)") }
 
-func (r Resource) String() string { return Safe(strings.TrimSpace(r.Type + " " + r.Name)) }
+func (r Resource) String() string {
+	name := strings.TrimSpace(r.Type + " " + r.Name)
+	if r.Object != "" {
+		name += ": " + r.Object
+	}
+	return Safe(name)
+}
+
+// Origin says which list item a finding is in, and which tool changed it when. It is empty if the object does not tell.
+func Origin(finding v1alpha1.Finding) string {
+	var parts []string
+	if finding.Item != "" {
+		parts = append(parts, "in "+finding.Item)
+	}
+	if finding.ChangedBy != "" {
+		parts = append(parts, "by "+finding.ChangedBy)
+	}
+	if finding.ChangedAt != nil {
+		parts = append(parts, "at "+finding.ChangedAt.UTC().Format("2006-01-02 15:04 MST"))
+	}
+	return Safe(strings.Join(parts, " "))
+}
+
+// ChangePath is the path of a planned change, after its object if it has one.
+func ChangePath(change v1alpha1.PlanChange) string {
+	return strings.TrimSpace(change.Object + " " + change.Path)
+}
 
 // DriftedResource is a resource with its findings.
 type DriftedResource struct {
@@ -44,18 +72,20 @@ type DriftedResource struct {
 // ByResource groups a check's findings, in the order of each resource's first and so worst.
 func ByResource(status *v1alpha1.DriftCheckStatus) []DriftedResource {
 	var resources []DriftedResource
-	index := map[string]int{}
+	index := map[[2]string]int{}
 	for _, finding := range status.Findings {
-		at, seen := index[finding.URN]
+		key := [2]string{finding.URN, finding.Object}
+		at, seen := index[key]
 		if !seen {
 			at = len(resources)
-			index[finding.URN] = at
+			index[key] = at
 			resources = append(resources, DriftedResource{
-				Resource: Resource{Type: finding.Type, Name: finding.Name},
+				Resource: Resource{Type: finding.Type, Name: finding.Name, Object: finding.Object},
 				Severity: finding.Severity,
-				Fixed:    stackdrift.Verified(status, finding.URN),
+				Fixed:    true,
 			})
 		}
+		resources[at].Fixed = resources[at].Fixed && stackdrift.Verified(status, finding)
 		if finding.Path == "" && finding.Change == v1alpha1.ChangeRemoved {
 			resources[at].Gone = true
 		} else {

@@ -18,7 +18,11 @@ const (
 	MaxPathBytes    = 1024
 	MaxValueBytes   = 256
 	MaxMessageBytes = 1024
+	MaxObjectBytes  = 512
+	MaxPatches      = 100
+	MaxPatchBytes   = 4000
 
+	maxWriterBytes    = 128
 	maxDigestBytes    = 64
 	maxPermalinkBytes = 1024
 )
@@ -82,11 +86,11 @@ func (r *Report) Clamp() {
 			c.name(&step.Inputs[j].Path, MaxPathBytes)
 			step.Inputs[j].Digest = Printable(step.Inputs[j].Digest, maxDigestBytes)
 		}
-		step.Drops = firstOf(&c, step.Drops, c.differences)
-		c.differences -= len(step.Drops)
-		for j := range step.Drops {
-			c.name(&step.Drops[j], MaxPathBytes)
-		}
+		step.Drops, step.Conflicts = c.paths(step.Drops), c.paths(step.Conflicts)
+	}
+	r.Patches = firstOf(&c, r.Patches, MaxPatches)
+	for i := range r.Patches {
+		c.patch(&r.Patches[i])
 	}
 	r.Unread = firstOf(&c, r.Unread, MaxResources)
 	for i := range r.Unread {
@@ -131,19 +135,45 @@ func (c *clamp) name(name *string, limit int) {
 	}
 }
 
+func (c *clamp) paths(paths []string) []string {
+	paths = firstOf(c, paths, c.differences)
+	c.differences -= len(paths)
+	for i := range paths {
+		c.name(&paths[i], MaxPathBytes)
+	}
+	return paths
+}
+
+func (c *clamp) patch(p *Patch) {
+	c.name(&p.URN, MaxURNBytes)
+	for _, name := range []*string{&p.Object, &p.Kubectl.Context, &p.Kubectl.Namespace, &p.Kubectl.Name} {
+		c.name(name, MaxObjectBytes)
+	}
+	p.Differences, p.Digest = c.list(p.Differences), Printable(p.Digest, maxDigestBytes)
+	if p.Refusal != nil {
+		p.Refusal.clamp()
+	}
+	if p.Kubectl.Patch != Printable(p.Kubectl.Patch, MaxPatchBytes) {
+		p.Kubectl.Patch = ""
+	}
+}
+
 func (c *clamp) list(differences []Difference) []Difference {
 	differences = firstOf(c, differences, c.differences)
 	c.differences -= len(differences)
 	for i := range differences {
 		d := &differences[i]
 		c.name(&d.Path, MaxPathBytes)
+		c.name(&d.Object, MaxObjectBytes)
+		d.ObjectType, d.Item = Printable(d.ObjectType, MaxObjectBytes), Printable(d.Item, MaxValueBytes)
+		d.Writer, d.WrittenAt = Printable(d.Writer, maxWriterBytes), Printable(d.WrittenAt, maxDigestBytes)
 		d.Old, d.New = Printable(d.Old, MaxValueBytes), Printable(d.New, MaxValueBytes)
 		d.OldDigest, d.NewDigest = Printable(d.OldDigest, maxDigestBytes), Printable(d.NewDigest, maxDigestBytes)
 	}
 	return differences
 }
 
-// Differences visits every difference, of resources and steps alike.
+// Differences visits every difference, of resources, steps and patches alike.
 func (r *Report) Differences(yield func(*Difference) bool) {
 	visit := func(differences []Difference) bool {
 		for i := range differences {
@@ -160,6 +190,11 @@ func (r *Report) Differences(yield func(*Difference) bool) {
 	}
 	for _, step := range r.Steps {
 		if !visit(step.Differences) {
+			return
+		}
+	}
+	for _, patch := range r.Patches {
+		if !visit(patch.Differences) {
 			return
 		}
 	}

@@ -61,7 +61,7 @@ func (r *Report) dropValues() {
 func (r *Report) halve() {
 	r.Truncated = true
 	r.Drifted, r.Steps, r.Unread, r.Untargeted = half(r.Drifted), half(r.Steps), half(r.Unread), half(r.Untargeted)
-	r.Providers = half(r.Providers)
+	r.Providers, r.Patches = half(r.Providers), half(r.Patches)
 	if len(r.Drifted) == 1 {
 		r.Drifted[0].Differences = half(r.Drifted[0].Differences)
 	}
@@ -140,7 +140,7 @@ func (r *Report) validate() error {
 		return fmt.Errorf("the report has version %d, and this program reads version %d", r.Version, Version)
 	}
 	// A runner that could not read its request knows no mode.
-	if r.Mode != ModeRefresh && r.Mode != ModePlan && (r.Mode != "" || r.Failure == nil) {
+	if !slices.Contains(modes, r.Mode) && (r.Mode != "" || r.Failure == nil) {
 		return errors.New("the report has an unknown mode")
 	}
 	for _, step := range r.Steps {
@@ -150,7 +150,7 @@ func (r *Report) validate() error {
 	}
 	for d := range r.Differences {
 		if !slices.Contains([]Change{Added, Removed, Changed}, d.Change) ||
-			!slices.Contains([]Origin{FromProvider, ListItem, UndeclaredKey}, d.Origin) {
+			!slices.Contains([]Origin{FromProvider, DeclaredKey, ListItem, UndeclaredKey}, d.Origin) {
 			return errors.New("the report has a difference of an unknown kind")
 		}
 	}

@@ -30,6 +30,8 @@ type Report struct {
 	Steps []Step `json:"steps,omitempty"`
 	// Untargeted holds the URNs that a refreshing plan passed over without reading them.
 	Untargeted []string `json:"untargeted,omitempty"`
+	// Patches answers a request's Patches, in their order.
+	Patches []Patch `json:"patches,omitempty"`
 }
 
 // The reasons that a runner gives. They repeat the API's, which it cannot import.
@@ -83,6 +85,8 @@ type Provider struct {
 type Resource struct {
 	URN  string `json:"urn"`
 	Gone bool   `json:"gone,omitempty"`
+	// Expires says that the resource removes itself when its work is done, as a Job with a time to live does.
+	Expires bool `json:"expires,omitempty"`
 	// Provider is the URN of the provider instance that found the resource gone.
 	Provider string `json:"provider,omitempty"`
 	// External is set for a resource that the program only reads, with get.
@@ -120,6 +124,10 @@ type Step struct {
 	Differences []Difference `json:"differences,omitempty"`
 	// Drops are paths that the real update would remove, though the provider does not say so.
 	Drops []string `json:"drops,omitempty"`
+	// Conflicts are paths at which the real update would fail, though its preview passes.
+	Conflicts []string `json:"conflicts,omitempty"`
+	// Expires is as for a Resource.
+	Expires bool `json:"expires,omitempty"`
 	// Inputs are what a targeted plan would give an Absent resource, which has no state to differ from.
 	// They are left out when there are too many.
 	Inputs []Input `json:"inputs,omitempty"`
@@ -158,15 +166,19 @@ func (c Change) Reversed() Change {
 // Origin says who noticed a difference.
 type Origin string
 
-// The origins. The provider says nothing of the last two.
+// The origins. The provider says nothing of the last three.
 const (
 	FromProvider  Origin = ""
+	DeclaredKey   Origin = "declaredKey"
 	ListItem      Origin = "listItem"
 	UndeclaredKey Origin = "undeclaredKey"
 )
 
 // Difference is one property with two values.
 type Difference struct {
+	// Object and ObjectType name an object of a Helm Release, as Deployment/shop/web and kubernetes:apps/v1:Deployment.
+	Object     string `json:"object,omitempty"`
+	ObjectType string `json:"objectType,omitempty"`
 	// Path is empty when the provider says that the resource differs, but not where.
 	Path   string `json:"path"`
 	Change Change `json:"change"`
@@ -182,6 +194,17 @@ type Difference struct {
 	Secret bool `json:"secret,omitempty"`
 	// Unknown says that New is known only once an earlier step has run.
 	Unknown bool `json:"unknown,omitempty"`
+	// Item names the list items that the path goes through.
+	Item string `json:"item,omitempty"`
+	// Writer is the field manager of the live value, and WrittenAt the time of its last write, in RFC 3339.
+	Writer    string `json:"writer,omitempty"`
+	WrittenAt string `json:"writtenAt,omitempty"`
+	// ByOwner says that the state does not show the difference. It is known by who owns the field.
+	ByOwner bool `json:"byOwner,omitempty"`
+	// Default says that the live value is the one that the API server would fill in.
+	Default bool `json:"default,omitempty"`
+	// Expires is as for a Resource, of an Object that is gone.
+	Expires bool `json:"expires,omitempty"`
 	// Varies says that a second preview gave another New. MarkVarying sets it, never a runner.
 	Varies bool `json:"-"`
 }

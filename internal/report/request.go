@@ -8,12 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 )
 
 // Version is the version of both formats.
 const Version = 1
 
-// Mode is the kind of preview that a request asks for. None changes anything.
+// Mode is the kind of run that a request asks for. Only ModePatch changes anything.
 type Mode string
 
 // The modes.
@@ -22,7 +23,13 @@ const (
 	ModeRefresh Mode = "refresh"
 	// ModePlan is a preview of `pulumi up`.
 	ModePlan Mode = "plan"
+	// ModePlanPatches builds the request's Patches, and tries each in a dry run.
+	ModePlanPatches Mode = "planPatches"
+	// ModePatch builds them again, and sends those that still have their Digest.
+	ModePatch Mode = "patch"
 )
+
+var modes = []Mode{ModeRefresh, ModePlan, ModePlanPatches, ModePatch}
 
 // Request asks for one run of Pulumi. It is the first line of the runner's
 // standard input; the runner stops when that input closes.
@@ -39,10 +46,14 @@ type Request struct {
 	RunProgram       bool     `json:"runProgram,omitempty"`
 	// Refresh makes a plan start from the live resources instead of the state.
 	Refresh bool `json:"refresh,omitempty"`
-	// SkipUndeclared leaves out differences whose origin is UndeclaredKey.
+	// SkipUndeclared leaves out differences whose origin is UndeclaredKey, except of Kubernetes objects.
 	SkipUndeclared bool `json:"skipUndeclared,omitempty"`
 	// HideValues keeps every value in the pod.
 	HideValues bool `json:"hideValues,omitempty"`
+	// StateMayHideDrift has a refresh report differences that are ByOwner, for every resource or for StateMayHide alone.
+	StateMayHideDrift bool           `json:"stateMayHideDrift,omitempty"`
+	StateMayHide      []string       `json:"stateMayHide,omitempty"`
+	Patches           []PatchRequest `json:"patches,omitempty"`
 }
 
 // MaxRequestBytes is the longest request that a runner reads.
@@ -73,7 +84,7 @@ func DecodeRequest(r io.Reader) (Request, error) {
 // Validate says what keeps the request from being run.
 func (r Request) Validate() error {
 	switch {
-	case r.Mode != ModeRefresh && r.Mode != ModePlan:
+	case !slices.Contains(modes, r.Mode):
 		return fmt.Errorf("the request has the unknown mode %q", r.Mode)
 	case r.Stack == "":
 		return errors.New("the request names no stack")

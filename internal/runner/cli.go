@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/blang/semver"
+
+	"plumbline.dev/plumbline/internal/report"
 )
 
 // gracePeriod is how long an interrupted CLI has to tell its backend, before it is killed.
@@ -36,6 +38,16 @@ func newEnvironment() []string {
 		return strings.HasPrefix(entry, "PULUMI_OPTION_") || strings.HasPrefix(entry, "PULUMI_ENABLE_LEGACY_REFRESH_DIFF=")
 	})
 	return append(environment, "PULUMI_AUTOMATION_API=true", "PULUMI_SKIP_UPDATE_CHECK=true")
+}
+
+func (c *cli) find() *report.Failure {
+	var err error
+	if c.path, err = exec.LookPath("pulumi"); err != nil {
+		return &report.Failure{
+			Reason: report.ReasonRunnerFailed, Message: "pulumi is not on PATH; install the Pulumi CLI, or use an image that has it",
+		}
+	}
+	return nil
 }
 
 // Version implements auto.PulumiCommand.

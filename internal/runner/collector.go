@@ -9,6 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 
 	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/runner/kubernetes"
 	"plumbline.dev/plumbline/internal/runner/value"
 )
 
@@ -22,6 +23,8 @@ type collector struct {
 	resources map[string]*progress
 	plan      plan
 	errors    errorLog
+	// toRead has the Kubernetes resources that the events do not tell enough of, with their live outputs.
+	toRead map[string]*value.Value
 
 	differences int
 	events      int
@@ -51,7 +54,8 @@ func newCollector(request report.Request) *collector {
 		converter: newConverter(scrubber),
 		report:    report.Report{Version: report.Version, Mode: request.Mode},
 		resources: map[string]*progress{},
-		plan:      plan{positions: map[string]int{}, lastInputs: map[string]*value.Value{}},
+		plan:      plan{positions: map[string]int{}, lastInputs: map[string]*value.Value{}, forcing: map[string]bool{}},
+		toRead:    map[string]*value.Value{},
 		errors:    errorLog{byResource: map[string]*resourceError{}},
 	}
 }
@@ -122,26 +126,46 @@ func (c *collector) convertState(state *apitype.StepEventStateMetadata) value.St
 func (c *collector) refreshed(step apitype.StepEventMetadata) {
 	found := report.Resource{URN: step.URN, External: step.Old.External, Gone: step.New == nil || step.Op == apitype.OpDelete}
 	if found.Gone {
-		found.Provider = providerURN(step.Provider)
+		found.Provider, found.Expires = providerURN(step.Provider), providerOf(step.Type).Expires(c.convertState(step.Old).Outputs)
 	} else {
-		flagged := step.Op == apitype.OpUpdate || len(step.DetailedDiff) > 0 && step.Op != apitype.OpSame
-		sameOutputs := reflect.DeepEqual(step.Old.Outputs, step.New.Outputs)
-		if !flagged && sameOutputs {
-			return
-		}
-		both := comparison{provider: providerOf(step.Type), expected: c.convertState(step.Old), live: c.convertState(step.New)}
-		if found.External {
-			found.Differences = both.external(sameOutputs)
-		} else {
-			if flagged {
-				found.Differences = both.reported(providerDiffsOf(step))
-			}
-			found.Differences = append(found.Differences, both.unreported(found.Differences, !c.request.SkipUndeclared)...)
-		}
+		found.Differences = c.withinLimit(c.refreshedDifferences(step))
 	}
-	if found.Differences = c.withinLimit(found.Differences); found.Gone || len(found.Differences) > 0 {
+	if found.Gone || len(found.Differences) > 0 {
 		c.report.Drifted = append(c.report.Drifted, found)
 	}
+}
+
+func (c *collector) refreshedDifferences(step apitype.StepEventMetadata) (differences []report.Difference) {
+	flagged := step.Op == apitype.OpUpdate || len(step.DetailedDiff) > 0 && step.Op != apitype.OpSame
+	sameOutputs := reflect.DeepEqual(step.Old.Outputs, step.New.Outputs)
+	kind, isKubernetes := providerOf(step.Type).(kubernetes.Type)
+	if !flagged && sameOutputs && (!isKubernetes || !kind.IsRelease() && !c.stateMayHide(step.URN)) {
+		return nil
+	}
+
+	both := comparison{provider: providerOf(step.Type), expected: c.convertState(step.Old), live: c.convertState(step.New)}
+	switch {
+	case step.Old.External:
+		if flagged || !sameOutputs {
+			differences = both.external(sameOutputs)
+		}
+	case flagged:
+		differences = both.reported(providerDiffsOf(step))
+		fallthrough
+	default:
+		differences = append(differences, filter(both.unreported(differences), func(d report.Difference) bool {
+			return isKubernetes || !c.request.SkipUndeclared || d.Origin != report.UndeclaredKey
+		})...)
+		if isKubernetes && kind.MayHideEdits(both.expected.Outputs, both.live.Outputs, c.stateMayHide(step.URN)) {
+			c.toRead[step.URN] = both.live.Outputs
+		}
+	}
+	both.attribute(differences)
+	return differences
+}
+
+func (c *collector) stateMayHide(urn string) bool {
+	return c.request.StateMayHideDrift || slices.Contains(c.request.StateMayHide, urn)
 }
 
 // withinLimit keeps as many differences as the report has room for.

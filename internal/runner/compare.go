@@ -20,6 +20,8 @@ type comparison struct {
 	expected, live value.State
 	// previewed says that the expected outputs come from a preview, not from the state.
 	previewed bool
+	// withheld is the expected outputs as Pulumi masks them, if those above are unmasked.
+	withheld *value.Value
 }
 
 // providerDiff is one entry of the provider's detailed diff.
@@ -200,7 +202,7 @@ func (c comparison) describe(ch value.Change) report.Difference {
 		d.Change = report.Removed
 	}
 	// A value that is secret in one view is not shown from another.
-	if value.IsSecret(ch.Expected) || value.IsSecret(ch.Live) || c.anyAt(ch.Path, value.IsWithheld) {
+	if value.IsSecret(ch.Expected) || value.IsSecret(ch.Live) || c.anyAt(ch.Path, value.IsWithheld) || c.withheld.At(ch.Path).Has(value.IsWithheld) {
 		return secretDifference(providerDiff{ch.Path, d.Change})
 	}
 	d.Old, d.OldDigest = ch.Expected.Display(), ch.Expected.Digest()

@@ -1,11 +1,13 @@
 package runner
 
 import (
+	"os"
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 
 	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/runner/kubernetes"
 	"plumbline.dev/plumbline/internal/runner/value"
 	"plumbline.dev/plumbline/internal/text"
 )
@@ -29,6 +31,8 @@ type plan struct {
 	positions map[string]int
 	// lastInputs are the state's inputs of resources that the refresh found gone.
 	lastInputs map[string]*value.Value
+	// forcing has the Kubernetes providers that overwrite other managers' fields.
+	forcing map[string]bool
 }
 
 // changesSomething leaves out the engine's replacing of a resource that the program only reads.
@@ -39,6 +43,9 @@ func changesSomething(event apitype.StepEventMetadata) bool {
 
 // reserveStep folds an engine step into the resource's one step.
 func (c *collector) reserveStep(event apitype.StepEventMetadata) {
+	if event.Type == kubernetes.ProviderType && event.Old != nil {
+		c.plan.forcing[event.URN] = kubernetes.AppliesByForce(c.convertState(event.Old).Inputs, os.Getenv)
+	}
 	if !changesSomething(event) {
 		return
 	}
@@ -69,15 +76,12 @@ func (c *collector) planStep(event apitype.StepEventMetadata) {
 	}
 	step := &c.plan.steps[position]
 	program := c.stableInputs(event.New)
-	step.Digest = text.Digest(value.DigestLength, program.JSON())
+	step.Digest, step.Expires = text.Digest(value.DigestLength, program.JSON()), providerOf(event.Type).Expires(program)
 
 	var differences []report.Difference
 	if event.Old != nil {
 		step.NewProvider = step.NewProvider || event.Old.Provider != event.New.Provider
-		differences = c.plannedDifferences(event)
-		if event.Op == apitype.OpUpdate {
-			step.Drops = providerOf(event.Type).Drops(c.convertState(event.Old).Outputs, c.convertState(event.New).Inputs)
-		}
+		differences = c.plannedDifferences(event, step)
 	} else if last, gone := c.plan.lastInputs[event.URN]; gone {
 		both := comparison{provider: providerOf(event.Type), expected: value.State{Inputs: program}, live: value.State{Inputs: last}}
 		for _, ch := range value.Diff(nil, program, last) {
@@ -109,7 +113,8 @@ func (c *collector) inputDigests(program *value.Value) (inputs []report.Input) {
 }
 
 // plannedDifferences go from the program to the live object, as a refresh's go from the state.
-func (c *collector) plannedDifferences(event apitype.StepEventMetadata) []report.Difference {
+// It adds to an update's step what the preview does not show.
+func (c *collector) plannedDifferences(event apitype.StepEventMetadata, step *report.Step) []report.Difference {
 	flagged := providerDiffsOf(event)
 	for i := range flagged {
 		flagged[i].change = flagged[i].change.Reversed()
@@ -118,7 +123,18 @@ func (c *collector) plannedDifferences(event apitype.StepEventMetadata) []report
 	if report.IsProvider(event.URN) {
 		both.expected.Outputs, both.live.Outputs = both.expected.Inputs, both.live.Inputs
 	}
-	return both.reported(flagged)
+	differences := both.reported(flagged)
+	both.attribute(differences)
+	if event.Op != apitype.OpUpdate {
+		return differences
+	}
+	step.Drops = both.provider.Drops(both.live.Outputs, both.expected.Inputs)
+	for i, ch := range both.locate(differences) {
+		if !c.plan.forcing[providerURN(event.Provider)] && both.provider.Conflicts(ch.LivePath, both.live.Outputs, both.expected.Inputs) {
+			step.Conflicts = append(step.Conflicts, differences[i].Path)
+		}
+	}
+	return differences
 }
 
 // stableInputs leaves out generated names and defaults, which differ from one preview to the next.

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"plumbline.dev/plumbline/internal/propertypath"
+	"plumbline.dev/plumbline/internal/report"
 	"plumbline.dev/plumbline/internal/runner/kubernetes"
 	"plumbline.dev/plumbline/internal/runner/value"
 )
@@ -12,20 +13,24 @@ import (
 type provider interface {
 	// TrimsLists reports whether the provider always cuts a live list to the length of the declared one.
 	TrimsLists() bool
-	// IsPartial reports whether the resource declares only a part of an object that someone else owns.
-	IsPartial() bool
 	// IsSecret reports whether the resource's content is secret, so that a change to it may not show.
 	IsSecret() bool
 	// IsBookkeeping reports whether a path of the live outputs changes without anyone editing it.
-	IsBookkeeping(path propertypath.Path, live *value.Value) bool
-	// IsSetting reports whether a path of the outputs is something to set, and not a computed result.
-	IsSetting(path propertypath.Path, inputs *value.Value) bool
+	IsBookkeeping(path propertypath.Path) bool
+	// OriginOf says what kind of edit a change of the outputs is, if it is one, when the provider has not mentioned it.
+	OriginOf(change value.Change, declared, live *value.Value) (report.Origin, bool)
+	// Attribute adds to a difference what the live outputs tell of who made the change, and where.
+	Attribute(d *report.Difference, change value.Change, expected, live *value.Value)
+	// Expires reports whether the resource removes itself when its work is done.
+	Expires(properties *value.Value) bool
 	// IsUnchanged reports whether two reads prove that nothing was written between them.
 	IsUnchanged(before, after *value.Value) bool
 	// WithoutGeneratedName leaves out of the inputs a name that the provider generated.
 	WithoutGeneratedName(inputs *value.Value) *value.Value
 	// Drops lists the live paths that an update would remove, though no preview shows it.
 	Drops(live, program *value.Value) []string
+	// Conflicts reports whether an update that writes a live path would fail, though its preview passes.
+	Conflicts(path propertypath.Path, live, program *value.Value) bool
 }
 
 func providerOf(resourceType string) provider {
@@ -44,17 +49,25 @@ var bookkeepingWords = []string{
 	"update time", "system data", "provisioning state",
 }
 
-func (generalProvider) IsBookkeeping(path propertypath.Path, _ *value.Value) bool {
+func (generalProvider) IsBookkeeping(path propertypath.Path) bool {
 	key, _ := path[0].Key()
 	return propertypath.WordsOf(key).HasAny(bookkeepingWords)
 }
 
-func (generalProvider) IsSetting(path propertypath.Path, inputs *value.Value) bool {
-	return inputs.Declares(path[:1])
+// OriginOf counts items added to declared lists, and keys added under a declared property.
+func (generalProvider) OriginOf(change value.Change, declared, _ *value.Value) (report.Origin, bool) {
+	if change.IsItem() && declared.Declares(change.Path[:len(change.Path)-1]) {
+		return report.ListItem, change.Expected == nil
+	}
+	return report.UndeclaredKey, change.Expected == nil && !declared.Declares(change.Path) && declared.Declares(change.Path[:1])
 }
 
+func (generalProvider) Attribute(*report.Difference, value.Change, *value.Value, *value.Value) {}
+
+func (generalProvider) Conflicts(propertypath.Path, *value.Value, *value.Value) bool { return false }
+
 func (generalProvider) TrimsLists() bool                                      { return false }
-func (generalProvider) IsPartial() bool                                       { return false }
+func (generalProvider) Expires(*value.Value) bool                             { return false }
 func (generalProvider) IsSecret() bool                                        { return false }
 func (generalProvider) IsUnchanged(_, _ *value.Value) bool                    { return false }
 func (generalProvider) WithoutGeneratedName(inputs *value.Value) *value.Value { return inputs }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -25,6 +24,13 @@ func Run(ctx context.Context, dir string, request report.Request) *report.Report
 	if err := request.Validate(); err != nil {
 		return report.Failed("", report.ReasonRunnerFailed, err.Error())
 	}
+	if request.Mode == report.ModePlanPatches {
+		planned, _ := BuildPatches(ctx, dir, request)
+		return planned
+	}
+	if request.Mode == report.ModePatch {
+		return report.Failed(request.Mode, report.ReasonRunnerFailed, "a check sends no patches")
+	}
 	c := newCollector(request)
 	pulumi := &cli{dir: dir, environment: newEnvironment()}
 
@@ -40,7 +46,11 @@ func Run(ctx context.Context, dir string, request report.Request) *report.Report
 	}
 
 	if c.needsState() {
-		c.exportState(ctx, pulumi)
+		facts := c.exportState(ctx, pulumi)
+		c.readObjects(limited, newReader(c, facts, dir))
+		if facts != nil {
+			facts.applyTo(&c.report)
+		}
 	}
 	c.scrubber.learnEnvironment(pulumi.environment)
 	c.scrubber.scrubReport(&c.report, request.HideValues)
@@ -50,9 +60,8 @@ func Run(ctx context.Context, dir string, request report.Request) *report.Report
 
 // preview runs Pulumi and observes its events. It fails only if Pulumi could not be started.
 func (c *collector) preview(ctx context.Context, pulumi *cli) *report.Failure {
-	var err error
-	if pulumi.path, err = exec.LookPath("pulumi"); err != nil {
-		return &report.Failure{Reason: report.ReasonRunnerFailed, Message: "pulumi is not on PATH; install the Pulumi CLI, or use an image that has it"}
+	if failure := pulumi.find(); failure != nil {
+		return failure
 	}
 	configFile, err := stackFileCopy(pulumi.dir, c.request.Stack)
 	if configFile != "" {

@@ -148,6 +148,8 @@ func (s *scrubber) secretAt(text string, shortest int, wasCut bool) int {
 	return longest
 }
 
+func (s *scrubber) holdsSecret(text string) bool { return s.scrub(text, shortestCopy) != text }
+
 // scrubReport takes secrets out of every value and message.
 func (s *scrubber) scrubReport(r *report.Report, hideValues bool) {
 	for d := range r.Differences {
@@ -159,6 +161,9 @@ func (s *scrubber) scrubReport(r *report.Report, hideValues bool) {
 		if hideValues {
 			d.Old, d.New = "", ""
 		}
+		if s.holdsSecret(d.Item) {
+			d.Item = ""
+		}
 	}
 	eachMessage(r, func(message string) string { return s.scrub(message, shortestSecret) })
 }
@@ -169,5 +174,10 @@ func eachMessage(r *report.Report, rewrite func(string) string) {
 	}
 	for i := range r.Unread {
 		r.Unread[i].Message = rewrite(r.Unread[i].Message)
+	}
+	for _, patch := range r.Patches {
+		if patch.Refusal != nil {
+			patch.Refusal.Message = rewrite(patch.Refusal.Message)
+		}
 	}
 }

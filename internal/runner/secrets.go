@@ -42,6 +42,15 @@ func newConverter(scrubber *scrubber) *converter {
 
 // properties converts a resource's inputs or outputs, less the provider's own bookkeeping.
 func (c *converter) properties(resourceType string, raw map[string]any) *value.Value {
+	return c.convert(resourceType, raw, false)
+}
+
+// revealed is properties with an exported state's secrets opened, so that they can be compared.
+func (c *converter) revealed(resourceType string, raw map[string]any) *value.Value {
+	return c.convert(resourceType, raw, true)
+}
+
+func (c *converter) convert(resourceType string, raw map[string]any, reveal bool) *value.Value {
 	typeName := resourceType[strings.LastIndexByte(resourceType, ':')+1:]
 	holdsSecret := propertypath.WordsOf(typeName).HasAny(secretTypeWords) && !strings.HasSuffix(typeName, "Group")
 
@@ -49,7 +58,7 @@ func (c *converter) properties(resourceType string, raw map[string]any) *value.V
 	if holdsSecret {
 		secretKeys = payloadKeys
 	}
-	return value.Converter{IsSecretKey: c.isSecretKey, OnSecret: c.scrubber.learn}.Properties(raw, secretKeys)
+	return value.Converter{IsSecretKey: c.isSecretKey, OnSecret: c.scrubber.learn, Reveal: reveal}.Properties(raw, secretKeys)
 }
 
 func (c *converter) isSecretKey(key string) bool {

@@ -11,6 +11,7 @@ import (
 
 	"plumbline.dev/plumbline/internal/propertypath"
 	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/runner/kubernetes"
 )
 
 // exportTimeout is how long past its own deadline a run may take to read the state.
@@ -21,10 +22,24 @@ type stateFacts struct {
 	ignoreChanges map[string][]string
 	// interrupted are the URNs with a pending operation.
 	interrupted []string
+	// resources has the Kubernetes providers, and the resources that are to be read from their cluster.
+	resources map[string]stateResource
 }
 
-// needsState reports whether the state must be exported to complete the report. A clean check never needs it.
+// stateResource is a resource of an exported state, with its secrets in the clear.
+type stateResource struct {
+	URN, Type, Provider string
+	Inputs, Outputs     map[string]any
+	IgnoreChanges       []string
+	Delete              bool
+}
+
+// needsState reports whether the state must be exported to complete the report. A refresh that saw no difference
+// needs it only for what it must read from a cluster.
 func (c *collector) needsState() bool {
+	if len(c.toRead) > 0 {
+		return true
+	}
 	if !c.report.Finished {
 		return c.events > 0
 	}
@@ -36,8 +51,8 @@ func (c *collector) needsState() bool {
 	return false
 }
 
-// exportState learns the state's secrets, so that they can be scrubbed, and applies its other facts to the report.
-func (c *collector) exportState(ctx context.Context, pulumi *cli) {
+// exportState learns the state's secrets, so that they can be scrubbed, and its other facts. It gives nil if it cannot.
+func (c *collector) exportState(ctx context.Context, pulumi *cli) *stateFacts {
 	ctx, cancel := context.WithTimeout(ctx, exportTimeout)
 	defer cancel()
 
@@ -51,8 +66,9 @@ func (c *collector) exportState(ctx context.Context, pulumi *cli) {
 	facts, err := c.readState(reader)
 	_, _ = io.Copy(io.Discard, reader) // the export cannot end until it has been read
 	if errors.Join(err, <-exported) == nil {
-		facts.applyTo(&c.report)
-	} else if c.sawSecret {
+		return &facts
+	}
+	if c.sawSecret {
 		eachMessage(&c.report, func(message string) string {
 			if slices.Contains([]string{"", noResultMessage, stoppedMessage, noSummaryMessage}, message) {
 				return message
@@ -60,19 +76,15 @@ func (c *collector) exportState(ctx context.Context, pulumi *cli) {
 			return "Pulumi's message is withheld, because the stack's secrets could not be read to mask them"
 		})
 	}
+	return nil
 }
 
 // readState goes through an exported state one resource at a time.
 func (c *collector) readState(export io.Reader) (stateFacts, error) {
-	type resource struct {
-		URN, Type       string
-		Inputs, Outputs map[string]any
-		IgnoreChanges   []string
-	}
-	facts := stateFacts{ignoreChanges: map[string][]string{}}
+	facts := stateFacts{ignoreChanges: map[string][]string{}, resources: map[string]stateResource{}}
 	decoder := json.NewDecoder(export)
 	skip := func() error { return decoder.Decode(new(json.RawMessage)) }
-	take := func(r resource) {
+	take := func(r stateResource) {
 		c.converter.properties(r.Type, r.Inputs)
 		c.converter.properties(r.Type, r.Outputs)
 	}
@@ -84,14 +96,17 @@ func (c *collector) readState(export io.Reader) (stateFacts, error) {
 		return eachField(decoder, func(name string) error {
 			switch name {
 			case "resources":
-				return eachItem(decoder, func(r resource) {
+				return eachItem(decoder, func(r stateResource) {
 					take(r)
+					if _, wanted := c.toRead[r.URN]; !r.Delete && (wanted || r.Type == kubernetes.ProviderType) {
+						facts.resources[r.URN] = r
+					}
 					if len(r.IgnoreChanges) > 0 {
 						facts.ignoreChanges[r.URN] = r.IgnoreChanges
 					}
 				})
 			case "pending_operations":
-				return eachItem(decoder, func(operation struct{ Resource resource }) {
+				return eachItem(decoder, func(operation struct{ Resource stateResource }) {
 					take(operation.Resource)
 					facts.interrupted = append(facts.interrupted, operation.Resource.URN)
 				})
@@ -143,7 +158,7 @@ func (f stateFacts) applyTo(r *report.Report) {
 	for i := range r.Drifted {
 		resource := &r.Drifted[i]
 		resource.Differences = slices.DeleteFunc(resource.Differences, func(d report.Difference) bool {
-			return d.Origin != report.FromProvider && slices.ContainsFunc(f.ignoreChanges[resource.URN], func(ignored string) bool {
+			return d.Origin != report.FromProvider && d.Object == "" && slices.ContainsFunc(f.ignoreChanges[resource.URN], func(ignored string) bool {
 				return propertypath.Concrete(ignored).Covers(propertypath.Concrete(d.Path))
 			})
 		})

@@ -7,39 +7,62 @@ import (
 )
 
 func (c comparison) isBookkeeping(path propertypath.Path) bool {
-	return len(path) > 0 && c.provider.IsBookkeeping(path, c.live.Outputs)
+	return len(path) > 0 && c.provider.IsBookkeeping(path)
 }
 
-// unreported finds what was added to the live object that the provider did not
-// mention: items of declared lists and, if asked, keys of declared maps. It
-// compares outputs, so what the cloud added at the last deployment is expected.
-func (c comparison) unreported(known []report.Difference, undeclaredKeys bool) []report.Difference {
-	if c.provider.IsPartial() {
-		return nil
-	}
+// changes lists how the live outputs differ from the expected ones, bookkeeping aside.
+func (c comparison) changes() []value.Change {
+	return filter(value.Diff(nil, c.expected.Outputs, c.live.Outputs), func(ch value.Change) bool {
+		return len(ch.Path) > 0 && !c.isBookkeeping(ch.Path)
+	})
+}
+
+func indexOf(differences []report.Difference) pathIndex {
 	var flagged []providerDiff
-	for _, d := range known {
+	for _, d := range differences {
 		flagged = append(flagged, providerDiff{path: propertypath.Concrete(d.Path)})
 	}
-	reported := newPathIndex(flagged)
+	return newPathIndex(flagged)
+}
 
-	var differences []report.Difference
-	for _, ch := range value.Diff(nil, c.expected.Outputs, c.live.Outputs) {
-		if ch.Expected != nil || len(ch.Path) == 0 || c.isBookkeeping(ch.Path) || reported.overlap(ch.Path) {
-			continue
+// unreported finds the edits that the provider did not mention. It compares
+// outputs, so what the cloud added at the last deployment is expected.
+func (c comparison) unreported(known []report.Difference) (differences []report.Difference) {
+	reported := indexOf(known)
+	for _, ch := range c.changes() {
+		if origin, isEdit := c.provider.OriginOf(ch, c.expected.Inputs, c.live.Outputs); isEdit && !reported.overlap(ch.Path) {
+			d := c.describe(ch)
+			d.Origin = origin
+			differences = append(differences, d)
 		}
-		d := c.describe(ch)
-		switch {
-		case ch.IsItem() && c.expected.Inputs.Declares(ch.Path[:len(ch.Path)-1]):
-			d.Origin = report.ListItem
-		case undeclaredKeys && !c.expected.Inputs.Declares(ch.Path) && c.provider.IsSetting(ch.Path, c.expected.Inputs):
-			d.Origin = report.UndeclaredKey
-		default:
-			continue
-		}
-		differences = append(differences, d)
 	}
 	return differences
+}
+
+// locate gives each difference's change of the outputs, which knows where the path is in the live object.
+func (c comparison) locate(differences []report.Difference) []value.Change {
+	if len(differences) == 0 {
+		return nil
+	}
+	byPath := map[string]value.Change{}
+	for _, ch := range c.changes() {
+		byPath[formatPath(ch.Path)] = ch
+	}
+	located := make([]value.Change, len(differences))
+	for i, d := range differences {
+		var found bool
+		if located[i], found = byPath[d.Path]; !found {
+			path := propertypath.Concrete(d.Path)
+			located[i] = value.Change{Path: path, LivePath: path, Shared: len(path), Live: c.live.Outputs.At(path)}
+		}
+	}
+	return located
+}
+
+func (c comparison) attribute(differences []report.Difference) {
+	for i, ch := range c.locate(differences) {
+		c.provider.Attribute(&differences[i], ch, c.expected.Outputs, c.live.Outputs)
+	}
 }
 
 // external compares a resource that the program only reads, and that therefore has no inputs.

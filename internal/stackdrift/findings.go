@@ -12,24 +12,25 @@ import (
 	"plumbline.dev/plumbline/internal/text"
 )
 
-// The cap on a record's findings. The bytes are those of URNs and paths.
+// The cap on a record's findings. The bytes are those of their locations.
 const (
 	mostFindings     = 100
 	mostFindingBytes = 24 << 10
 )
 
-// location identifies a finding.
-type location struct{ urn, path string }
+func locationOf(open v1alpha1.OpenFinding) drift.Location {
+	return drift.Location{URN: open.URN, Object: open.Object, Path: open.Path}
+}
 
 // mergeFindings updates the record's open findings, and sums them up. It returns nil if none is left.
 func mergeFindings(record *Record, seen Observation, now metav1.Time) *v1alpha1.KnownDrift {
-	earlier := map[location]v1alpha1.OpenFinding{}
+	earlier := map[drift.Location]v1alpha1.OpenFinding{}
 	for _, open := range record.Findings {
-		earlier[location{open.URN, open.Path}] = open
+		earlier[locationOf(open)] = open
 	}
 	var all []v1alpha1.OpenFinding
 	for _, found := range seen.Findings {
-		at := location{found.URN, found.Path}
+		at := found.Location()
 		all = append(all, seen.open(found, earlier[at], now))
 		delete(earlier, at)
 	}
@@ -69,8 +70,8 @@ func mergeFindings(record *Record, seen Observation, now metav1.Time) *v1alpha1.
 // open turns a finding into an open one. earlier is the zero value if the finding is new.
 func (o Observation) open(found drift.Finding, earlier v1alpha1.OpenFinding, now metav1.Time) v1alpha1.OpenFinding {
 	open := v1alpha1.OpenFinding{
-		URN: found.URN, Path: found.Path, Change: found.Change, Severity: found.Severity,
-		FirstSeen: cmp.Or(earlier.FirstSeen, now),
+		URN: found.URN, Object: found.Object, Path: found.Path, Change: found.Change, Severity: found.Severity,
+		ChangedBy: found.ChangedBy, FirstSeen: cmp.Or(earlier.FirstSeen, now),
 	}
 	// A short value can be guessed from its digest.
 	if !o.Check.Status.ValuesHidden && !found.Secret {
@@ -87,7 +88,7 @@ func (o Observation) open(found drift.Finding, earlier v1alpha1.OpenFinding, now
 
 // sameDrift passes over the digests that an earlier finding lacks, as one that was seeded from a check does.
 func sameDrift(earlier, later v1alpha1.OpenFinding) bool {
-	return earlier.URN == later.URN && earlier.Path == later.Path && earlier.Change == later.Change &&
+	return locationOf(earlier) == locationOf(later) && earlier.Change == later.Change &&
 		cmp.Or(earlier.ExpectedDigest, later.ExpectedDigest) == later.ExpectedDigest &&
 		cmp.Or(earlier.ActualDigest, later.ActualDigest) == later.ActualDigest
 }
@@ -95,11 +96,11 @@ func sameDrift(earlier, later v1alpha1.OpenFinding) bool {
 // capped sorts findings worst first, lists those that fit, and counts the rest.
 func capped(all []v1alpha1.OpenFinding) (listed []v1alpha1.OpenFinding, omitted v1alpha1.Tally) {
 	slices.SortFunc(all, func(a, b v1alpha1.OpenFinding) int {
-		return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), cmp.Compare(a.URN, b.URN), cmp.Compare(a.Path, b.Path))
+		return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), locationOf(a).Compare(locationOf(b)))
 	})
 	bytes := 0
 	for _, open := range all[:min(len(all), mostFindings)] {
-		if bytes += len(open.URN) + len(open.Path); bytes > mostFindingBytes {
+		if bytes += len(open.URN) + len(open.Object) + len(open.Path); bytes > mostFindingBytes {
 			break
 		}
 		listed = append(listed, open)
@@ -110,7 +111,7 @@ func capped(all []v1alpha1.OpenFinding) (listed []v1alpha1.OpenFinding, omitted 
 func asFindings(open []v1alpha1.OpenFinding) []drift.Finding {
 	findings := make([]drift.Finding, len(open))
 	for i, o := range open {
-		findings[i].Finding = v1alpha1.Finding{URN: o.URN, Path: o.Path, Change: o.Change, Severity: o.Severity}
+		findings[i].Finding = v1alpha1.Finding{URN: o.URN, Object: o.Object, Path: o.Path, Change: o.Change, Severity: o.Severity}
 		findings[i].ExpectedDigest, findings[i].ActualDigest = o.ExpectedDigest, o.ActualDigest
 	}
 	return findings

@@ -57,10 +57,10 @@ func seedFindings(record *Record, check *v1alpha1.DriftCheck) {
 	if check != nil {
 		var open []v1alpha1.OpenFinding
 		for _, found := range check.Status.Findings {
-			if !Verified(&check.Status, found.URN) {
+			if !Verified(&check.Status, found) {
 				open = append(open, v1alpha1.OpenFinding{
-					URN: found.URN, Path: found.Path, Change: found.Change, Severity: found.Severity,
-					FirstSeen: known.Since, CheckName: check.Name,
+					URN: found.URN, Object: found.Object, Path: found.Path, Change: found.Change, Severity: found.Severity,
+					ChangedBy: found.ChangedBy, FirstSeen: known.Since, CheckName: check.Name,
 					Unread: record.Standing.Result != v1alpha1.ResultDrifted,
 				})
 			}
@@ -81,10 +81,13 @@ func seedFindings(record *Record, check *v1alpha1.DriftCheck) {
 	})
 }
 
-// Verified reports whether a check has fixed or adopted a resource's drift, and proven it.
-func Verified(status *v1alpha1.DriftCheckStatus, urn string) bool {
-	return status.Remediation != nil && slices.ContainsFunc(status.Remediation.Plan, func(step v1alpha1.PlanStep) bool {
-		return step.URN == urn && step.Decision == v1alpha1.DecisionVerified
+// Verified reports whether a check has fixed or adopted one of its findings, and proven it.
+func Verified(status *v1alpha1.DriftCheckStatus, found v1alpha1.Finding) bool {
+	fix := status.Remediation
+	patched := func(record v1alpha1.UpdateRecord) bool { return record.Patched(found) }
+	return fix != nil && slices.ContainsFunc(fix.Plan, func(step v1alpha1.PlanStep) bool {
+		return step.URN == found.URN && step.Decision == v1alpha1.DecisionVerified &&
+			(step.Operation != v1alpha1.OperationPatch || slices.ContainsFunc(fix.Updates, patched))
 	})
 }
 

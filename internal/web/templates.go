@@ -23,6 +23,9 @@ var templates = sync.OnceValue(func() *template.Template {
 		"path":  render.Path,
 		"link":  text.WebLink,
 
+		"origin":     render.Origin,
+		"changePath": render.ChangePath,
+		"command":    func(words []string) string { return render.Command(words...) },
 		"resources":  render.ByResource,
 		"resourceOf": render.ResourceOf,
 		"plan":       render.PlanOf,

@@ -83,6 +83,15 @@ spec:
                 - Verifying
                 - Complete
                 type: string
+              adopted:
+                description: A digest of each Kubernetes field and value that was
+                  adopted, oldest first. They stay quiet under either baseline.
+                items:
+                  maxLength: 32
+                  type: string
+                maxItems: 500
+                type: array
+                x-kubernetes-list-type: atomic
               checkDue:
                 description: No check has reported since that policy took the Stack
                   on, so an earlier result is not current.
@@ -109,6 +118,10 @@ spec:
                       - Removed
                       - Changed
                       type: string
+                    changedBy:
+                      description: The Kubernetes field manager that wrote it.
+                      maxLength: 128
+                      type: string
                     checkName:
                       description: The DriftCheck that lists its values. Absent if
                         only a fix's verification has seen them.
@@ -122,6 +135,10 @@ spec:
                     firstSeen:
                       description: When a check first saw it.
                       format: date-time
+                      type: string
+                    object:
+                      description: The object of a Helm Release.
+                      maxLength: 512
                       type: string
                     path:
                       description: The property. Absent when the finding is about

@@ -301,19 +301,38 @@ spec:
                       - Removed
                       - Changed
                       type: string
+                    changedAt:
+                      description: That manager's last write to the object.
+                      format: date-time
+                      type: string
+                    changedBy:
+                      description: The Kubernetes field manager that wrote it, such
+                        as kubectl-edit. That is a tool, and not a person.
+                      maxLength: 128
+                      type: string
                     expected:
                       description: |-
                         The value that should be there. Anything but a string is JSON text, a
                         long value is cut, and a secret reads [secret].
                       maxLength: 1024
                       type: string
+                    item:
+                      description: The list items that the path goes through, by name,
+                        such as "container web, env MODE".
+                      maxLength: 256
+                      type: string
                     name:
                       description: The resource's name in the program.
                       maxLength: 2048
                       type: string
+                    object:
+                      description: For a Helm Release, the object that differs, such
+                        as Deployment/shop/web.
+                      maxLength: 512
+                      type: string
                     path:
                       description: The property, ready to paste into a policy's ignore.
-                        Absent when the whole resource is gone.
+                        Absent when the whole resource or object is gone.
                       maxLength: 1024
                       type: string
                     severity:
@@ -374,6 +393,37 @@ spec:
                 description: How many runs were lost to a restart or a broken connection.
                 format: int32
                 type: integer
+              manualFixes:
+                description: How to undo by hand what the policy, or the Stack's rights,
+                  keep Plumbline from patching. The list is capped.
+                items:
+                  description: ManualFix is a command that would undo drift that Plumbline
+                    may not.
+                  properties:
+                    command:
+                      description: The program and its arguments, unquoted. They hold
+                        no secret.
+                      items:
+                        maxLength: 4096
+                        type: string
+                      maxItems: 16
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    object:
+                      description: The object, as in a finding.
+                      maxLength: 512
+                      type: string
+                    urn:
+                      description: The resource's Pulumi URN.
+                      maxLength: 2048
+                      type: string
+                  required:
+                  - command
+                  - urn
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
               message:
                 description: The counts, or the cause and what to do about it.
                 maxLength: 4096
@@ -525,6 +575,10 @@ spec:
                                 description: The live value, in the form of a finding's.
                                 maxLength: 1024
                                 type: string
+                              object:
+                                description: The object, as in a finding.
+                                maxLength: 512
+                                type: string
                               path:
                                 description: The property.
                                 maxLength: 1024
@@ -560,6 +614,7 @@ spec:
                           - Replace
                           - Delete
                           - Refresh
+                          - Patch
                           type: string
                         urn:
                           description: The resource's Pulumi URN.
@@ -646,11 +701,21 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   updates:
-                    description: The PKO Updates of this check, in order. Each is
-                      recorded before it is created.
+                    description: The PKO Updates and the patches of this check, in
+                      order. Each is recorded before it is made.
                     items:
-                      description: UpdateRecord is one PKO Update of a check.
+                      description: UpdateRecord is one PKO Update of a check, or one
+                        run of patches.
                       properties:
+                        adopts:
+                          description: For an adoption, what it adds to the StackDrift's
+                            adopted once it has succeeded.
+                          items:
+                            maxLength: 32
+                            type: string
+                          maxItems: 500
+                          type: array
+                          x-kubernetes-list-type: atomic
                         approved:
                           description: It applies steps that a person approved.
                           type: boolean
@@ -659,7 +724,8 @@ spec:
                           maxLength: 1024
                           type: string
                         name:
-                          description: The Update's name.
+                          description: The Update's name. No object has that of a
+                            run of patches.
                           maxLength: 253
                           type: string
                         optionalTargets:
@@ -667,6 +733,43 @@ spec:
                             Some targets have left the state, where an earlier fix failed. Pulumi would
                             refuse their plain URNs, so the Update spells each as a pattern that matches it alone.
                           type: boolean
+                        patches:
+                          description: If there are any, Plumbline sends these from
+                            the workspace pod, and makes no Update.
+                          items:
+                            description: PatchRecord is a write to one Kubernetes
+                              object.
+                            properties:
+                              digest:
+                                description: Covers the object's UID and the values
+                                  that were planned. With any others, nothing is sent.
+                                maxLength: 64
+                                type: string
+                              object:
+                                description: The object, as in a finding.
+                                maxLength: 512
+                                type: string
+                              paths:
+                                description: The paths of the findings that it undoes.
+                                  An empty one creates the object.
+                                items:
+                                  maxLength: 1024
+                                  type: string
+                                maxItems: 200
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              urn:
+                                description: The resource's Pulumi URN.
+                                maxLength: 2048
+                                type: string
+                            required:
+                            - digest
+                            - paths
+                            - urn
+                            type: object
+                          maxItems: 100
+                          type: array
+                          x-kubernetes-list-type: atomic
                         pod:
                           description: The UID and restart count of the workspace
                             pod that it was planned in.

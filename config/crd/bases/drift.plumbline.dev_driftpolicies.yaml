@@ -125,15 +125,29 @@ spec:
                 items:
                   description: PathRule picks properties of resources.
                   properties:
+                    managers:
+                      description: Kubernetes field managers. The rule then covers
+                        only what one of them wrote. Takes * wildcards.
+                      items:
+                        maxLength: 128
+                        type: string
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: atomic
                     name:
                       description: The resource's name in the program. Takes * wildcards.
                       maxLength: 256
+                      type: string
+                    object:
+                      description: An object of a Helm Release, such as Deployment/shop/web.
+                        Takes * wildcards.
+                      maxLength: 512
                       type: string
                     paths:
                       description: |-
                         Pulumi property paths, such as tags.Owner, ingress[*].description or
                         metadata.labels["app.kubernetes.io/name"]. A path covers everything under
-                        it; "*" is the whole resource, its removal too.
+                        it; "*" is the whole resource, its removal too. Required, unless managers is given.
                       items:
                         maxLength: 1024
                         type: string
@@ -150,8 +164,6 @@ spec:
                         Takes * wildcards.
                       maxLength: 256
                       type: string
-                  required:
-                  - paths
                   type: object
                 maxItems: 100
                 type: array
@@ -243,6 +255,11 @@ spec:
                             wildcards.
                           maxLength: 256
                           type: string
+                        object:
+                          description: An object of a Helm Release, such as Deployment/shop/web.
+                            Takes * wildcards.
+                          maxLength: 512
+                          type: string
                         stack:
                           description: The Stack object's name. Takes * wildcards.
                           maxLength: 253
@@ -273,6 +290,16 @@ spec:
                     - Low
                     - Medium
                     - High
+                    type: string
+                  patches:
+                    default: WithApproval
+                    description: |-
+                      Whether Plumbline may patch a Kubernetes object itself, where Pulumi would not undo exactly the drift.
+                      Unless it is Automatic, an Update that removes an undeclared field waits for approval too.
+                    enum:
+                    - WithApproval
+                    - Automatic
+                    - Never
                     type: string
                   requireApproval:
                     default: WhenRisky
@@ -315,15 +342,29 @@ spec:
                 items:
                   description: SeverityRule grades the findings that it matches.
                   properties:
+                    managers:
+                      description: Kubernetes field managers. The rule then covers
+                        only what one of them wrote. Takes * wildcards.
+                      items:
+                        maxLength: 128
+                        type: string
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: atomic
                     name:
                       description: The resource's name in the program. Takes * wildcards.
                       maxLength: 256
+                      type: string
+                    object:
+                      description: An object of a Helm Release, such as Deployment/shop/web.
+                        Takes * wildcards.
+                      maxLength: 512
                       type: string
                     paths:
                       description: |-
                         Pulumi property paths, such as tags.Owner, ingress[*].description or
                         metadata.labels["app.kubernetes.io/name"]. A path covers everything under
-                        it; "*" is the whole resource, its removal too.
+                        it; "*" is the whole resource, its removal too. Required, unless managers is given.
                       items:
                         maxLength: 1024
                         type: string
@@ -348,7 +389,6 @@ spec:
                       maxLength: 256
                       type: string
                   required:
-                  - paths
                   - severity
                   type: object
                 maxItems: 100

@@ -24,7 +24,8 @@ const Admin = "sandbox-admin"
 
 const controllers = "garbage-collector-controller,namespace-controller,serviceaccount-controller," +
 	"statefulset-controller,deployment-controller,replicaset-controller," +
-	"clusterrole-aggregation-controller,root-ca-certificate-publisher-controller"
+	"clusterrole-aggregation-controller,root-ca-certificate-publisher-controller," +
+	"horizontal-pod-autoscaler-controller,persistentvolume-binder-controller"
 
 // ControlPlane is a cluster without nodes.
 type ControlPlane struct {

@@ -2,10 +2,8 @@ package kubernetes
 
 import (
 	"slices"
-	"strings"
 
 	"plumbline.dev/plumbline/internal/propertypath"
-	"plumbline.dev/plumbline/internal/runner/value"
 )
 
 // bookkeeping is what the API server and its controllers write on objects.
@@ -17,16 +15,10 @@ var bookkeeping = mustParse(
 	`spec.template.metadata.annotations["kubectl.kubernetes.io/restartedAt"]`,
 	`metadata.annotations["pv.kubernetes.io/*"]`, `metadata.annotations["volume.*kubernetes.io/*"]`,
 	`metadata.annotations["kubernetes.io/service-account.uid"]`, `metadata.labels["kubernetes.io/metadata.name"]`,
-	"spec.volumeName", "spec.claimRef", "spec.nodeName",
 )
 
-// IsBookkeeping reports whether the API server or one of its controllers writes this path.
-func (t Type) IsBookkeeping(path propertypath.Path, live *value.Value) bool {
-	// A controller fills the rules of an aggregated ClusterRole, and the tokens of a ServiceAccount.
-	key, _ := path[0].Key()
-	if key == "rules" && live.Field("aggregationRule") != nil || key == "secrets" && strings.HasSuffix(string(t), ":ServiceAccount") {
-		return true
-	}
+// IsBookkeeping reports whether the path is a record of what happened to the object, and not a setting.
+func (Type) IsBookkeeping(path propertypath.Path) bool {
 	return slices.ContainsFunc(bookkeeping, func(pattern propertypath.Path) bool { return pattern.Covers(path) })
 }
 

@@ -1,5 +1,5 @@
 // Package kubernetes holds what is particular to Pulumi's Kubernetes provider.
-// It works on the objects in Pulumi's events, and has no client.
+// It works on objects that it is given, and has no client.
 package kubernetes
 
 import (
@@ -11,6 +11,14 @@ import (
 
 // TypePrefix starts the type of each of the provider's resources, custom resources too.
 const TypePrefix = "kubernetes:"
+
+// ProviderType is the type of the provider itself.
+const ProviderType = "pulumi:providers:kubernetes"
+
+const patchForceVariable = "PULUMI_K8S_ENABLE_PATCH_FORCE"
+
+// Replicas is the path that the scale subresource writes.
+var Replicas = propertypath.Concrete("spec.replicas")
 
 // Type is a resource type, such as kubernetes:apps/v1:Deployment.
 type Type string
@@ -24,8 +32,13 @@ func (t Type) IsPartial() bool { return strings.HasSuffix(string(t), "Patch") }
 // IsSecret is true of a Secret.
 func (t Type) IsSecret() bool { return strings.HasSuffix(string(t), "core/v1:Secret") }
 
-// IsSetting is always true: the outputs are the object itself.
-func (Type) IsSetting(propertypath.Path, *value.Value) bool { return true }
+// IsRelease is true of a Helm Release, whose objects are not resources of their own.
+func (t Type) IsRelease() bool { return t == "kubernetes:helm.sh/v3:Release" }
+
+// Expires is true of a Job that has a time to live.
+func (t Type) Expires(object *value.Value) bool {
+	return t == "kubernetes:batch/v1:Job" && object.Field("spec").Field("ttlSecondsAfterFinished") != nil
+}
 
 // IsUnchanged compares the resourceVersion, since the provider may format a second read differently.
 func (Type) IsUnchanged(before, after *value.Value) bool {
@@ -45,7 +58,7 @@ func (Type) WithoutGeneratedName(inputs *value.Value) *value.Value {
 // PlanEnvironment is what a preview of an update must run with. Without it the preview
 // stops at a field that kubectl owns, though the real update takes that field over.
 func PlanEnvironment() map[string]string {
-	return map[string]string{"PULUMI_K8S_ENABLE_PATCH_FORCE": "true"}
+	return map[string]string{patchForceVariable: "true"}
 }
 
 // WarnsOfUnreachableCluster recognizes the warning that, with deleteUnreachable

@@ -25,6 +25,8 @@ type Converter struct {
 	IsSecretKey func(key string) bool
 	// OnSecret is called with the text of each secret.
 	OnSecret func(secret string)
+	// Reveal opens the secrets of an exported state, which are otherwise Withheld.
+	Reveal bool
 }
 
 // Properties converts a resource's inputs or outputs, less the provider's own "__" keys.
@@ -75,7 +77,9 @@ func (c Converter) convertMap(key string, raw map[string]any, secret bool) *Valu
 	if raw[sig.Key] == sig.Secret {
 		var plain any
 		if encoded, shown := raw["plaintext"].(string); shown && json.Unmarshal([]byte(encoded), &plain) == nil {
-			c.convert("", plain, true)
+			if revealed := c.convert(key, plain, true); c.Reveal {
+				return revealed
+			}
 		}
 		return &Value{kind: Withheld}
 	}

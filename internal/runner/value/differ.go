@@ -11,8 +11,21 @@ import (
 type Change struct {
 	Path           propertypath.Path
 	Expected, Live *Value
+	// LivePath numbers list items as the live value does, but for an item that it lacks.
+	LivePath propertypath.Path
+	// Shared is the length of the part of the path that the expected value has.
+	Shared int
 	// Moved says that the change is inside an item that has another position in the live list.
 	Moved bool
+}
+
+// child is the change one step further, between two values that may have other positions.
+func (c Change) child(step, liveStep propertypath.Segment, expected, live *Value) Change {
+	c.Path, c.LivePath, c.Expected, c.Live = c.Path.Child(step), c.LivePath.Child(liveStep), expected, live
+	if expected != nil {
+		c.Shared = len(c.Path)
+	}
+	return c
 }
 
 // IsItem reports whether a whole list item was added or removed.
@@ -27,7 +40,7 @@ func (c Change) IsItem() bool {
 // Diff lists the leaves and list items in which two values are not equivalent.
 func Diff(path propertypath.Path, expected, live *Value) []Change {
 	var d differ
-	d.walk(Change{Path: path, Expected: expected, Live: live})
+	d.walk(Change{Path: path, LivePath: path, Shared: len(path), Expected: expected, Live: live})
 	return d.changes
 }
 
@@ -47,7 +60,8 @@ func (d *differ) walk(at Change) {
 		keys := append(expected.Keys(), live.Keys()...)
 		slices.Sort(keys)
 		for _, key := range slices.Compact(keys) {
-			d.walk(Change{at.Path.Child(propertypath.Key(key)), expected.Field(key), live.Field(key), at.Moved})
+			step := propertypath.Key(key)
+			d.walk(at.child(step, step, expected.Field(key), live.Field(key)))
 		}
 		if len(d.changes) == found && (expected.IsEmpty() || live.IsEmpty()) {
 			d.changes = append(d.changes, at)
@@ -68,17 +82,18 @@ func (d *differ) walkList(at Change) {
 		return
 	}
 	for i, j := range pairs.liveOf {
-		item := Change{Path: at.Path.Child(propertypath.Index(i)), Expected: expected[i], Moved: at.Moved}
+		step := propertypath.Index(i)
 		if j == unpaired {
-			d.changes = append(d.changes, item)
+			d.changes = append(d.changes, at.child(step, step, expected[i], nil))
 			continue
 		}
-		item.Live, item.Moved = live[j], at.Moved || i != j
+		item := at.child(step, propertypath.Index(j), expected[i], live[j])
+		item.Moved = at.Moved || i != j
 		d.walk(item)
 	}
 	for j, taken := range pairs.taken {
-		if !taken {
-			d.changes = append(d.changes, Change{Path: at.Path.Child(propertypath.Index(j)), Live: live[j], Moved: at.Moved})
+		if step := propertypath.Index(j); !taken {
+			d.changes = append(d.changes, at.child(step, step, nil, live[j]))
 		}
 	}
 }

@@ -59,6 +59,9 @@ const (
 	DisplayBytes = 2 * report.MaxValueBytes
 )
 
+// Text makes a string.
+func Text(s string) *Value { return &Value{kind: Scalar, plain: s} }
+
 func (v *Value) Is(k Kind) bool {
 	if v == nil {
 		return k == Absent
@@ -243,7 +246,7 @@ func (v *Value) Display() string {
 	if v == nil {
 		return ""
 	}
-	shown, isString := v.masked().(string)
+	shown, isString := v.decoded(true).(string)
 	if !isString {
 		shown = v.JSON()
 	}
@@ -251,32 +254,38 @@ func (v *Value) Display() string {
 	return strings.Clone(text.Cut(shown, DisplayBytes))
 }
 
-func (v *Value) JSON() string {
+// JSON is the value with its secrets masked.
+func (v *Value) JSON() string { return encode(v.decoded(true)) }
+
+// UnmaskedJSON is for the API server, and for comparing. It must not reach a report.
+func (v *Value) UnmaskedJSON() string { return encode(v.decoded(false)) }
+
+func encode(decoded any) string {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(v.masked()) // it was decoded from JSON
+	_ = encoder.Encode(decoded) // it was decoded from JSON
 	return strings.TrimSuffix(out.String(), "\n")
 }
 
-func (v *Value) masked() any {
+func (v *Value) decoded(mask bool) any {
 	switch {
 	case v == nil:
 		return nil
-	case IsSecret(v):
+	case v.Is(Withheld), v.secret && mask:
 		return report.Masked
 	case v.Is(Unknown):
 		return "[unknown]"
 	case v.Is(List):
 		items := make([]any, len(v.items))
 		for i, item := range v.items {
-			items[i] = item.masked()
+			items[i] = item.decoded(mask)
 		}
 		return items
 	case v.Is(Object):
 		fields := make(map[string]any, len(v.fields))
 		for key, field := range v.fields {
-			fields[key] = field.masked()
+			fields[key] = field.decoded(mask)
 		}
 		return fields
 	default:

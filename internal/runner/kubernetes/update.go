@@ -1,10 +1,11 @@
 package kubernetes
 
 import (
-	"encoding/json"
+	"cmp"
 	"slices"
 	"strings"
 
+	"plumbline.dev/plumbline/internal/fieldmanager"
 	"plumbline.dev/plumbline/internal/propertypath"
 	"plumbline.dev/plumbline/internal/runner/value"
 )
@@ -20,10 +21,10 @@ func (t Type) Drops(live, program *value.Value) []string {
 		return nil
 	}
 	var paths []string
-	for _, entry := range live.Field("metadata").Field("managedFields").List() {
-		manager := entry.Field("manager").Text()
-		if entry.Field("subresource").Text() != "status" && (strings.HasPrefix(manager, "kubectl") || manager == "before-first-apply") {
-			paths = append(paths, undeclared(entry.Field("fieldsV1"), nil, live, program)...)
+	for _, o := range allOwners(live) {
+		// What a patch of ours put back is a default, which the API server fills in again.
+		if o.isTakenOver() && o.manager != fieldmanager.Plumbline {
+			paths = append(paths, undeclared(o.fields, nil, live, program)...)
 		}
 	}
 	slices.Sort(paths)
@@ -67,21 +68,17 @@ func undeclared(owned *value.Value, at propertypath.Path, live, program *value.V
 	return paths
 }
 
-// isItem matches a list's item by its key fields, or by its value. A program may leave a key field to its default.
-func isItem(identity string) func(*value.Value) bool {
-	var keys map[string]json.RawMessage
-	if json.Unmarshal([]byte(identity), &keys) != nil {
-		return func(item *value.Value) bool { return item.JSON() == identity }
-	}
-	return func(item *value.Value) bool {
-		matched := false
-		for key, want := range keys {
-			if field := item.Field(key); field != nil {
-				if matched = field.JSON() == string(want); !matched {
-					break
-				}
-			}
-		}
-		return matched
-	}
+// Conflicts reports whether an update that writes the live path would fail, since another manager owns it.
+func (t Type) Conflicts(path propertypath.Path, live, program *value.Value) bool {
+	forced := program.Field("metadata").Field("annotations").Field("pulumi.com/patchForce").Text() == "true"
+	return !forced && slices.ContainsFunc(ownersAt(live, path), func(o owner) bool {
+		return o.isForeign() && (t.IsPartial() || !o.isTakenOver())
+	})
+}
+
+// AppliesByForce reports whether a provider with these inputs, in this environment, never meets a conflict.
+func AppliesByForce(inputs *value.Value, getenv func(string) string) bool {
+	setting := func(key, variable string) string { return cmp.Or(inputs.Field(key).Display(), getenv(variable)) }
+	return setting("enablePatchForce", patchForceVariable) == "true" ||
+		setting("enableServerSideApply", "PULUMI_K8S_ENABLE_SERVER_SIDE_APPLY") == "false"
 }

@@ -1,0 +1,43 @@
+package check
+
+import (
+	"slices"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/text"
+)
+
+// sendPatches moves to Applying. That is stored before the run starts, so a run that is lost is never sent again.
+func (s *step) sendPatches() {
+	request := drift.Request(s.inspection().Policy, s.Stack.Spec.Stack)
+	request.Mode = report.ModePatch
+	for _, patch := range CurrentUpdate(s.Check).Patches {
+		request.Patches = append(request.Patches, report.PatchRequest(patch))
+	}
+	s.markStarted()
+	s.do(StartRun{Inputs: s.runInputs(), Patch: &request})
+}
+
+// followPatches handles Applying for a run of patches. The run is never cancelled, since only its end says what was sent.
+func (s *step) followPatches(event Event) {
+	run, ended := event.(RunEnded)
+	if _, going := event.(RunGoing); going {
+		return
+	}
+	if !ended || run.Err != nil {
+		s.endUpdate(v1alpha1.UpdateUnknown, "was lost")
+		return
+	}
+	refused := slices.IndexFunc(run.Patched.Patches, func(patch report.Patch) bool { return patch.Refusal != nil })
+	switch {
+	case run.Patched.Failure != nil:
+		s.endUpdate(v1alpha1.UpdateFailed, "failed ("+text.Cut(run.Patched.Failure.Message, 600)+")")
+	case refused >= 0:
+		patch := run.Patched.Patches[refused]
+		s.endUpdate(v1alpha1.UpdateFailed, "failed at "+named([]string{patch.URN})+" ("+text.Cut(patch.Refusal.Message, 600)+")")
+	default:
+		s.endUpdate(v1alpha1.UpdateSucceeded, "")
+	}
+}

@@ -1,0 +1,98 @@
+package remedy
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/report"
+)
+
+// answerPatches makes every finding one of Kubernetes, and answers as a runner that can undo each.
+func (w *world) answerPatches(edit func(*report.Patch)) {
+	for i := range w.Drift.Findings {
+		w.Drift.Findings[i].Type = "kubernetes:apps/v1:Deployment"
+	}
+	requests, answer := w.PatchRequests(), &report.Report{Finished: true}
+	for _, request := range requests {
+		patch := report.Patch{URN: request.URN, Digest: "d", Kubectl: report.Kubectl{Name: "deployments.apps/web", Patch: "[]"}}
+		for _, path := range request.Paths {
+			patch.Differences = append(patch.Differences, undo(path))
+		}
+		edit(&patch)
+		answer.Patches = append(answer.Patches, patch)
+	}
+	w.TakePatches(requests, answer)
+}
+
+func TestWhichWriterUndoesTheDrift(t *testing.T) {
+	conflict := func(w *world) {
+		step := w.steps[urn("web")]
+		step.Conflicts = []string{"size"}
+		w.steps[urn("web")] = step
+	}
+	ignored := func(controlled bool) func(*world) {
+		return func(w *world) {
+			w.Drift.Ignored = []drift.Finding{finding("web", "replicas", v1alpha1.SeverityLow)}
+			w.Drift.Ignored[0].Controlled = controlled
+			w.steps[urn("web")] = report.Step{URN: urn("web"), Op: report.OpUpdate, Differences: []report.Difference{undo("size"), undo("replicas")}}
+		}
+	}
+	asBuilt := func(*report.Patch) {}
+	for name, c := range map[string]struct {
+		change func(*world)
+		answer func(*report.Patch)
+		// Each is "updated|held|reasons|patched".
+		automatic, never string
+	}{
+		"exact":                       {func(*world) {}, asBuilt, "web|||", "web|||"},
+		"conflict":                    {conflict, asBuilt, "|||web", "||NotFixable|"},
+		"ignored":                     {ignored(false), asBuilt, "|||web", "|web|OverwritesIgnored|"},
+		"controlled":                  {ignored(true), asBuilt, "|||web", "||NotFixable|"},
+		"refused":                     {conflict, func(p *report.Patch) { p.Refusal = &report.Failure{} }, "||NotFixable|", "||NotFixable|"},
+		"too wide":                    {conflict, func(p *report.Patch) { p.Differences = append(p.Differences, undo("other")) }, "||NotFixable|", "||NotFixable|"},
+		"a creation of what is there": {conflict, func(p *report.Patch) { p.Differences[0].Path = "" }, "||NotFixable|", "||NotFixable|"},
+		"excluded": {
+			func(w *world) { conflict(w); w.Rules.Exclude = []v1alpha1.ResourceMatch{{Name: "web"}} }, asBuilt, "||Excluded|", "||Excluded|",
+		},
+		"the state's value is not the program's": {
+			func(w *world) { conflict(w); w.Drift.ComparedWith = v1alpha1.CompareWithProgram },
+			func(p *report.Patch) { p.Differences[0].NewDigest = "stale" }, "||NotFixable|", "||NotFixable|",
+		},
+	} {
+		for setting, want := range map[v1alpha1.Patches]string{v1alpha1.PatchesAutomatic: c.automatic, v1alpha1.PatchesNever: c.never} {
+			w := newWorld()
+			w.Rules.Patches = setting
+			w.drifted("web", report.OpUpdate)
+			c.change(w)
+			w.answerPatches(c.answer)
+			p := w.fix(t)
+			if got := brief(p) + "|" + strings.ReplaceAll(strings.Join(p.Apply.Patched(), ","), urn(""), ""); got != want {
+				t.Errorf("%s, %s: got %s, want %s", name, setting, got, want)
+			}
+		}
+	}
+}
+
+func TestADependentThatWouldFailKeepsWhatItDependsOnOutOfTheUpdate(t *testing.T) {
+	w, blocked := newWorld(), follower("app", report.OpUpdate)
+	blocked.Conflicts = []string{"replicas"}
+	w.gone("config", blocked)
+	w.drifted("cache", report.OpUpdate)
+	if got := brief(w.fix(t)); got != "cache||NotFixable" {
+		t.Error(got)
+	}
+}
+
+func TestWithoutTheRightsThereIsACommand(t *testing.T) {
+	w := newWorld()
+	w.unfixable("web")
+	w.answerPatches(func(p *report.Patch) {
+		p.Refusal, p.Kubectl.Patch = &report.Failure{Reason: report.ReasonForbidden}, ""
+	})
+	if fixes := w.ManualFixes(); len(fixes) != 1 || !slices.Equal(fixes[0].Command, []string{"kubectl", "edit", "deployments.apps/web"}) {
+		t.Error(fixes)
+	}
+}

@@ -1,0 +1,153 @@
+package remedy
+
+import (
+	"slices"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/text"
+)
+
+const (
+	releaseType = "kubernetes:helm.sh/v3:Release"
+	cannotUndo  = "up would not undo the drift"
+)
+
+// runOnCreation are the types that do their work again when they are created again.
+var runOnCreation = []string{"kubernetes:batch/v1:Job", "kubernetes:core/v1:Pod"}
+
+func isRelease(urn string) bool { return report.URNType(urn) == releaseType }
+
+// chooseWriters gives each resource to the Update, to a patch, or to a hold. It returns the previewed Update with the patches.
+func (c *Case) chooseWriters(preview Previewer, urns []string, p *Proposal) (whole Part, err error) {
+	var patches []Patch
+	// Pulumi knows nothing of a Release's objects, so it need not be asked.
+	updated := where(urns, func(urn string) bool { return len(in(c.Drift.Findings, urn, "")) > 0 })
+	for _, urn := range where(urns, func(urn string) bool { return !slices.Contains(updated, urn) }) {
+		patches = append(patches, c.patchOrSkip(urn, cannotUndo, p)...)
+	}
+	for asked := 0; len(updated) != asked; {
+		if whole, asked = (Part{}), len(updated); asked == 0 {
+			break
+		}
+		whole, err = c.previewPart(preview, updated)
+		if updated = p.withoutProtected(updated, err); len(updated) < asked {
+			continue
+		} else if err != nil {
+			return Part{}, err
+		}
+		updated = where(updated, func(urn string) bool {
+			obstacle := c.obstacleIn(whole, urn)
+			if obstacle != "" {
+				patches = append(patches, c.patchOrSkip(urn, obstacle, p)...)
+			}
+			return obstacle == ""
+		})
+	}
+	// The Update may need one of them after all, as a dependent.
+	whole.Patches = where(patches, func(patch Patch) bool { return !slices.Contains(whole.Targets(), patch.URN) })
+	return whole, nil
+}
+
+// keepFixable returns the resources whose drift either writer can undo some of, and adds a hold for each of the others.
+func (c *Case) keepFixable(preview Previewer, urns []string, p *Proposal) ([]string, error) {
+	steps, err := preview.steps(Ask{Targets: urns})
+	if _, failed := asPlanFailure(err); failed {
+		steps, err = preview.steps(Ask{Targets: urns, Dependents: true}) // as in previewPart
+	}
+	if rest := p.withoutProtected(urns, err); len(rest) == 0 {
+		return nil, nil
+	} else if len(rest) < len(urns) {
+		return c.keepFixable(preview, rest, p)
+	} else if err != nil {
+		return nil, err
+	}
+	previewed := Part{Roots: urns, Steps: withDrops(steps)}
+	return where(urns, func(urn string) bool {
+		obstacle := c.obstacleIn(previewed, urn)
+		return obstacle == "" || len(c.sendable(urn)) > 0 || len(c.patchOrSkip(urn, obstacle, p)) > 0
+	}), nil
+}
+
+// withoutProtected leaves out the resources that made a preview fail by being protected.
+func (p *Proposal) withoutProtected(urns []string, err error) []string {
+	failure, failed := asPlanFailure(err)
+	return where(urns, func(urn string) bool {
+		if !failed || !slices.Contains(failure.protected, urn) {
+			return true
+		}
+		p.SkipReasons = append(p.SkipReasons, holdf(v1alpha1.HoldProtected, urn,
+			"%s would have to be replaced, and the program protects it: undo the drift by hand, or remove its protect option", report.URNName(urn)))
+		return false
+	})
+}
+
+// obstacleIn says why the Update is not to fix one of its roots. It is empty if it is.
+func (c *Case) obstacleIn(part Part, urn string) string {
+	step, found := stepOf(part.Steps, urn)
+	own := in(c.Drift.Findings, urn, "")
+	if !found || !slices.ContainsFunc(own, func(f drift.Finding) bool { return writesPath(step, f) }) {
+		// Targeting it would only write its drift into the state.
+		return cannotUndo
+	}
+	if obstacle := c.obstacleAt(step); obstacle != "" {
+		return obstacle
+	}
+	for _, other := range part.Steps {
+		if obstacle := c.obstacleAt(other); obstacle != "" && createsOrReplaces(step) && !slices.Contains(part.Roots, other.URN) {
+			return report.URNName(other.URN) + " would have to change with it, where " + obstacle
+		}
+	}
+	if patches := c.sendable(urn); len(patches) == 1 && len(patches[0].Paths) == len(own) && !isRelease(urn) && !c.undoesExactly(step) {
+		return "up would not undo exactly the drift"
+	}
+	return ""
+}
+
+// obstacleAt says why a step must never be applied, approved or not.
+func (c *Case) obstacleAt(step report.Step) string {
+	controlled := where(On(c.Drift.Ignored, step.URN), func(f drift.Finding) bool { return f.Controlled && writesPath(step, f) })
+	excludesObject := func(m v1alpha1.ResourceMatch) bool {
+		return m.Object != "" && drift.Matches(m, c.Stack.Name, step.URN, m.Object)
+	}
+	switch {
+	case len(controlled) > 0 && step.Op == report.OpUpdate:
+		return "up would overwrite " + driftedPaths(controlled) + ", which a controller writes"
+	case len(step.Conflicts) > 0:
+		return "up would fail on " + text.List(step.Conflicts) + ", which another field manager owns"
+	case isRelease(step.URN) && step.Op == report.OpReplace:
+		return "up would replace the whole Release"
+	case isRelease(step.URN) && slices.ContainsFunc(c.Rules.Exclude, excludesObject):
+		return "up could touch an object in the policy's remediation.exclude"
+	}
+	return ""
+}
+
+// undoesExactly reports whether the step undoes all of a resource's drift, and writes nothing else.
+func (c *Case) undoesExactly(step report.Step) bool {
+	inexact := []string{v1alpha1.HoldOverwritesIgnored, v1alpha1.HoldHidesUnfixable, v1alpha1.HoldUndeployedChange}
+	return !slices.ContainsFunc(c.approvalReasons(Part{Steps: []report.Step{step}}, []string{step.URN}), func(h v1alpha1.Hold) bool {
+		return slices.Contains(inexact, h.Reason)
+	})
+}
+
+// patchOrSkip returns the patches of a resource that the Update does not fix, and adds a hold for each object without one.
+func (c *Case) patchOrSkip(urn, obstacle string, p *Proposal) []Patch {
+	patches := c.sendable(urn)
+	// Helm's latest revision is not the deployed one, so a patch would go against Helm.
+	ofLaterRevision := isRelease(urn) && len(in(c.Drift.Findings, urn, "")) > 0
+	if ofLaterRevision {
+		patches = nil
+	}
+	for _, r := range c.resources() {
+		patched := slices.ContainsFunc(patches, func(patch Patch) bool { return patch.Object == r.object })
+		if r.urn != urn || patched || c.skipFix(r) != nil || ofLaterRevision && r.object != "" {
+			continue
+		}
+		p.SkipReasons = append(p.SkipReasons, holdf(v1alpha1.HoldNotFixable, urn,
+			"%s has drifted at %s, but %s%s: undo it by hand, or keep it with plumbline adopt %s",
+			r.name(), driftedPaths(r.findings), obstacle, c.whyNoPatch(urn, r.object), c.Stack.Name))
+	}
+	return patches
+}
