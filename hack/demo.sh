@@ -81,4 +81,15 @@ step "The drift of web has healed"
 show_stack web
 run "kubectl get networkpolicies -o 'custom-columns=NAME:.metadata.name,CIDR:.spec.ingress[0].from[0].ipBlock.cidr'"
 
+step "Someone lets web talk to anywhere, with a field that its program does not declare"
+run "kubectl patch networkpolicy web -p '{\"spec\": {\"egress\": [{}]}}'"
+run "kubectl exec web-workspace-0 -c pulumi -- pulumi refresh --preview-only --stack web 2>/dev/null | grep unchanged"
+echo "Pulumi alone calls that unchanged. Plumbline sees it, and who did it:"
+run "plumbline check web" || [ $? = 2 ]
+
+step "Pulumi cannot undo it, so the fix is a patch, which waits for approval"
+run "plumbline remediate web" || [ $? = 2 ]
+run "plumbline approve web --yes"
+[ -z "$(kubectl get networkpolicy web -o jsonpath='{.spec.egress}')" ]
+
 step "Done. make sandbox gives you the same cluster to explore."
