@@ -88,7 +88,7 @@ echo "Pulumi alone calls that unchanged. Plumbline sees it, and who did it:"
 run "plumbline check web" || [ $? = 2 ]
 
 step "Pulumi cannot undo it, so the fix is a patch, which waits for approval"
-run "plumbline remediate web" || [ $? = 2 ]
+run "plumbline remediate web --yes" || [ $? = 2 ]
 run "plumbline approve web --yes"
 [ -z "$(kubectl get networkpolicy web -o jsonpath='{.spec.egress}')" ]
 

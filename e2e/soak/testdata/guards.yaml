@@ -81,7 +81,7 @@
   faults: [cut-exec, stale-condition, lose-answer]
   edits:
     - file: internal/remedy/choose.go
-      old: 'case c.excluded(r.urn):'
+      old: 'case c.excluded(r.urn, r.object):'
       new: 'case false:'
 
 - name: unverified-carried
