@@ -7,7 +7,7 @@ unset CDPATH # it makes cd print, and go elsewhere
 root=$(cd "$(dirname "$0")/.." && pwd)
 links=$root/bin/tools
 cache=${TOOLS_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/plumbline/tools}
-sources=${TOOLS_FROM:-path download conda debian go}
+sources=${TOOLS_FROM:-path download conda debian pip go}
 
 os=$(uname -s | tr '[:upper:]' '[:lower:]')
 arch=$(uname -m | sed -e s/x86_64/amd64/ -e s/aarch64/arm64/)
@@ -18,10 +18,10 @@ arch=$(uname -m | sed -e s/x86_64/amd64/ -e s/aarch64/arm64/)
 #   ask      the arguments that make it print its version; empty if none do
 #   aliases  its other names on PATH
 #   url      its makers' release: an archive or the program itself
-#   conda, debian, package  its conda-forge, Debian and Go package
+#   conda, debian, pip, package  its conda-forge, Debian, Python and Go package
 describe() {
   local github=https://github.com
-  oldest='' newest='' aliases='' ask=--version url='' conda='' debian='' package='' ldflags='-s -w'
+  oldest='' newest='' aliases='' ask=--version url='' conda='' debian='' pip='' package='' ldflags='-s -w'
   case $1 in
   pulumi)
     version=3.277.0 oldest=3.229.0 ask=version package=tool
@@ -35,6 +35,17 @@ describe() {
   pulumi-resource-kubernetes)
     version=4.25.0 ask='' package=.
     url=$github/pulumi/pulumi-kubernetes/releases/download/v$version/$1-v$version-$os-$arch.tar.gz
+    ;;
+  pulumi-resource-terraform-provider)
+    version=3.133.0 ask='' package=tool
+    ldflags+=" -X github.com/pulumi/pulumi-terraform-bridge/v3/dynamic/version.version=v1.0.0"
+    ;;
+  terraform-provider-aws)
+    version=6.46.0 ask='' conda=terraform-provider-aws=$version
+    url=https://releases.hashicorp.com/$1/$version/${1}_${version}_${os}_$arch.zip
+    ;;
+  moto_server)
+    version=5.1.22 ask='' conda="moto=$version flask flask-cors" pip="moto[server]==$version"
     ;;
   kube-apiserver | kube-controller-manager)
     version=1.34.3 oldest=1.32.0 conda=kubernetes-server=$version
@@ -97,7 +108,7 @@ suitable() {
   local found
   if [ -z "$ask" ]; then
     # Pulumi's plugins cannot be asked, so they are as suitable as the pulumi that they were installed with.
-    (describe pulumi && suitable "$(dirname "$1")/pulumi")
+    [[ $name == pulumi-* && $name != *terraform* ]] && (describe pulumi && suitable "$(dirname "$1")/pulumi")
     return
   fi
   # shellcheck disable=SC2086 # ask holds several arguments
@@ -144,8 +155,8 @@ patiently() {
 # keep moves the program, wherever a source unpacked it, among the results.
 keep() {
   local found
-  found=$(find "$1" -type f -name "$name" -size +100k | head -n 1)
-  [ -n "$found" ] && cp "$found" "$work/result/" && chmod +x "$work/result/$name"
+  found=$(find "$1" -type f \( -name "$name" -o -name "${name}_v*" \) -size +100k | head -n 1)
+  [ -n "$found" ] && cp "$found" "$work/result/$name" && chmod +x "$work/result/$name"
 }
 
 from_download() {
@@ -157,18 +168,38 @@ from_download() {
   patiently "downloading $url" curl --fail --silent --show-error --location --proto '=https' \
     --connect-timeout 5 --speed-limit 1000 --speed-time 20 --output "$file" "$url" ||
     lacks "make $url reachable" || return 1
-  # The tar of macOS, the one system that gets a zip, reads those too.
-  [ ! -f "$work/archive" ] || tar -xf "$file" -C "$work/download" || return 1
+  case $url in
+  *.zip) unzip -q "$file" -d "$work/download" || lacks "install unzip" || return 1 ;;
+  *.tar.gz) tar -xf "$file" -C "$work/download" || return 1 ;;
+  esac
   keep "$work/download"
 }
 
 from_conda() {
   [ -n "$conda" ] || return 1
   have micromamba || lacks "install micromamba (https://mamba.readthedocs.io), to get $conda from conda-forge" || return 1
+  # shellcheck disable=SC2086 # conda can name several packages
   patiently "installing $conda from conda-forge" \
-    micromamba create --yes --quiet --prefix "$work/conda" --override-channels --channel conda-forge "$conda" ||
+    micromamba create --yes --quiet --prefix "$work/env" --override-channels --channel conda-forge $conda ||
     lacks "make $conda available from conda-forge" || return 1
-  keep "$work/conda/bin"
+  if [ -n "$pip" ]; then keep_moto; else keep "$work/env"; fi
+}
+
+from_pip() {
+  [ -n "$pip" ] || return 1
+  python3 -m venv "$work/env" >/dev/null 2>&1 || lacks "install Python 3 with venv, to get $pip" || return 1
+  patiently "installing $pip with pip" "$work/env/bin/pip" install "$pip" || lacks "make $pip available to pip" || return 1
+  keep_moto
+}
+
+# keep_moto keeps the whole Python environment. Its own scripts name the folder that it was made in.
+keep_moto() {
+  mv "$work/env" "$work/result/"
+  cat >"$work/result/$name" <<'SCRIPT'
+#!/bin/sh
+exec "$(dirname "$(readlink -f "$0")")/env/bin/python" -I -m moto.server "$@"
+SCRIPT
+  chmod +x "$work/result/$name"
 }
 
 # own_apt keeps its lists and downloads to itself, so it needs no root and changes nothing on the machine.
@@ -234,7 +265,7 @@ fill() (
   work=$(mktemp -d "$cache/.work.XXXXXX")
   trap 'kill $(jobs -p) 2>/dev/null || true; rm -rf "$work"' EXIT
   mkdir "$work/result"
-  for source in download conda debian go; do
+  for source in download conda debian pip go; do
     if allowed $source && "from_$source"; then
       [ -d "$entry" ] || mv "$work/result" "$entry"
       say "$name: ready"
