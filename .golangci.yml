@@ -54,13 +54,14 @@ linters:
             - plumbline.dev/plumbline/internal/report
             - plumbline.dev/plumbline/internal/text
         runner-providers:
-          files: ["**/internal/runner/kubernetes/*.go", "!$test"]
+          files: ["**/internal/runner/kubernetes/*.go", "**/internal/runner/aws/*.go", "**/internal/runner/mirror/*.go", "!$test"]
           list-mode: strict
           allow:
             - $gostd
             - plumbline.dev/plumbline/internal/fieldmanager
             - plumbline.dev/plumbline/internal/propertypath
             - plumbline.dev/plumbline/internal/report
+            - plumbline.dev/plumbline/internal/runner/mirror
             - plumbline.dev/plumbline/internal/runner/value
         pure:
           files:

@@ -117,7 +117,13 @@ type DriftCheckStatus struct {
 	Findings []Finding `json:"findings,omitempty"`
 	// How many findings the cap left out of the list.
 	OmittedFindings int32 `json:"omittedFindings,omitempty"`
-	// How to undo by hand what the policy, or the Stack's rights, keep Plumbline from patching. The list is capped.
+	// What is amiss with the Stack, though it is not drift.
+	// +kubebuilder:validation:MaxItems=10
+	// +kubebuilder:validation:items:MaxLength=512
+	// +listType=atomic
+	// +optional
+	Warnings []string `json:"warnings,omitempty"`
+	// How to undo by hand what Plumbline cannot, or may not. The list is capped.
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
 	// +optional
@@ -190,7 +196,15 @@ type Finding struct {
 	// The resource's name in the program.
 	// +kubebuilder:validation:MaxLength=2048
 	Name string `json:"name"`
-	// For a Helm Release, the object that differs, such as Deployment/shop/web.
+	// The live resource's ID or name, as its cloud knows it.
+	// +kubebuilder:validation:MaxLength=512
+	// +optional
+	ID string `json:"id,omitempty"`
+	// Its region, where the provider tells.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	Region string `json:"region,omitempty"`
+	// The object that differs in a Helm Release, such as Deployment/shop/web, or the address of a Terraform module's child.
 	// +kubebuilder:validation:MaxLength=512
 	// +optional
 	Object string `json:"object,omitempty"`
@@ -205,8 +219,8 @@ type Finding struct {
 	Severity Severity `json:"severity"`
 	// What happened to the live resource.
 	Change Change `json:"change"`
-	// The value that should be there. Anything but a string is JSON text, a
-	// long value is cut, and a secret reads [secret].
+	// The value that should be there. Anything but a string is JSON text, a long
+	// value is cut down to the lines that differ, and a secret reads [secret].
 	// +kubebuilder:validation:MaxLength=1024
 	Expected string `json:"expected,omitempty"`
 	// The live value, in the same form.
@@ -235,6 +249,10 @@ type ManualFix struct {
 	// +kubebuilder:validation:items:MaxLength=4096
 	// +listType=atomic
 	Command []string `json:"command"`
+	// What else to know, such as the resource that would make the drift fixable.
+	// +kubebuilder:validation:MaxLength=256
+	// +optional
+	Note string `json:"note,omitempty"`
 }
 
 // IncompleteResource is a resource that could not be read.

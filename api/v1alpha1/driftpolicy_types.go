@@ -198,6 +198,11 @@ type PathRule struct {
 	// +listType=atomic
 	// +optional
 	Managers []string `json:"managers,omitempty"`
+
+	// The rule then covers only a live value that fits this. It takes * wildcards, and anything but a string is JSON text.
+	// +kubebuilder:validation:MaxLength=1024
+	// +optional
+	Value string `json:"value,omitempty"`
 }
 
 // SeverityRule grades the findings that it matches.

@@ -134,6 +134,7 @@ const (
 const (
 	HoldNotFixable      = "NotFixable"
 	HoldProtected       = "Protected"
+	HoldTwoOwners       = "TwoOwners"
 	HoldExcluded        = "Excluded"
 	HoldBelowSeverity   = "BelowSeverity"
 	HoldOutsideTargets  = "OutsideTargets"

@@ -87,7 +87,7 @@ type StackDriftStatus struct {
 	// +listType=atomic
 	Unverified []UnverifiedResource `json:"unverified,omitempty"`
 
-	// A digest of each Kubernetes field and value that was adopted, oldest first. They stay quiet under either baseline.
+	// A digest of each value that was adopted, or put back after the state took its drift in, oldest first. They stay quiet under either baseline.
 	// +kubebuilder:validation:MaxItems=500
 	// +kubebuilder:validation:items:MaxLength=32
 	// +listType=atomic
@@ -133,6 +133,9 @@ type OpenFinding struct {
 	// +kubebuilder:validation:MaxLength=128
 	// +optional
 	ChangedBy string `json:"changedBy,omitempty"`
+	// When a check last read everything and did not see it. It was changed between then and firstSeen.
+	// +optional
+	LastAbsent *metav1.Time `json:"lastAbsent,omitempty"`
 	// When a check first saw it.
 	FirstSeen metav1.Time `json:"firstSeen"`
 	// The DriftCheck that lists its values. Absent if only a fix's verification has seen them.

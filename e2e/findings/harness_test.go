@@ -99,6 +99,8 @@ type project struct {
 	cloud cloud.Cloud
 	env   []string
 	spec  v1alpha1.DriftPolicySpec
+	// targets are the Stack's.
+	targets []string
 }
 
 func projectAt(t testing.TB, root string) *project {
@@ -246,7 +248,7 @@ func (p *project) start(request report.Request) *started {
 func (s *started) wait() *report.Report {
 	s.p.t.Helper()
 	s.p.Expect(s.cmd.Wait()).To(Succeed())
-	s.p.Expect(s.output.String()).NotTo(Or(ContainSubstring(secretValue), ContainSubstring("unmarked-t0ken"), ContainSubstring("open-sesame")))
+	s.p.Expect(s.output.String()).NotTo(Or(ContainSubstring(secretValue), ContainSubstring("unmarked-t0ken"), ContainSubstring("open-sesame"), ContainSubstring("CANARY")))
 	decoded, err := report.Decode(bytes.NewReader(s.output.Bytes()))
 	s.p.Expect(err).NotTo(HaveOccurred())
 	return decoded

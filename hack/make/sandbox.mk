@@ -1,6 +1,7 @@
 # The quick ones come first, so that a missing prerequisite shows before a long build.
 SANDBOX_TOOLS := $(addprefix bin/tools/,etcd kube-apiserver kube-controller-manager kubectl \
 	pulumi pulumi-language-yaml pulumi-resource-kubernetes)
+AWS_TOOLS := $(addprefix bin/tools/,moto_server terraform-provider-aws pulumi-resource-terraform-provider)
 
 # The script runs every time: only it knows whether a link is still the right one.
 .PHONY: check-tool-link
@@ -8,7 +9,7 @@ bin/tools/%: check-tool-link
 	@hack/tools.sh $*
 
 .PHONY: tools
-tools: bin/tools/helm bin/tools/kustomize $(SANDBOX_TOOLS) ## Put Pulumi, its plugins and the Kubernetes programs in bin/tools/
+tools: bin/tools/helm bin/tools/kustomize $(SANDBOX_TOOLS) $(AWS_TOOLS) ## Put Pulumi, its plugins, moto and the Kubernetes programs in bin/tools/
 
 .PHONY: sandbox-programs
 sandbox-programs: $(SANDBOX_TOOLS) build

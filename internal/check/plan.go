@@ -45,7 +45,7 @@ func (s *step) actOnPlan(result outcome) {
 		s.askApproval(result)
 	case waited:
 		s.endFix(v1alpha1.OutcomeSuperseded, "The approved plan was not applied: what it would have fixed no longer needs it")
-	case plan.Has(v1alpha1.HoldNotFixable), plan.Has(v1alpha1.HoldProgramDiffers):
+	case plan.Has(v1alpha1.HoldNotFixable), plan.Has(v1alpha1.HoldProtected), plan.Has(v1alpha1.HoldTwoOwners), plan.Has(v1alpha1.HoldProgramDiffers):
 		s.endFix(v1alpha1.OutcomeNotFixable, "Nothing was applied: "+explain(plan.Holds()))
 	default:
 		s.endFix("", "Nothing was applied: "+explain(plan.Holds()))

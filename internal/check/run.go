@@ -77,7 +77,8 @@ func (s *step) inspection() inspect.Inspection {
 	}
 	inspection := inspect.Inspection{
 		StackName: s.Stack.Name, Stack: s.Stack.Spec, Undeployed: s.Stack.Undeployed(), Policy: spec,
-		Unverified: stackdrift.ToVerify(s.Record), Adopted: s.Record.Adopted, Adopt: s.Check.Spec.Action == v1alpha1.ActionAdopt,
+		Unverified: stackdrift.ToVerify(s.Record), Known: stackdrift.Open(s.Record), Adopted: s.Record.Adopted,
+		Adopt: s.Check.Spec.Action == v1alpha1.ActionAdopt,
 	}
 	var held []string
 	if fix := s.status.Remediation; fix != nil {

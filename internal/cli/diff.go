@@ -96,6 +96,7 @@ func describeStack(page *render.Text, c *cluster, detail fleet.Detail, now time.
 	}
 	page.Fact("Pulumi", text.WebLink(present.Permalink))
 	page.Findings(present)
+	page.Commands("To find who changed it", detail.LookUps())
 
 	if waiting := detail.Waiting(); waiting != nil {
 		page.Plan(waiting)

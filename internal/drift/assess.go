@@ -19,7 +19,9 @@ type Evidence struct {
 	Undeployed string
 	// Unverified are the resources whose state an earlier fix rewrote.
 	Unverified []v1alpha1.UnverifiedResource
-	// Adopted has the AdoptionKey of each Kubernetes field that was adopted.
+	// Known is the drift that earlier checks left open.
+	Known []Finding
+	// Adopted has the keys of the values that were adopted or restored.
 	Adopted []string
 }
 
@@ -42,6 +44,9 @@ type Assessment struct {
 	Incomplete     []v1alpha1.IncompleteResource
 	Pending        []v1alpha1.PendingChange
 	Providers      []ProviderCount
+	TwoOwners      []report.TwoOwners
+	// Restored has keys for the record's adopted values: of drift that the state took in, and that was then put back.
+	Restored []string
 	// ManualFixes are filled in later, from the patches that were planned.
 	ManualFixes []v1alpha1.ManualFix
 
@@ -82,9 +87,19 @@ func Assess(evidence Evidence, rules Rules) Assessment {
 	a := Assessment{ComparedWith: v1alpha1.CompareWithState, Permalink: evidence.Refresh.Permalink}
 	evidence.Program = evidence.steadyProgram(rules)
 	program := newPreview(evidence.Program)
+	a.TwoOwners = evidence.Refresh.TwoOwners
+	program.leaveOut(a.TwoOwners)
 	a.chooseBaseline(evidence, rules, program)
 
 	seen, staleState := gather(evidence, rules, program)
+	seen = slices.DeleteFunc(seen, func(found Finding) bool {
+		restored := evidence.isRestored(found)
+		if restored {
+			a.Restored = append(a.Restored, restoredKey(found))
+		}
+		return restored
+	})
+	identify(seen, evidence)
 	a.sift(seen, rules)
 	a.Providers = countByProvider(evidence.Refresh, program, a.Gone())
 	a.verify(evidence.Unverified, seen, program, staleState)
@@ -139,7 +154,22 @@ func gather(evidence Evidence, rules Rules, program preview) (seen []Finding, st
 			seen = append(seen, found)
 		}
 	}
+	for _, absorbed := range evidence.Refresh.Absorbed {
+		if !absorbed.Declared {
+			seen = append(seen, newFinding(absorbed.URN, absorbed.Difference))
+		}
+	}
 	return distinct(seen), staleState
+}
+
+func identify(findings []Finding, evidence Evidence) {
+	byURN := map[string]report.Identity{}
+	for _, identity := range slices.Concat(cmp.Or(evidence.Program, evidence.Refresh).Identities, evidence.Refresh.Identities) {
+		byURN[identity.URN] = identity
+	}
+	for i, found := range findings {
+		findings[i].ID, findings[i].Region = byURN[found.URN].ID, byURN[found.URN].Region
+	}
 }
 
 func refreshFindings(refresh *report.Report, rules Rules) []Finding {
@@ -162,9 +192,17 @@ func refreshFindings(refresh *report.Report, rules Rules) []Finding {
 
 // distinct keeps the first finding of each path.
 func distinct(findings []Finding) []Finding {
-	taken := map[Location]bool{}
+	type place struct {
+		Location
+		// A rule that the state has taken in keeps its path, which a new rule may have too.
+		item string
+	}
+	taken := map[place]bool{}
 	return slices.DeleteFunc(findings, func(found Finding) bool {
-		at := found.Location()
+		at := place{Location: found.Location()}
+		if !found.IsKubernetes() && found.Origin == report.UnsetProperty && found.Change == v1alpha1.ChangeAdded {
+			at.item = found.ActualDigest
+		}
 		repeated := taken[at]
 		taken[at] = true
 		return repeated

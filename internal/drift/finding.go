@@ -30,6 +30,8 @@ type Finding struct {
 	ByOwner, Default bool
 	// Controlled says that a controller writes the path by design.
 	Controlled bool
+	// matched is as for a report.Difference.
+	matched string
 }
 
 // Location tells one finding of a Stack from another.
@@ -66,7 +68,7 @@ func newFinding(urn string, d report.Difference) Finding {
 			Path: d.Path, Item: d.Item, Change: v1alpha1.Change(d.Change), Expected: d.Old, Actual: d.New, ChangedBy: d.Writer,
 		},
 		ExpectedDigest: d.OldDigest, ActualDigest: d.NewDigest, Secret: d.Secret, Origin: d.Origin,
-		ObjectType: cmp.Or(d.ObjectType, report.URNType(urn)), ByOwner: d.ByOwner, Default: d.Default,
+		ObjectType: cmp.Or(d.ObjectType, report.URNType(urn)), ByOwner: d.ByOwner, Default: d.Default, matched: d.Matched,
 	}
 	if at, err := time.Parse(time.RFC3339, d.WrittenAt); err == nil {
 		found.ChangedAt = new(metav1.NewTime(at))

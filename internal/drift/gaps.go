@@ -60,10 +60,10 @@ func findGaps(evidence Evidence, rules Rules, program preview) gaps {
 	for _, resource := range evidence.Unverified {
 		why := report.Failure{
 			Reason:  v1alpha1.ReasonIncomplete,
-			Message: "An earlier fix is unverified, and the program could not be previewed in full",
+			Message: "A fix or a refresh has rewritten its state, and the program could not be previewed in full",
 		}
 		if program.untargeted[resource.URN] {
-			why.Message = "An earlier fix is unverified, and the resource is now outside the Stack's targets"
+			why.Message = "A fix or a refresh has rewritten its state, and it is now outside the Stack's targets"
 		}
 		if !program.read(resource.URN) {
 			unread = append(unread, report.Unread{URN: resource.URN, Failure: why})

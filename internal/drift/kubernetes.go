@@ -47,7 +47,8 @@ func isPodSecurity(found Finding, keys []string) bool {
 // isControlled reports whether a known controller wrote the finding, on one of its own kinds and paths.
 func isControlled(found Finding) bool {
 	if !found.IsKubernetes() || found.Path == "" {
-		return false
+		// Elsewhere the runner names a writer only for a rule of one of AWS's own controllers.
+		return !found.IsKubernetes() && found.ChangedBy != ""
 	}
 	path := propertypath.Concrete(found.Path)
 	covers := func(pattern string) bool {
@@ -69,19 +70,11 @@ func matchesAny(patterns []string, name string) bool {
 // so where the state is not the baseline, unless the field was adopted.
 func (e Evidence) countsByOwner(found Finding, rules Rules) bool {
 	unverified := slices.ContainsFunc(e.Unverified, func(u v1alpha1.UnverifiedResource) bool { return isUnverified(found, u) })
-	adopted := slices.Contains(e.Adopted, AdoptionKey(found, false)) || slices.Contains(e.Adopted, AdoptionKey(found, true))
-	return !adopted && (found.Object != "" || rules.againstProgram && e.Undeployed == "" || unverified)
+	known := slices.ContainsFunc(e.Known, func(known Finding) bool { return known.Location() == found.Location() })
+	return !e.isAdopted(found) && (found.Object != "" || known || rules.againstProgram && e.Undeployed == "" || unverified)
 }
 
 func isUnverified(found Finding, resource v1alpha1.UnverifiedResource) bool {
 	overlaps := func(path string) bool { return propertypath.Overlaps(path, found.Path) }
 	return found.URN == resource.URN && found.Object == "" && (len(resource.Paths) == 0 || slices.ContainsFunc(resource.Paths, overlaps))
-}
-
-// AdoptionKey names a field and its live value. A hidden value is left out, since it could be guessed from a digest.
-func AdoptionKey(found Finding, valueHidden bool) string {
-	if valueHidden {
-		found.ActualDigest = ""
-	}
-	return found.Location().Digest(16, found.ActualDigest)
 }

@@ -13,10 +13,12 @@ type preview struct {
 	whole      bool
 	steps      map[string]report.Step
 	untargeted map[string]bool
+	// shared has the properties that leaveOut has dropped.
+	shared map[Location]bool
 }
 
 func newPreview(program *report.Report) preview {
-	p := preview{steps: map[string]report.Step{}, untargeted: map[string]bool{}}
+	p := preview{steps: map[string]report.Step{}, untargeted: map[string]bool{}, shared: map[Location]bool{}}
 	if program == nil {
 		return p
 	}
@@ -32,6 +34,23 @@ func newPreview(program *report.Report) preview {
 	return p
 }
 
+// leaveOut drops the differences at properties with two owners, where up always plans to remove the other's items.
+func (p preview) leaveOut(shared []report.TwoOwners) {
+	for _, property := range shared {
+		step, planned := p.steps[property.URN]
+		if !planned || step.Op != report.OpUpdate {
+			continue
+		}
+		step.Differences = slices.DeleteFunc(slices.Clone(step.Differences), func(d report.Difference) bool {
+			return propertypath.Overlaps(d.Path, property.Path)
+		})
+		if p.steps[property.URN] = step; len(step.Differences) == 0 {
+			delete(p.steps, property.URN)
+		}
+		p.shared[Location{URN: property.URN, Path: property.Path}] = true
+	}
+}
+
 // read reports whether having no step for the resource means that it matches the program.
 func (p preview) read(urn string) bool { return p.whole && !p.untargeted[urn] }
 
@@ -39,6 +58,9 @@ func (p preview) read(urn string) bool { return p.whole && !p.untargeted[urn] }
 // program wants, so that only the state is out of date.
 func (p preview) agrees(found Finding) bool {
 	if !p.read(found.URN) || found.External || found.Origin != report.FromProvider && !found.Default || found.Path == "" {
+		return false
+	}
+	if p.shared[Location{URN: found.URN, Path: propertypath.Concrete(found.Path)[:1].String()}] {
 		return false
 	}
 	step, planned := p.steps[found.URN]

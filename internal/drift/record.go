@@ -2,6 +2,7 @@ package drift
 
 import (
 	"encoding/json"
+	"fmt"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/report"
@@ -13,6 +14,8 @@ const MaxRecordBytes = 56 << 10
 
 const (
 	maxItems           = 100
+	maxWarnings        = 10
+	maxWarningBytes    = 512
 	maxMessageBytes    = 2048
 	maxNoteBytes       = 1024
 	maxPermalinkBytes  = 1024
@@ -45,6 +48,12 @@ func (a Assessment) recordAllButFindings(status *v1alpha1.DriftCheckStatus) {
 	status.Incomplete = firstWithin(a.Incomplete, maxIncompleteBytes)
 	status.Pending = firstWithin(a.Pending, maxPendingBytes)
 	status.ManualFixes = firstWithin(a.ManualFixes, maxManualFixBytes)
+	status.Warnings = nil
+	for _, shared := range a.TwoOwners[:min(len(a.TwoOwners), maxWarnings)] {
+		status.Warnings = append(status.Warnings, report.Printable(fmt.Sprintf(
+			"Two resources own %s of %s: itself and %s. Each deployment with a refresh can undo the other. Declare it in one place",
+			shared.Path, report.URNName(shared.URN), report.URNName(shared.Other)), maxWarningBytes))
+	}
 	status.Counts = new(a.Counts)
 	status.Truncated, status.Fingerprint = a.Truncated, a.Fingerprint
 	status.ComparedWith, status.ComparisonNote = a.ComparedWith, report.Printable(a.ComparisonNote, maxNoteBytes)

@@ -18,6 +18,7 @@ func Request(spec *v1alpha1.DriftPolicySpec, stack string) report.Request {
 		Parallel:       int(*spec.Parallel),
 		SkipUndeclared: spec.UndeclaredFields != v1alpha1.UndeclaredReport,
 		HideValues:     spec.FindingValues == v1alpha1.ValuesHide,
+		ValuePatterns:  RulesFor(spec, "").valuePatterns,
 	}
 }
 
@@ -43,10 +44,22 @@ func (e Evidence) NarrowerTargets(rules Rules) (urns []string) {
 	return urns
 }
 
-// AskForHiddenEdits has a refresh look for what people added to Kubernetes objects, wherever the state may have taken that in.
+// AskForHiddenEdits has a refresh look for drift that the state may have taken in.
 func (e Evidence) AskForHiddenEdits(request *report.Request, rules Rules) {
 	request.StateMayHideDrift = rules.againstProgram && e.Undeployed == ""
 	for _, resource := range e.Unverified {
 		request.StateMayHide = append(request.StateMayHide, resource.URN)
+	}
+	for _, known := range e.open() {
+		if known.Path != "" {
+			request.Known = append(request.Known, report.Known{
+				URN: known.URN, Path: known.Path, Change: report.Change(known.Change),
+				ExpectedDigest: known.ExpectedDigest, ActualDigest: known.ActualDigest,
+			})
+		}
+		// Only its owner tells of a secret's new key.
+		if known.Change == v1alpha1.ChangeAdded && known.ActualDigest == "" {
+			request.StateMayHide = append(request.StateMayHide, known.URN)
+		}
 	}
 }

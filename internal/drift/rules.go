@@ -23,13 +23,16 @@ type Rules struct {
 	againstProgram   bool
 	reportUndeclared bool
 	hideValues       bool
+	valuePatterns    []string
 }
 
 type pathRule struct {
 	resources v1alpha1.ResourceMatch
 	paths     []propertypath.Path
 	managers  []string
-	severity  v1alpha1.Severity
+	// value is the rule's place among the value patterns, or -1.
+	value    int
+	severity v1alpha1.Severity
 }
 
 // RulesFor prepares a spec, with its defaults filled in, for the Stack object of that name.
@@ -42,19 +45,22 @@ func RulesFor(spec *v1alpha1.DriftPolicySpec, stackName string) Rules {
 		hideValues:       spec.FindingValues == v1alpha1.ValuesHide,
 	}
 	if spec.DefaultIgnores == nil || *spec.DefaultIgnores {
-		rules.ignore = append(rules.ignore, compile(defaultIgnores, ""))
+		rules.ignore = append(rules.ignore, rules.compile(defaultIgnores, ""))
 	}
 	for _, rule := range spec.Ignore {
-		rules.ignore = append(rules.ignore, compile(rule, ""))
+		rules.ignore = append(rules.ignore, rules.compile(rule, ""))
 	}
 	for _, rule := range spec.SeverityRules {
-		rules.grades = append(rules.grades, compile(rule.PathRule, rule.Severity))
+		rules.grades = append(rules.grades, rules.compile(rule.PathRule, rule.Severity))
 	}
 	return rules
 }
 
-func compile(rule v1alpha1.PathRule, severity v1alpha1.Severity) pathRule {
-	compiled := pathRule{resources: rule.ResourceMatch, managers: rule.Managers, severity: severity}
+func (r *Rules) compile(rule v1alpha1.PathRule, severity v1alpha1.Severity) pathRule {
+	compiled := pathRule{resources: rule.ResourceMatch, managers: rule.Managers, severity: severity, value: -1}
+	if rule.Value != "" {
+		compiled.value, r.valuePatterns = len(r.valuePatterns), append(r.valuePatterns, strings.TrimSpace(rule.Value))
+	}
 	if len(rule.Paths) == 0 && len(rule.Managers) > 0 {
 		rule.Paths = []string{"*"}
 	}
@@ -83,7 +89,8 @@ func (r Rules) firstMatch(rules []pathRule, found Finding) *pathRule {
 		return manager != "" && found.ChangedBy != "" && fits(manager, found.ChangedBy)
 	}
 	for i, rule := range rules {
-		if Matches(rule.resources, r.stack, found.URN, found.Object) && slices.ContainsFunc(rule.paths, covers) &&
+		fitsValue := rule.value < 0 || rule.value < len(found.matched) && found.matched[rule.value] == '1'
+		if fitsValue && Matches(rule.resources, r.stack, found.URN, found.Object) && slices.ContainsFunc(rule.paths, covers) &&
 			(len(rule.managers) == 0 || slices.ContainsFunc(rule.managers, wrote)) {
 			return &rules[i]
 		}

@@ -30,9 +30,17 @@ func builtInSeverity(found Finding, path propertypath.Path) v1alpha1.Severity {
 		return v1alpha1.SeverityHigh
 	case slices.ContainsFunc(securityPaths, func(p typedPath) bool { return p.covers(found.ObjectType, path) }):
 		return v1alpha1.SeverityHigh
+	case isSafeguard(found, keys) && found.Actual != "true" && found.Actual != "Enabled":
+		return v1alpha1.SeverityHigh
 	default:
 		return v1alpha1.SeverityMedium
 	}
+}
+
+// isSafeguard is true of a setting that protects data or records access.
+func isSafeguard(found Finding, keys []string) bool {
+	_, moduleAndName, _ := strings.Cut(found.ObjectType, ":")
+	return !found.IsKubernetes() && (anyHas(keys, safeguardWords) || propertypath.WordsOf(moduleAndName).HasAny(safeguardTypeWords))
 }
 
 // keysOf leaves out the path's indexes.

@@ -57,10 +57,22 @@ var securityWords = []string{
 	"public", "publicly", "anonymous",
 }
 
+// safeguardWords make a property High unless it was switched on, and safeguardTypeWords every property of a type.
+var (
+	safeguardWords = []string{
+		"deletion protection", "delete protection", "termination protection", "disable api termination", "purge protection", "soft delete",
+		"backup retention", "backup enabled", "backup configuration", "snapshot retention", "point in time", "versioning", "object lock",
+		"logging", "access log", "audit", "flow log", "logs export",
+	}
+	safeguardTypeWords = []string{"bucket versioning", "bucket logging", "object lock", "backup plan", "backup policy", "flow log"}
+)
+
 // securityPaths are High on these types, though their words say nothing.
 var securityPaths = []typedPath{
 	{"aws:*", "policy"},
 	{"aws:*LoadBalancer", "internal"},
+	{"aws:*Function", "codeSha256"},
+	{"aws:*Instance", "metadataOptions"},
 	{"kubernetes:core/v1:Service*", "spec.type"},
 	{"kubernetes:core/v1:Service*", "spec.selector"},
 	{"kubernetes:core/v1:Service*", "spec.externalName"},

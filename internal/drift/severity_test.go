@@ -110,7 +110,7 @@ func TestDocsListTheRules(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	lists := [][]string{tagMaps, securityTagWords, networkTagTypes, cosmeticKeys, securityTypeWords, securityWords, podSecurityFields, defaultIgnores.Paths}
+	lists := [][]string{tagMaps, securityTagWords, networkTagTypes, cosmeticKeys, securityTypeWords, securityWords, podSecurityFields, safeguardWords, safeguardTypeWords, defaultIgnores.Paths}
 	for _, p := range securityPaths {
 		lists = append(lists, []string{p.resourceType}, []string{p.path})
 	}

@@ -1,9 +1,13 @@
 package fleet
 
 import (
+	"cmp"
+	"encoding/json"
 	"slices"
+	"time"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/awstype"
 )
 
 // Step is something that a person can do about a Stack.
@@ -50,6 +54,7 @@ func (d Detail) Steps() []Step {
 // lastingSkipReasons also apply to a fix that a person asks for.
 var lastingSkipReasons = []string{
 	v1alpha1.HoldExcluded, v1alpha1.HoldBelowSeverity, v1alpha1.HoldOutsideTargets, v1alpha1.HoldNotFixable, v1alpha1.HoldProtected,
+	v1alpha1.HoldTwoOwners,
 }
 
 // mayBeFixed is false only if the last fix has ruled out all of the drift.
@@ -75,4 +80,24 @@ func (f Freeze) Release(namespace, stack string) []string {
 		return []string{"release", "--whole-namespace", "-n", namespace}
 	}
 	return []string{"release", stack, "-n", namespace}
+}
+
+// LookUps gives, for each drifted AWS resource, the CloudTrail command that finds who changed it.
+func (d Detail) LookUps() (commands [][]string) {
+	var done []string
+	for i, finding := range OpenFindings(&d.Record, d.Check) {
+		open := d.Record.Findings[i]
+		if awstype.Kind(finding.Type) == "" || finding.ID == "" || slices.Contains(done, finding.URN) {
+			continue
+		}
+		done = append(done, finding.URN)
+		attributes, _ := json.Marshal([]map[string]string{{"AttributeKey": "ResourceName", "AttributeValue": finding.ID}}) // strings encode
+		// Global services, such as IAM, record their events in us-east-1.
+		command := []string{"aws", "cloudtrail", "lookup-events", "--lookup-attributes=" + string(attributes), "--region=" + cmp.Or(finding.Region, "us-east-1")}
+		if open.LastAbsent != nil {
+			command = append(command, "--start-time="+open.LastAbsent.UTC().Format(time.RFC3339))
+		}
+		commands = append(commands, append(command, "--end-time="+d.Record.Standing.Time.UTC().Format(time.RFC3339)))
+	}
+	return commands
 }

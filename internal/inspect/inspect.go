@@ -27,6 +27,7 @@ type Inspection struct {
 	// Policy has its defaults filled in.
 	Policy     *v1alpha1.DriftPolicySpec
 	Unverified []v1alpha1.UnverifiedResource
+	Known      []drift.Finding
 	Adopted    []string
 	// Plan is nil if the run only detects. Run fills in its Drift.
 	Plan *remedy.Case
@@ -51,13 +52,14 @@ func (i Inspection) Run(ctx context.Context, run Runner) (RunResult, error) {
 	wholeStack := remedy.Ask{Targets: i.Stack.Targets, Dependents: i.Stack.TargetDependents}
 	rules := drift.RulesFor(i.Policy, i.StackName)
 
-	evidence := drift.Evidence{Undeployed: i.Undeployed, Unverified: i.Unverified, Adopted: i.Adopted}
+	evidence := drift.Evidence{Undeployed: i.Undeployed, Unverified: i.Unverified, Known: i.Known, Adopted: i.Adopted}
 	refresh := i.request(wholeStack)
 	evidence.AskForHiddenEdits(&refresh, rules)
 	var err error
 	if evidence.Refresh, err = run(ctx, refresh); err != nil {
 		return RunResult{}, err
 	}
+	evidence.TakeAbsorbed(i.Stack.Targets)
 	program := wholeStack
 	if evidence.NeedsProgram(rules) {
 		if evidence.Program, err = preview(program); err != nil {
@@ -94,8 +96,8 @@ func (i Inspection) Run(ctx context.Context, run Runner) (RunResult, error) {
 			return RunResult{}, err
 		}
 		drifted.TakePatches(wanted, answer)
-		result.ManualFixes = drifted.ManualFixes()
 	}
+	result.ManualFixes = drifted.ManualFixes()
 	if i.Plan == nil {
 		return result, nil
 	}

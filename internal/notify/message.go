@@ -128,6 +128,7 @@ func (m Message) findingLines() []string {
 
 func describe(f v1alpha1.Finding) string {
 	short := func(s string) string { return text.Cut(render.Value(s), maxValueBytes) }
+	f.Expected, f.Actual = text.Apart(f.Expected, f.Actual, maxValueBytes)
 	resource := fmt.Sprintf("%s: %s (%s)", f.Severity, short(f.Name), short(cmp.Or(f.Object, f.Type)))
 	switch {
 	case f.Path == "" && f.Change == v1alpha1.ChangeRemoved:

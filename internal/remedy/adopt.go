@@ -45,7 +45,7 @@ func (c *Case) keepAdoptable(preview Previewer, urns []string, p *Proposal) (ado
 		onlyVarying := step.Op == report.OpUpdate && len(counted) == 0 && len(step.Differences) > 0
 		// A refresh takes in a later revision, and with it another manifest. Otherwise the chart has the last word.
 		inChart := where(On(c.Drift.Findings, urn), func(f drift.Finding) bool {
-			return f.Object != "" && !f.ByOwner && len(in(c.Drift.Findings, urn, "")) == 0
+			return isRelease(urn) && f.Object != "" && !f.ByOwner && len(in(c.Drift.Findings, urn, "")) == 0
 		})
 		if len(inChart) > 0 {
 			p.SkipReasons = append(p.SkipReasons, holdf(v1alpha1.HoldProgramDiffers, urn,
@@ -84,16 +84,13 @@ func edits(step report.Step) []v1alpha1.ProgramEdit {
 	return edits
 }
 
-// MaxAdopted is how many adopted fields a Stack's record keeps.
-const MaxAdopted = 500
-
-// AdoptionKeys name the undeclared Kubernetes fields that adopting the part keeps. The state alone cannot
-// say so: it has no object of a Release, and any refresh writes such a field into it.
+// AdoptionKeys name the undeclared values that adopting the part keeps. The state alone cannot
+// say so: it has no object of a Release, and any refresh writes such a value into it.
 func (p Part) AdoptionKeys(findings []drift.Finding, valuesHidden bool) (keys []string) {
 	for _, found := range On(findings, p.Roots...) {
-		if found.IsKubernetes() && (found.Origin == report.UndeclaredKey || found.Origin == report.ListItem || found.Change == v1alpha1.ChangeAdded) {
+		if found.Origin != report.FromProvider || found.IsKubernetes() && found.Change == v1alpha1.ChangeAdded {
 			keys = append(keys, drift.AdoptionKey(found, valuesHidden))
 		}
 	}
-	return keys[:min(len(keys), MaxAdopted)]
+	return drift.Remember(nil, keys)
 }

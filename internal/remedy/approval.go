@@ -44,7 +44,7 @@ func (c *Case) approvalReasons(part Part, eligible []string) []v1alpha1.Hold {
 		}
 		if missed := where(findings, func(f drift.Finding) bool { return !writesPath(step, f) }); len(missed) > 0 {
 			add(v1alpha1.HoldHidesUnfixable,
-				"fixing %s would leave %s as it is and write it into the state, where no check would see it again",
+				"fixing %s would leave %s as it is, and write it into the state",
 				driftedPaths(missed))
 		}
 		if !slices.Contains(eligible, step.URN) && (len(findings) > 0 || c.excluded(step.URN, "")) {
@@ -89,12 +89,15 @@ func (c *Case) approvalReasons(part Part, eligible []string) []v1alpha1.Hold {
 func writesPath(step report.Step, finding drift.Finding) bool {
 	// Any update of a Release is a helm upgrade, which sets all that the chart declares.
 	return step.Op != report.OpUpdate || isRelease(step.URN) && finding.Origin == report.DeclaredKey ||
-		finding.Object == "" && writes(step.Differences, finding.Path)
+		writes(where(step.Differences, func(d report.Difference) bool { return d.Object == finding.Object }), finding.Path)
 }
 
 // undoes reports whether the difference puts back what one of the findings expected.
 func undoes(d report.Difference, findings []drift.Finding) bool {
 	return slices.ContainsFunc(findings, func(f drift.Finding) bool {
+		if f.Object != d.Object || f.Path == "" && d.Path == "" && d.Object != "" {
+			return f.Object == d.Object && f.IsGone() == (d.Change == report.Added)
+		}
 		if f.Path != d.Path {
 			// That a resource is gone explains its creation, but no new value in it.
 			return f.Path != "" && propertypath.Overlaps(d.Path, f.Path)

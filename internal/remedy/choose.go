@@ -52,11 +52,12 @@ func (c *Case) resources() []resource {
 
 // candidates lists the resources that the rule does not skip, worst first, and says why it skips the others.
 func (c *Case) candidates(skip func(resource) *v1alpha1.Hold) (urns []string, skipped []v1alpha1.Hold) {
+	listed := map[string]bool{}
 	for _, r := range c.resources() {
 		if hold := skip(r); hold != nil {
 			skipped = append(skipped, *hold)
-		} else if r.object == "" && !isRelease(r.urn) || !slices.Contains(urns, r.urn) {
-			urns = append(urns, r.urn)
+		} else if !listed[r.urn] {
+			urns, listed[r.urn] = append(urns, r.urn), true
 		}
 	}
 	return urns, skipped

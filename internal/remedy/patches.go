@@ -115,8 +115,15 @@ func (c *Case) patchReasons(patches []Patch) (holds []v1alpha1.Hold) {
 	return holds
 }
 
-// ManualFixes gives a command for each patch that the policy, or the Stack's rights, keep Plumbline from sending.
+// ManualFixes gives a command for each patch that the policy, or the Stack's rights, keep Plumbline
+// from sending, and for each change on AWS that no program declares.
 func (c *Case) ManualFixes() (fixes []v1alpha1.ManualFix) {
+	for _, found := range c.Drift.Findings[:min(len(c.Drift.Findings), report.MaxPatches)] {
+		fix, ok := awsFix(found)
+		if ok && !slices.ContainsFunc(fixes, func(other v1alpha1.ManualFix) bool { return slices.Equal(other.Command, fix.Command) }) {
+			fixes = append(fixes, fix)
+		}
+	}
 	for _, patch := range c.patches {
 		forbidden := patch.Refusal != nil && patch.Refusal.Reason == report.ReasonForbidden
 		never := patch.Refusal == nil && c.Rules.Patches == v1alpha1.PatchesNever

@@ -11,9 +11,7 @@ import (
 
 const (
 	maxChangesShown    = 20
-	maxUnverifiedPaths = 20
 	maxUnverifiedBytes = 256
-	valueLimit         = 256
 	pathLimit          = 1024
 	// UnknownValue stands for a value that exists only once the fix has run.
 	UnknownValue = "[known after the fix]"
@@ -52,7 +50,7 @@ func shownStep(urn string, operation v1alpha1.Operation, decision v1alpha1.Decis
 	for _, d := range differences[:listed] {
 		change := v1alpha1.PlanChange{
 			Object: d.Object, Path: text.Cut(d.Path, pathLimit), Change: v1alpha1.Change(d.Change),
-			From: text.Cut(d.Old, valueLimit), To: text.Cut(d.New, valueLimit),
+			From: d.Old, To: d.New,
 		}
 		switch {
 		case d.Unknown:
@@ -78,7 +76,7 @@ func (p Part) Unverified(before []v1alpha1.UnverifiedResource, findings []drift.
 	targets := p.Targets()
 	after := where(before, func(u v1alpha1.UnverifiedResource) bool { return !slices.Contains(targets, u.URN) })
 	for _, urn := range targets {
-		paths := pathsOf(in(findings, urn, ""))
+		paths := pathsOf(forPulumi(findings, urn))
 		step, _ := stepOf(p.Steps, urn)
 		for _, d := range step.Differences {
 			if !d.Varies {
@@ -92,7 +90,7 @@ func (p Part) Unverified(before []v1alpha1.UnverifiedResource, findings []drift.
 		for _, path := range paths {
 			bytes += len(path)
 		}
-		tooMany := len(paths) > maxUnverifiedPaths || bytes > maxUnverifiedBytes
+		tooMany := len(paths) > drift.MaxUnverifiedPaths || bytes > maxUnverifiedBytes
 		if step.Op != report.OpUpdate || slices.Contains(paths, "") || tooMany {
 			paths = nil // any difference from the program counts
 		}

@@ -1,7 +1,9 @@
 package remedy
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/drift"
@@ -10,20 +12,24 @@ import (
 )
 
 const (
-	releaseType = "kubernetes:helm.sh/v3:Release"
-	cannotUndo  = "up would not undo the drift"
+	cannotUndo      = "up would not undo the drift"
+	removesAnothers = "up would also remove what"
 )
 
 // runOnCreation are the types that do their work again when they are created again.
 var runOnCreation = []string{"kubernetes:batch/v1:Job", "kubernetes:core/v1:Pod"}
 
-func isRelease(urn string) bool { return report.URNType(urn) == releaseType }
+func isRelease(urn string) bool { return report.URNType(urn) == report.ReleaseType }
+
+// forPulumi picks a resource's findings, other than those of a Release's objects, which Pulumi knows nothing of.
+func forPulumi(findings []drift.Finding, urn string) []drift.Finding {
+	return where(On(findings, urn), func(f drift.Finding) bool { return f.Object == "" || !isRelease(urn) })
+}
 
 // chooseWriters gives each resource to the Update, to a patch, or to a hold. It returns the previewed Update with the patches.
 func (c *Case) chooseWriters(preview Previewer, urns []string, p *Proposal) (whole Part, err error) {
 	var patches []Patch
-	// Pulumi knows nothing of a Release's objects, so it need not be asked.
-	updated := where(urns, func(urn string) bool { return len(in(c.Drift.Findings, urn, "")) > 0 })
+	updated := where(urns, func(urn string) bool { return len(forPulumi(c.Drift.Findings, urn)) > 0 })
 	for _, urn := range where(urns, func(urn string) bool { return !slices.Contains(updated, urn) }) {
 		patches = append(patches, c.patchOrSkip(urn, cannotUndo, p)...)
 	}
@@ -86,7 +92,7 @@ func (p *Proposal) withoutProtected(urns []string, err error) []string {
 // obstacleIn says why the Update is not to fix one of its roots. It is empty if it is.
 func (c *Case) obstacleIn(part Part, urn string) string {
 	step, found := stepOf(part.Steps, urn)
-	own := in(c.Drift.Findings, urn, "")
+	own := forPulumi(c.Drift.Findings, urn)
 	if !found || !slices.ContainsFunc(own, func(f drift.Finding) bool { return writesPath(step, f) }) {
 		// Targeting it would only write its drift into the state.
 		return cannotUndo
@@ -111,14 +117,19 @@ func (c *Case) obstacleAt(step report.Step) string {
 	excludesObject := func(m v1alpha1.ResourceMatch) bool {
 		return m.Object != "" && drift.Matches(m, c.Stack.Name, step.URN, m.Object)
 	}
+	shared := where(c.Drift.TwoOwners, func(property report.TwoOwners) bool {
+		return property.URN == step.URN && (step.Op != report.OpUpdate || writes(step.Differences, property.Path))
+	})
 	switch {
+	case len(shared) > 0 && step.Op != report.OpCreate:
+		return fmt.Sprintf("%s %s declares at %s", removesAnothers, report.URNName(shared[0].Other), shared[0].Path)
 	case len(controlled) > 0 && step.Op == report.OpUpdate:
 		return "up would overwrite " + driftedPaths(controlled) + ", which a controller writes"
 	case len(step.Conflicts) > 0:
 		return "up would fail on " + text.List(step.Conflicts) + ", which another field manager owns"
 	case isRelease(step.URN) && step.Op == report.OpReplace:
 		return "up would replace the whole Release"
-	case isRelease(step.URN) && slices.ContainsFunc(c.Rules.Exclude, excludesObject):
+	case (isRelease(step.URN) || len(in(c.Drift.Findings, step.URN, "")) == 0) && slices.ContainsFunc(c.Rules.Exclude, excludesObject):
 		return "up could touch an object in the policy's remediation.exclude"
 	}
 	return ""
@@ -145,7 +156,11 @@ func (c *Case) patchOrSkip(urn, obstacle string, p *Proposal) []Patch {
 		if r.urn != urn || patched || c.skipFix(r) != nil || ofLaterRevision && r.object != "" {
 			continue
 		}
-		p.SkipReasons = append(p.SkipReasons, holdf(v1alpha1.HoldNotFixable, urn,
+		reason := v1alpha1.HoldNotFixable
+		if strings.Contains(obstacle, removesAnothers) {
+			reason = v1alpha1.HoldTwoOwners
+		}
+		p.SkipReasons = append(p.SkipReasons, holdf(reason, urn,
 			"%s has drifted at %s, but %s%s: undo it by hand, or keep it with plumbline adopt %s",
 			r.name(), driftedPaths(r.findings), obstacle, c.whyNoPatch(urn, r.object), c.Stack.Name))
 	}

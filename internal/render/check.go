@@ -50,6 +50,9 @@ func (t *Text) Findings(status *v1alpha1.DriftCheckStatus) {
 	}
 	for _, fix := range status.ManualFixes {
 		t.Linef("  %s", Command(fix.Command...))
+		if fix.Note != "" {
+			t.Linef("      %s", t.Dim(Safe(fix.Note)))
+		}
 	}
 	if len(status.Incomplete) > 0 {
 		t.section("Could not be read")
@@ -100,6 +103,11 @@ func (t *Text) property(change v1alpha1.Change, path, from, to, suffix string) {
 	switch {
 	case from == "" && to == "":
 		t.Linef("%s%s%s", indent, name, suffix)
+	case strings.Contains(from+to, "\n"), min(len(from), len(to)) > 0 && (from == gap || to == gap):
+		t.Linef("%s%s:%s", indent, name, suffix)
+		for _, line := range Lines(from, to) {
+			t.Linef("%s    %s", indent, t.line(line))
+		}
 	case change == v1alpha1.ChangeAdded:
 		t.Linef("%s%s: %s%s", indent, name, t.Good(Value(to)), suffix)
 	case change == v1alpha1.ChangeRemoved:
@@ -110,5 +118,25 @@ func (t *Text) property(change v1alpha1.Change, path, from, to, suffix string) {
 		t.Linef("%s%s:%s", indent, name, suffix)
 		t.Linef("%s       %s", indent, t.Bad(Value(from)))
 		t.Linef("%s    => %s", indent, t.Good(Value(to)))
+	}
+}
+
+func (t *Text) line(line string) string {
+	switch line[0] {
+	case '-':
+		return t.Bad(line)
+	case '+':
+		return t.Good(line)
+	}
+	return t.Dim(line)
+}
+
+// Commands adds a section of commands to paste, if there are any.
+func (t *Text) Commands(title string, commands [][]string) {
+	if len(commands) > 0 {
+		t.section(title)
+	}
+	for _, command := range commands {
+		t.Linef("  %s", Command(command...))
 	}
 }

@@ -106,13 +106,17 @@ func diffLines(status *v1alpha1.DriftCheckStatus) []string {
 
 func findingLines(finding v1alpha1.Finding) []string {
 	valuesHidden := finding.Expected == "" && finding.Actual == ""
+	severity := fmt.Sprintf("  [%s]", finding.Severity)
+	if strings.Contains(finding.Expected+finding.Actual, "\n") {
+		return append([]string{"! " + Path(finding.Path) + severity}, Lines(finding.Expected, finding.Actual)...)
+	}
+	finding.Expected, finding.Actual = text.Apart(finding.Expected, finding.Actual, markdownValueLimit)
 	line := func(sign, value string) string {
 		if valuesHidden {
 			return sign + " " + Path(finding.Path)
 		}
-		return fmt.Sprintf("%s %s: %s", sign, Path(finding.Path), Value(text.Cut(value, markdownValueLimit)))
+		return fmt.Sprintf("%s %s: %s", sign, Path(finding.Path), Value(value))
 	}
-	severity := fmt.Sprintf("  [%s]", finding.Severity)
 	switch {
 	case finding.Change == v1alpha1.ChangeAdded:
 		return []string{line("+", finding.Actual) + severity}

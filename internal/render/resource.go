@@ -15,6 +15,8 @@ type Resource struct {
 	Name string
 	// Object is set for one object of a Helm Release.
 	Object string
+	// ID is the cloud's.
+	ID string
 }
 
 // ResourceOf reads a URN. An empty one stands for whatever a failed run did not reach.
@@ -32,6 +34,9 @@ func (r Resource) String() string {
 	name := strings.TrimSpace(r.Type + " " + r.Name)
 	if r.Object != "" {
 		name += ": " + r.Object
+	}
+	if r.ID != "" && r.ID != r.Name {
+		name += " (" + r.ID + ")"
 	}
 	return Safe(name)
 }
@@ -80,7 +85,7 @@ func ByResource(status *v1alpha1.DriftCheckStatus) []DriftedResource {
 			at = len(resources)
 			index[key] = at
 			resources = append(resources, DriftedResource{
-				Resource: Resource{Type: finding.Type, Name: finding.Name, Object: finding.Object},
+				Resource: Resource{Type: finding.Type, Name: finding.Name, Object: finding.Object, ID: finding.ID},
 				Severity: finding.Severity,
 				Fixed:    true,
 			})

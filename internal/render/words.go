@@ -88,7 +88,7 @@ func Caveats(status *v1alpha1.DriftCheckStatus) []string {
 	if status.ComparisonNote != "" {
 		caveats = append(caveats, status.ComparisonNote)
 	}
-	return caveats
+	return append(caveats, status.Warnings...)
 }
 
 // FreezeSentence says until when a freeze lasts, and why.

@@ -16,13 +16,15 @@ const (
 	MaxResources    = 20_000
 	MaxURNBytes     = 2048
 	MaxPathBytes    = 1024
-	MaxValueBytes   = 256
+	MaxValueBytes   = 1024
 	MaxMessageBytes = 1024
 	MaxObjectBytes  = 512
 	MaxPatches      = 100
 	MaxPatchBytes   = 4000
 
 	maxWriterBytes    = 128
+	maxItemBytes      = 256
+	maxPatterns       = 200
 	maxDigestBytes    = 64
 	maxPermalinkBytes = 1024
 )
@@ -87,6 +89,20 @@ func (r *Report) Clamp() {
 			step.Inputs[j].Digest = Printable(step.Inputs[j].Digest, maxDigestBytes)
 		}
 		step.Drops, step.Conflicts = c.paths(step.Drops), c.paths(step.Conflicts)
+	}
+	r.Absorbed, r.TwoOwners = firstOf(&c, r.Absorbed, MaxResources), firstOf(&c, r.TwoOwners, MaxResources)
+	for i := range r.Absorbed {
+		c.name(&r.Absorbed[i].URN, MaxURNBytes)
+		c.difference(&r.Absorbed[i].Difference)
+	}
+	for i := range r.TwoOwners {
+		c.name(&r.TwoOwners[i].URN, MaxURNBytes)
+		c.name(&r.TwoOwners[i].Other, MaxURNBytes)
+		c.name(&r.TwoOwners[i].Path, MaxPathBytes)
+	}
+	r.Identities = r.Identities[:min(len(r.Identities), MaxResources)]
+	for i, identity := range r.Identities {
+		r.Identities[i] = Identity{Printable(identity.URN, MaxURNBytes), Printable(identity.ID, MaxObjectBytes), Printable(identity.Region, maxDigestBytes)}
 	}
 	r.Patches = firstOf(&c, r.Patches, MaxPatches)
 	for i := range r.Patches {
@@ -162,15 +178,19 @@ func (c *clamp) list(differences []Difference) []Difference {
 	differences = firstOf(c, differences, c.differences)
 	c.differences -= len(differences)
 	for i := range differences {
-		d := &differences[i]
-		c.name(&d.Path, MaxPathBytes)
-		c.name(&d.Object, MaxObjectBytes)
-		d.ObjectType, d.Item = Printable(d.ObjectType, MaxObjectBytes), Printable(d.Item, MaxValueBytes)
-		d.Writer, d.WrittenAt = Printable(d.Writer, maxWriterBytes), Printable(d.WrittenAt, maxDigestBytes)
-		d.Old, d.New = Printable(d.Old, MaxValueBytes), Printable(d.New, MaxValueBytes)
-		d.OldDigest, d.NewDigest = Printable(d.OldDigest, maxDigestBytes), Printable(d.NewDigest, maxDigestBytes)
+		c.difference(&differences[i])
 	}
 	return differences
+}
+
+func (c *clamp) difference(d *Difference) {
+	d.Matched = Printable(d.Matched, maxPatterns)
+	c.name(&d.Path, MaxPathBytes)
+	c.name(&d.Object, MaxObjectBytes)
+	d.ObjectType, d.Item = Printable(d.ObjectType, MaxObjectBytes), Printable(d.Item, maxItemBytes)
+	d.Writer, d.WrittenAt = Printable(d.Writer, maxWriterBytes), Printable(d.WrittenAt, maxDigestBytes)
+	d.Old, d.New = Printable(d.Old, MaxValueBytes), Printable(d.New, MaxValueBytes)
+	d.OldDigest, d.NewDigest = Printable(d.OldDigest, maxDigestBytes), Printable(d.NewDigest, maxDigestBytes)
 }
 
 // Differences visits every difference, of resources, steps and patches alike.
@@ -190,6 +210,11 @@ func (r *Report) Differences(yield func(*Difference) bool) {
 	}
 	for _, step := range r.Steps {
 		if !visit(step.Differences) {
+			return
+		}
+	}
+	for i := range r.Absorbed {
+		if !yield(&r.Absorbed[i].Difference) {
 			return
 		}
 	}

@@ -30,6 +30,12 @@ type Report struct {
 	Steps []Step `json:"steps,omitempty"`
 	// Untargeted holds the URNs that a refreshing plan passed over without reading them.
 	Untargeted []string `json:"untargeted,omitempty"`
+	// Absorbed holds the request's Known drift that the state has taken in, and that was not put back.
+	Absorbed []Absorbed `json:"absorbed,omitempty"`
+	// TwoOwners holds the properties that the program declares in two resources.
+	TwoOwners []TwoOwners `json:"twoOwners,omitempty"`
+	// Identities says where to find the live resources that the report tells of.
+	Identities []Identity `json:"identities,omitempty"`
 	// Patches answers a request's Patches, in their order.
 	Patches []Patch `json:"patches,omitempty"`
 }
@@ -93,6 +99,31 @@ type Resource struct {
 	External bool `json:"external,omitempty"`
 	// Differences go from the state (Old) to the live object (New).
 	Differences []Difference `json:"differences,omitempty"`
+}
+
+// Absorbed is drift that a refresh has written into the state.
+type Absorbed struct {
+	URN string `json:"urn"`
+	Difference
+	// Declared says that the state's inputs have the path, so that only the program can tell what is expected.
+	Declared bool `json:"declared,omitempty"`
+}
+
+// Overwritten stands for an expected value that the state no longer has.
+const Overwritten = "[as it was before the state was refreshed]"
+
+// TwoOwners is a property that a resource declares, while Other declares all or part of it too.
+type TwoOwners struct {
+	URN   string `json:"urn"`
+	Path  string `json:"path"`
+	Other string `json:"other"`
+}
+
+// Identity is how the cloud knows a resource.
+type Identity struct {
+	URN    string `json:"urn"`
+	ID     string `json:"id"`
+	Region string `json:"region,omitempty"`
 }
 
 // Op is what a plan does to a resource.
@@ -166,24 +197,27 @@ func (c Change) Reversed() Change {
 // Origin says who noticed a difference.
 type Origin string
 
-// The origins. The provider says nothing of the last three.
+// The origins. The provider says nothing of any but the first.
 const (
 	FromProvider  Origin = ""
 	DeclaredKey   Origin = "declaredKey"
 	ListItem      Origin = "listItem"
 	UndeclaredKey Origin = "undeclaredKey"
+	// UnsetProperty is a setting that the program leaves out, and that is drift when it changes.
+	UnsetProperty Origin = "unsetProperty"
 )
 
 // Difference is one property with two values.
 type Difference struct {
-	// Object and ObjectType name an object of a Helm Release, as Deployment/shop/web and kubernetes:apps/v1:Deployment.
+	// Object and ObjectType name an object of a Helm Release, as Deployment/shop/web and kubernetes:apps/v1:Deployment,
+	// or a child of a Terraform module.
 	Object     string `json:"object,omitempty"`
 	ObjectType string `json:"objectType,omitempty"`
 	// Path is empty when the provider says that the resource differs, but not where.
 	Path   string `json:"path"`
 	Change Change `json:"change"`
 	Origin Origin `json:"origin,omitempty"`
-	// Old and New are for display: shortened, masked, and JSON text unless strings.
+	// Old and New are for display: masked, cut down to what differs, and JSON text unless strings.
 	Old string `json:"old,omitempty"`
 	New string `json:"new,omitempty"`
 	// OldDigest and NewDigest cover the whole values, and are equal for equal
@@ -205,6 +239,8 @@ type Difference struct {
 	Default bool `json:"default,omitempty"`
 	// Expires is as for a Resource, of an Object that is gone.
 	Expires bool `json:"expires,omitempty"`
+	// Matched has a 1 for each of the request's ValuePatterns that the whole live value fits, and a 0 for each other.
+	Matched string `json:"matched,omitempty"`
 	// Varies says that a second preview gave another New. MarkVarying sets it, never a runner.
 	Varies bool `json:"-"`
 }

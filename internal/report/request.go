@@ -54,6 +54,19 @@ type Request struct {
 	StateMayHideDrift bool           `json:"stateMayHideDrift,omitempty"`
 	StateMayHide      []string       `json:"stateMayHide,omitempty"`
 	Patches           []PatchRequest `json:"patches,omitempty"`
+	// Known is the drift that earlier checks found.
+	Known []Known `json:"known,omitempty"`
+	// ValuePatterns are matched in the pod, which has the whole values.
+	ValuePatterns []string `json:"valuePatterns,omitempty"`
+}
+
+// Known is a finding that is still open.
+type Known struct {
+	URN            string `json:"urn"`
+	Path           string `json:"path"`
+	Change         Change `json:"change"`
+	ExpectedDigest string `json:"expectedDigest,omitempty"`
+	ActualDigest   string `json:"actualDigest,omitempty"`
 }
 
 // MaxRequestBytes is the longest request that a runner reads.

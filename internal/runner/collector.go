@@ -8,9 +8,14 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 
+	"plumbline.dev/plumbline/internal/awstype"
+	"plumbline.dev/plumbline/internal/propertypath"
 	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/runner/aws"
 	"plumbline.dev/plumbline/internal/runner/kubernetes"
+	"plumbline.dev/plumbline/internal/runner/mirror"
 	"plumbline.dev/plumbline/internal/runner/value"
+	"plumbline.dev/plumbline/internal/text"
 )
 
 // collector reduces Pulumi's events to a report as they come, and keeps none of them.
@@ -24,20 +29,27 @@ type collector struct {
 	plan      plan
 	errors    errorLog
 	// toRead has the Kubernetes resources that the events do not tell enough of, with their live outputs.
-	toRead map[string]*value.Value
+	toRead  map[string]*value.Value
+	known   map[string][]report.Known
+	mirrors *mirror.Index
+	parents []parent
+	modules map[string]module
 
 	differences int
-	events      int
-	sawState    bool
-	sawSecret   bool
-	summarized  bool
+	// valueBytes counts the text that waits to be masked and cut.
+	valueBytes int
+	events     int
+	sawState   bool
+	sawSecret  bool
+	summarized bool
 	// lostEvent is why an event could not be read.
 	lostEvent error
 }
 
 // progress is how far Pulumi has come with one live resource.
 type progress struct {
-	provider string
+	provider   string
+	id, region string
 	// open counts the steps that have started and not ended.
 	open int
 	// read says that its live object was asked for.
@@ -48,7 +60,12 @@ type progress struct {
 
 func newCollector(request report.Request) *collector {
 	scrubber := newScrubber()
+	known := map[string][]report.Known{}
+	for _, k := range request.Known {
+		known[k.URN] = append(known[k.URN], k)
+	}
 	return &collector{
+		known: known, mirrors: aws.NewIndex(), modules: map[string]module{},
 		request:   request,
 		scrubber:  scrubber,
 		converter: newConverter(scrubber),
@@ -74,6 +91,8 @@ func (c *collector) observe(event apitype.EngineEvent) {
 	}
 }
 
+const stackReferenceType = "pulumi:pulumi:StackReference"
+
 func isCustom(step apitype.StepEventMetadata) bool {
 	return step.Old != nil && step.Old.Custom || step.New != nil && step.New.Custom
 }
@@ -85,7 +104,7 @@ func isLive(step apitype.StepEventMetadata) bool {
 
 func (c *collector) stepStarted(step apitype.StepEventMetadata) {
 	c.sawState = c.sawState || step.Old != nil
-	if c.request.Mode == report.ModePlan {
+	if c.request.Mode == report.ModePlan && !isView(step) {
 		c.reserveStep(step)
 	}
 	if !isLive(step) {
@@ -95,6 +114,12 @@ func (c *collector) stepStarted(step apitype.StepEventMetadata) {
 	if resource == nil {
 		resource = &progress{provider: step.Provider}
 		c.resources[step.URN] = resource
+	}
+	if step.Old != nil && resource.open == 0 && resource.id == "" {
+		resource.id, resource.region = step.Old.ID, aws.RegionOf(step.Old.Outputs)
+		if c.request.Mode == report.ModeRefresh {
+			c.noteSibling(step.Old)
+		}
 	}
 	resource.open++
 	resource.read = resource.read || step.Op == apitype.OpRefresh || step.Op == apitype.OpRead
@@ -108,8 +133,12 @@ func (c *collector) stepEnded(step apitype.StepEventMetadata) {
 		resource.open--
 	}
 	switch {
+	case isView(step):
+		c.viewEnded(step)
 	case c.request.Mode == report.ModePlan:
 		c.planStep(step)
+	case step.Type == stackReferenceType:
+		// Another stack's outputs are that stack's to change.
 	case resource != nil && resource.read && step.Old != nil && !step.Old.Delete:
 		// A resource that is pending deletion cannot drift.
 		c.refreshed(step)
@@ -139,25 +168,55 @@ func (c *collector) refreshedDifferences(step apitype.StepEventMetadata) (differ
 	flagged := step.Op == apitype.OpUpdate || len(step.DetailedDiff) > 0 && step.Op != apitype.OpSame
 	sameOutputs := reflect.DeepEqual(step.Old.Outputs, step.New.Outputs)
 	kind, isKubernetes := providerOf(step.Type).(kubernetes.Type)
-	if !flagged && sameOutputs && (!isKubernetes || !kind.IsRelease() && !c.stateMayHide(step.URN)) {
+	isParent := len(c.mirrors.PropertiesOf(awstype.Kind(step.Type))) > 0
+	if !flagged && sameOutputs && !isParent && c.known[step.URN] == nil && (!isKubernetes || !kind.IsRelease() && !c.stateMayHide(step.URN)) {
 		return nil
 	}
 
 	both := comparison{provider: providerOf(step.Type), expected: c.convertState(step.Old), live: c.convertState(step.New)}
-	switch {
-	case step.Old.External:
+	if step.Old.External {
 		if flagged || !sameOutputs {
 			differences = both.external(sameOutputs)
 		}
-	case flagged:
-		differences = both.reported(providerDiffsOf(step))
-		fallthrough
-	default:
-		differences = append(differences, filter(both.unreported(differences), func(d report.Difference) bool {
-			return isKubernetes || !c.request.SkipUndeclared || d.Origin != report.UndeclaredKey
-		})...)
-		if isKubernetes && kind.MayHideEdits(both.expected.Outputs, both.live.Outputs, c.stateMayHide(step.URN)) {
-			c.toRead[step.URN] = both.live.Outputs
+		both.attribute(differences)
+		return differences
+	}
+	var claimed []providerDiff
+	if flagged {
+		claimed = providerDiffsOf(step)
+	}
+	if !sameOutputs {
+		c.noteSibling(step.New)
+	}
+	if isParent {
+		resource := mirror.Resource{
+			URN: step.URN, ID: step.Old.ID, Kind: awstype.Kind(step.Type), Provider: providerURN(step.Old.Provider), Outputs: both.live.Outputs,
+		}
+		c.parents = append(c.parents, parent{resource, both, claimed})
+		return nil
+	}
+	if isKubernetes && kind.MayHideEdits(both.expected.Outputs, both.live.Outputs, c.stateMayHide(step.URN)) {
+		c.toRead[step.URN] = both.live.Outputs
+	}
+	c.report.Absorbed = append(c.report.Absorbed, c.absorbed(step.URN, both)...)
+	return c.differencesOf(both, claimed)
+}
+
+// differencesOf lists what the provider flagged, and then the edits that it did not.
+func (c *collector) differencesOf(both comparison, flagged []providerDiff) []report.Difference {
+	_, isKubernetes := both.provider.(kubernetes.Type)
+	differences := both.reported(flagged)
+	_, isAWS := both.provider.(awsProvider)
+	for _, d := range both.unreported(differences) {
+		covers := func(entry providerDiff) bool {
+			return len(entry.path) > 0 && entry.path.Covers(propertypath.Concrete(d.Path))
+		}
+		if isAWS && slices.ContainsFunc(flagged, covers) {
+			// The bridge leaves a map's new key out of the inputs, though an update removes it.
+			d.Origin = report.FromProvider
+		}
+		if isKubernetes || !c.request.SkipUndeclared || d.Origin != report.UndeclaredKey {
+			differences = append(differences, d)
 		}
 	}
 	both.attribute(differences)
@@ -174,8 +233,18 @@ func (c *collector) withinLimit(differences []report.Difference) []report.Differ
 		differences, c.report.Truncated = slices.Clone(differences[:room]), true
 	}
 	c.differences += len(differences)
+	for i := range differences {
+		d := &differences[i]
+		if c.valueBytes += len(d.Old) + len(d.New); c.valueBytes > maxValueBytes {
+			// Only their starts are kept, where no secret can have lost its own.
+			d.Old, d.New = strings.Clone(text.Cut(d.Old, report.MaxValueBytes/2)), strings.Clone(text.Cut(d.New, report.MaxValueBytes/2))
+		}
+	}
 	return differences
 }
+
+// maxValueBytes bounds the whole values that a run keeps until it knows every secret.
+const maxValueBytes = 8 << 20
 
 // finish completes the report. Its secrets are not yet scrubbed.
 func (c *collector) finish(end cliExit) {
@@ -191,10 +260,11 @@ func (c *collector) finish(end cliExit) {
 	}
 	slices.Sort(r.Untargeted)
 
+	r.Steps = c.plan.steps
+	c.foldViews()
 	// A provider that cannot reach its cluster may report resources as deleted without reading them.
 	r.Drifted = slices.DeleteFunc(r.Drifted, func(resource report.Resource) bool { return c.errors.unreachable(resource.URN) })
 	slices.SortFunc(r.Drifted, func(a, b report.Resource) int { return strings.Compare(a.URN, b.URN) })
-	r.Steps = c.plan.steps
 
 	r.Failure, r.Unread = c.failures(end)
 	if r.Mode == report.ModeRefresh {
@@ -204,6 +274,25 @@ func (c *collector) finish(end cliExit) {
 	}
 	r.Finished = r.Failure == nil && len(r.Unread) == 0
 	r.Empty = r.Finished && r.Mode == report.ModeRefresh && r.Resources == 0 && (targeted || !c.sawState)
+}
+
+// identify says where the resources that the report tells of are.
+func (c *collector) identify() {
+	named := map[string]bool{}
+	for _, resource := range c.report.Drifted {
+		named[resource.URN] = true
+	}
+	for _, step := range c.report.Steps {
+		named[step.URN] = true
+	}
+	for _, absorbed := range c.report.Absorbed {
+		named[absorbed.URN] = true
+	}
+	for _, urn := range slices.Sorted(maps.Keys(named)) {
+		if resource := c.resources[urn]; resource != nil && resource.id != "" {
+			c.report.Identities = append(c.report.Identities, report.Identity{URN: urn, ID: resource.id, Region: resource.region})
+		}
+	}
 }
 
 // countByProvider counts the resources that each provider instance read without an error.

@@ -85,6 +85,9 @@ func (c comparison) reported(flagged []providerDiff) []report.Difference {
 	var differences []report.Difference
 	byRoot := map[string][]providerDiff{}
 	for _, entry := range flagged {
+		if c.isComputed(entry.path) {
+			continue
+		}
 		if c.anyAt(entry.path, value.IsWithheld) {
 			differences = append(differences, secretDifference(entry))
 			continue
@@ -100,6 +103,15 @@ func (c comparison) reported(flagged []providerDiff) []report.Difference {
 		differences = append(differences, c.explain(byRoot[root])...)
 	}
 	return deduplicate(differences)
+}
+
+// isComputed is true of an output that no program sets, and that the provider names only because an update would renew it.
+func (c comparison) isComputed(path propertypath.Path) bool {
+	if len(path) == 0 || c.expected.Inputs.At(path[:1]) != nil || c.live.Inputs.At(path[:1]) != nil {
+		return false
+	}
+	expected, live := c.expected.Outputs.At(path[:1]), c.live.Outputs.At(path[:1])
+	return c.isBookkeeping(path) || value.IsUnknown(expected) || live != nil && value.Identical(expected, live) && !live.Has(value.IsWithheld)
 }
 
 // explain finds the differences behind the diff entries of one list, or of one path outside any list.
@@ -144,7 +156,7 @@ func (c comparison) changesUnder(root propertypath.Path, flagged pathIndex) ([]v
 
 	// Some providers read outputs only.
 	baseline := expected.Outputs
-	if c.previewed || value.Identical(baseline, live.Outputs) {
+	if c.previewed && expected.Inputs != nil || value.Identical(baseline, live.Outputs) {
 		baseline = expected.Inputs
 	}
 	if value.Identical(baseline, live.Outputs) {
@@ -236,18 +248,34 @@ var mirrors = map[string]string{
 	"tagsAll": "tags", "effectiveLabels": "labels", "pulumiLabels": "labels", "effectiveAnnotations": "annotations",
 }
 
-// deduplicate leaves one difference for each path, and none that only mirrors another.
+// deduplicate leaves one difference for each path, and none that only mirrors another or has equal sides.
 func deduplicate(differences []report.Difference) []report.Difference {
 	slices.SortStableFunc(differences, func(a, b report.Difference) int { return strings.Compare(a.Path, b.Path) })
 	differences = slices.CompactFunc(differences, func(a, b report.Difference) bool { return a.Path == b.Path })
-	paths := map[string]bool{}
-	for _, d := range differences {
-		paths[d.Path] = true
+	positions := map[string]int{}
+	for i, d := range differences {
+		positions[d.Path] = i
 	}
-	return slices.DeleteFunc(differences, func(d report.Difference) bool {
+	var kept []report.Difference
+	for _, d := range differences {
 		end := strings.IndexAny(d.Path, ".[")
-		return end > 0 && mirrors[d.Path[:end]] != "" && paths[mirrors[d.Path[:end]]+d.Path[end:]]
-	})
+		if end <= 0 || mirrors[d.Path[:end]] == "" {
+			continue
+		}
+		if own, found := positions[mirrors[d.Path[:end]]+d.Path[end:]]; found {
+			// A changed default is new to the resource's own map, and only the mirror has its old value.
+			if d.Change == report.Changed && differences[own].Change == report.Added {
+				differences[own].Change, differences[own].Old, differences[own].OldDigest = d.Change, d.Old, d.OldDigest
+			}
+			delete(positions, d.Path)
+		}
+	}
+	for _, d := range differences {
+		if _, stays := positions[d.Path]; stays && (d.OldDigest == "" || d.OldDigest != d.NewDigest || d.Secret) {
+			kept = append(kept, d)
+		}
+	}
+	return kept
 }
 
 // pathIndex tests whether a path overlaps any of a set, without a scan.

@@ -63,7 +63,7 @@ func BuildPatches(ctx context.Context, dir string, request report.Request) (*rep
 
 	// Only now are all the secrets known that a value might be a copy of.
 	c.scrubber.learnEnvironment(pulumi.environment)
-	c.scrubber.scrubReport(&c.report, request.HideValues)
+	c.scrubber.scrubReport(&c.report, request)
 	writes := make([]Write, len(drafts))
 	for i, d := range drafts {
 		patch := &c.report.Patches[i]

@@ -124,6 +124,9 @@ func (c *collector) plannedDifferences(event apitype.StepEventMetadata, step *re
 		both.expected.Outputs, both.live.Outputs = both.expected.Inputs, both.live.Inputs
 	}
 	differences := both.reported(flagged)
+	if _, isAWS := both.provider.(awsProvider); isAWS {
+		differences = filter(c.differencesOf(both, flagged), func(d report.Difference) bool { return d.Origin == report.FromProvider })
+	}
 	both.attribute(differences)
 	if event.Op != apitype.OpUpdate {
 		return differences

@@ -3,8 +3,10 @@ package runner
 import (
 	"strings"
 
+	"plumbline.dev/plumbline/internal/awstype"
 	"plumbline.dev/plumbline/internal/propertypath"
 	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/runner/aws"
 	"plumbline.dev/plumbline/internal/runner/kubernetes"
 	"plumbline.dev/plumbline/internal/runner/value"
 )
@@ -37,7 +39,23 @@ func providerOf(resourceType string) provider {
 	if strings.HasPrefix(resourceType, kubernetes.TypePrefix) {
 		return kubernetes.Type(resourceType)
 	}
+	if awstype.Kind(resourceType) != "" {
+		return awsProvider{}
+	}
 	return generalProvider{}
+}
+
+type awsProvider struct{ generalProvider }
+
+func (p awsProvider) IsBookkeeping(path propertypath.Path) bool {
+	key, _ := path[0].Key()
+	return aws.IsComputed(key) || p.generalProvider.IsBookkeeping(path)
+}
+
+func (awsProvider) Attribute(d *report.Difference, change value.Change, _, _ *value.Value) {
+	if d.Change == report.Added && len(change.Path) > 0 && aws.IsRule(change.Path) {
+		d.Writer = aws.ControllerOf(change.Live)
+	}
 }
 
 // generalProvider serves every provider that has no package of its own.

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,16 +22,21 @@ func replay(t *testing.T, file string, request report.Request, end cliExit) *rep
 	if err != nil {
 		t.Fatal(err)
 	}
+	return reduce(t, string(stream), request, end)
+}
+
+func reduce(t *testing.T, stream string, request report.Request, end cliExit) *report.Report {
+	t.Helper()
 	c := newCollector(request)
-	for line := range bytes.Lines(stream) {
+	for line := range strings.Lines(stream) {
 		var event apitype.EngineEvent
-		if err := json.Unmarshal(line, &event); err != nil {
+		if err := json.Unmarshal([]byte(line), &event); err != nil {
 			t.Fatal(err)
 		}
 		c.observe(event)
 	}
 	c.finish(end)
-	c.scrubber.scrubReport(&c.report, false)
+	c.complete(nil)
 	return &c.report
 }
 

@@ -45,17 +45,26 @@ func Run(ctx context.Context, dir string, request report.Request) *report.Report
 		}
 	}
 
+	var facts *stateFacts
 	if c.needsState() {
-		facts := c.exportState(ctx, pulumi)
+		facts = c.exportState(ctx, pulumi)
+		c.learnConfig(ctx, pulumi)
 		c.readObjects(limited, newReader(c, facts, dir))
-		if facts != nil {
-			facts.applyTo(&c.report)
-		}
 	}
 	c.scrubber.learnEnvironment(pulumi.environment)
-	c.scrubber.scrubReport(&c.report, request.HideValues)
-	c.report.Clamp()
+	c.complete(facts)
 	return &c.report
+}
+
+// complete makes the report fit to leave the pod. facts is nil if the state was not exported.
+func (c *collector) complete(facts *stateFacts) {
+	c.addParents()
+	if facts != nil {
+		facts.applyTo(&c.report)
+	}
+	c.identify()
+	c.scrubber.scrubReport(&c.report, c.request)
+	c.report.Clamp()
 }
 
 // preview runs Pulumi and observes its events. It fails only if Pulumi could not be started.

@@ -11,7 +11,11 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"plumbline.dev/plumbline/internal/propertypath"
 	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/runner/excerpt"
+	"plumbline.dev/plumbline/internal/runner/value"
+	"plumbline.dev/plumbline/internal/text"
 )
 
 const (
@@ -22,18 +26,6 @@ const (
 	// shortestLine is the same for one line of a longer secret.
 	shortestLine = 16
 )
-
-// credentialPatterns match credentials by their format. The group is the part to mask.
-var credentialPatterns = compileLazily([]string{
-	`://[^/\s:@]*:([^/\s@]+)@`,
-	`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----(.+?)(?:-----END|$)`,
-	`(?i)(?:\bbearer\s+|authorization\W{1,4}basic\s+)([\w.~+/=-]{12,})`,
-	`\b(eyJ[\w-]{8,}\.[\w.-]+|(?:AKIA|ASIA)[0-9A-Z]{16}|gh[pousr]_\w{30,}|pul-[0-9a-f]{40}|xox[abprs]-[\w-]{10,})`,
-	`(?i)` + secretLabel + `\\?["']?\s*[:=]\s*\\?["']((?:[^"'\\]|\\[^"'])+)`,
-	`(?i)(?:(?:` + secretLabel + `|\bsig|signature)=|(?:password|passwd|passphrase): )([^\s"'\\,;&]+)`,
-})
-
-const secretLabel = `(?:password|passwd|passphrase|pwd|secret|token|(?:api|access|account|private|secret)[_-]?key)`
 
 func compileLazily(patterns []string) func() []*regexp.Regexp {
 	return sync.OnceValue(func() (compiled []*regexp.Regexp) {
@@ -57,8 +49,7 @@ func newScrubber() *scrubber {
 
 // learn remembers a secret in the encodings that an error might quote.
 func (s *scrubber) learn(secret string) {
-	// No text that is scrubbed is longer than this.
-	secret = secret[:min(len(secret), 2*rawMessageBytes)]
+	secret = secret[:min(len(secret), value.DisplayBytes)]
 	if len(secret) < shortestSecret || s.known[secret] || secret == report.Masked {
 		return
 	}
@@ -112,9 +103,18 @@ func (s *scrubber) scrub(text string, shortest int) string {
 			endFrom[i] = i + length
 		}
 	}
+	var spans [][2]int
+	if shortest == shortestCopy {
+		spans = assignedSecrets(body)
+	}
 	for _, pattern := range credentialPatterns() {
 		for _, match := range pattern.FindAllStringSubmatchIndex(body, -1) {
-			endFrom[match[2]] = max(endFrom[match[2]], match[3])
+			spans = append(spans, [2]int{match[2], match[3]})
+		}
+	}
+	for _, span := range spans {
+		if span[0] < span[1] {
+			endFrom[span[0]] = max(endFrom[span[0]], span[1])
 		}
 	}
 
@@ -150,22 +150,85 @@ func (s *scrubber) secretAt(text string, shortest int, wasCut bool) int {
 
 func (s *scrubber) holdsSecret(text string) bool { return s.scrub(text, shortestCopy) != text }
 
-// scrubReport takes secrets out of every value and message.
-func (s *scrubber) scrubReport(r *report.Report, hideValues bool) {
+// scrubReport takes secrets out of every value, path and message. Only then does it cut values down to what differs.
+func (s *scrubber) scrubReport(r *report.Report, request report.Request) {
 	for d := range r.Differences {
-		before, after := s.scrub(d.Old, shortestCopy), s.scrub(d.New, shortestCopy)
-		if before != d.Old || after != d.New {
-			// A digest would let a weak secret be guessed.
-			d.Old, d.New, d.OldDigest, d.NewDigest, d.Secret = before, after, "", "", true
-		}
-		if hideValues {
+		s.scrubDifference(d, request.ValuePatterns, r.Mode == report.ModeRefresh)
+		if request.HideValues {
 			d.Old, d.New = "", ""
 		}
-		if s.holdsSecret(d.Item) {
-			d.Item = ""
+	}
+	for _, step := range r.Steps {
+		for _, paths := range [][]string{step.Drops, step.Conflicts} {
+			for i := range paths {
+				paths[i] = s.scrubPath(paths[i], false)
+			}
+		}
+		for i := range step.Inputs {
+			step.Inputs[i].Path = s.scrubPath(step.Inputs[i].Path, false)
 		}
 	}
+	r.Identities = slices.DeleteFunc(r.Identities, func(identity report.Identity) bool { return s.holdsSecret(identity.ID) })
 	eachMessage(r, func(message string) string { return s.scrub(message, shortestSecret) })
+}
+
+func (s *scrubber) scrubDifference(d *report.Difference, patterns []string, liveIsNew bool) {
+	d.Path = s.scrubPath(d.Path, d.Secret)
+	if s.holdsSecret(d.Item) {
+		d.Item = ""
+	}
+	before, after := s.scrub(d.Old, shortestCopy), s.scrub(d.New, shortestCopy)
+	if before != d.Old || after != d.New {
+		// A digest of the value itself would let a weak secret be guessed.
+		d.OldDigest, d.NewDigest, d.Secret = maskedDigest(before), maskedDigest(after), true
+	}
+	live := before
+	if liveIsNew {
+		live = after
+	}
+	for _, pattern := range patterns {
+		if live != "" && propertypath.MatchWildcards(pattern, live) {
+			d.Matched += "1"
+		} else {
+			d.Matched += "0"
+		}
+	}
+	if d.Old, d.New = excerpt.Of(before, after); before == report.Overwritten {
+		d.Old = before
+	}
+	if d.Old == d.New && d.Old != "" && d.Old != report.Masked {
+		const note = "\n[differs in its type, or in a part that is not shown]"
+		d.New = text.Cut(d.New, report.MaxValueBytes-len(note)) + note
+	}
+}
+
+func maskedDigest(masked string) string {
+	if masked == "" || masked == report.Masked {
+		return ""
+	}
+	return text.Digest(value.DigestLength, masked)
+}
+
+// ordinaryKey looks like a name that a person typed, and not like a generated secret.
+var ordinaryKey = regexp.MustCompile(`^(?:[^0-9]*[0-9]{0,3}){0,2}[^0-9]*$`)
+
+// scrubPath masks the keys that are secrets. That of a secret value is also masked if it looks generated.
+func (s *scrubber) scrubPath(written string, secretValue bool) string {
+	path, changed := propertypath.Concrete(written), false
+	for i, segment := range path {
+		if key, isKey := segment.Key(); isKey && i > 0 && (s.isSecretKey(key) || secretValue && !ordinaryKey.MatchString(key)) {
+			path[i], changed = propertypath.Key(report.Masked), true
+		}
+	}
+	if !changed {
+		return written
+	}
+	return path.String()
+}
+
+// isSecretKey takes a secret that is only a part of the key for a coincidence if it is short, as "admin" in adminPassword is.
+func (s *scrubber) isSecretKey(key string) bool {
+	return s.known[key] || s.scrub(key, shortestLine) != key
 }
 
 func eachMessage(r *report.Report, rewrite func(string) string) {

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"plumbline.dev/plumbline/internal/report"
-	"plumbline.dev/plumbline/internal/runner/value"
 	"plumbline.dev/plumbline/internal/text"
 )
 
@@ -53,8 +52,8 @@ func TestScrubAtACut(t *testing.T) {
 	const secret = "Zq7-the-whole-secret"
 	s := newScrubber()
 	s.learn(secret)
-	for padding := value.DisplayBytes - len(secret) - 5; padding < value.DisplayBytes; padding++ {
-		if got := s.scrub(text.Cut(strings.Repeat(".", padding)+secret+"......", value.DisplayBytes), shortestCopy); strings.Contains(got, secret[:shortestSecret]) {
+	for padding := report.MaxValueBytes - len(secret) - 5; padding < report.MaxValueBytes; padding++ {
+		if got := s.scrub(text.Cut(strings.Repeat(".", padding)+secret+"......", report.MaxValueBytes), shortestCopy); strings.Contains(got, secret[:shortestSecret]) {
 			t.Fatalf("after %d bytes: %q", padding, got[padding:])
 		}
 	}
@@ -70,5 +69,45 @@ func TestStateTeachesItsSecrets(t *testing.T) {
 	}
 	if _, err := c.readState(strings.NewReader(`{"deployment": {"resources": [{}`)); err == nil {
 		t.Error("half a state was accepted")
+	}
+}
+
+func TestSecretsInsideAValue(t *testing.T) {
+	for text, want := range map[string]string{
+		"#!/bin/sh\nexport DB_PASS=hunter2\necho hi":              "#!/bin/sh\nexport DB_PASS=[secret]\necho hi",
+		"token: two words\napi_key: a\nclient_secret: b\nport: 1": "token: [secret]\napi_key: [secret]\nclient_secret: [secret]\nport: 1",
+		"AWS_SECRET_ACCESS_KEY = abc/def\r\nregion = eu":          "AWS_SECRET_ACCESS_KEY = [secret]\nregion = eu",
+		`{"db_pass": "a \" b", "host": "db"}`:                     `{"db_pass": "[secret]", "host": "db"}`,
+		`{"value":"{\"db_pass\": \"x\"}"}`:                        `{"value":"{\"db_pass\": \"[secret]\"}"}`,
+		"db:\n  password: |\n    one\n    two\n  host: db":        "db:\n  password: [secret]\n  host: db",
+		"STRIPE_KEY='abc'":                                        "STRIPE_KEY='[secret]'",
+		"https://hooks.slack.com/services/T0/B0/made-up":          "https://hooks.slack.com/services/[secret]",
+		"uses sk_" + "test_madeUpMadeUp00 now":                    "uses [secret] now",
+	} {
+		if got := newScrubber().scrub(text, shortestCopy); got != want {
+			t.Errorf("%q became %q; want %q", text, got, want)
+		}
+	}
+	for _, harmless := range []string{
+		"arn:aws:secretsmanager:us-east-1:1:secret:shop/db", `{"Action":"secretsmanager:GetSecretValue"}`, "secretName: db\nhashKey: id", "KMS_KEY_ID=alias/shop",
+	} {
+		if got := newScrubber().scrub(harmless, shortestCopy); got != harmless {
+			t.Errorf("%q became %q", harmless, got)
+		}
+	}
+	for _, name := range []string{"STRIPE_KEY", "SLACK_WEBHOOK_URL", "slackWebhookUrl", "DB_PW"} {
+		if !namesSecret(name) {
+			t.Errorf("%s is not taken for a secret's name", name)
+		}
+	}
+}
+
+func TestAValueIsMaskedBeforeItIsCut(t *testing.T) {
+	s, long := newScrubber(), strings.Repeat("x", 5000)
+	s.learn("known-" + long + "-secret")
+	d := report.Difference{Old: "a known-" + long + "-secret 1\ntoken: first", New: "a known-" + long + "-secret 1\ntoken: second"}
+	s.scrubDifference(&d, nil, true)
+	if d.Old == d.New || strings.ContainsAny(d.Old+d.New, "x") || strings.Contains(d.Old+d.New, "first") || !d.Secret {
+		t.Errorf("%+v", d)
 	}
 }

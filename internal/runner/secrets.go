@@ -17,7 +17,10 @@ var (
 		"private key", "privatekey", "access key", "account key", "client key", "master key", "shared key", "signing key",
 		"primary key", "secondary key", "license key", "encryption key", "tls key", "psk", "connection string", "dsn",
 		"kubeconfig", "dockerconfigjson", "auth string", "authorization header", "last applied configuration",
+		"webhook url", "webhook uri",
 	}
+	// variableWords do the same in the name of an environment variable, where they can mean little else.
+	variableWords = []string{"key", "webhook", "salt", "pat", "auth", "pw"}
 	// referenceWords, at the end of such a key, say that it refers to a secret and does not hold one.
 	referenceWords = []string{
 		"name", "ref", "reference", "id", "arn", "path", "file", "type", "version", "length", "ttl", "policy", "mode",
@@ -76,7 +79,8 @@ func (c *converter) isSecretKey(key string) bool {
 // namesSecret reports whether a key, or a variable's name, says that its value is secret.
 func namesSecret(name string) bool {
 	words := propertypath.WordsOf(name)
-	if !words.HasAny(secretWords) {
+	isVariable := name == strings.ToUpper(name) && strings.Contains(name, "_")
+	if !words.HasAny(secretWords) && (!isVariable || !words.HasAny(variableWords)) {
 		return false
 	}
 	return !slices.ContainsFunc(referenceWords, func(phrase string) bool {

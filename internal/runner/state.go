@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,8 @@ import (
 	"io"
 	"slices"
 	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 
 	"plumbline.dev/plumbline/internal/propertypath"
 	"plumbline.dev/plumbline/internal/report"
@@ -28,10 +31,10 @@ type stateFacts struct {
 
 // stateResource is a resource of an exported state, with its secrets in the clear.
 type stateResource struct {
-	URN, Type, Provider string
-	Inputs, Outputs     map[string]any
-	IgnoreChanges       []string
-	Delete              bool
+	URN, ID, Type, Provider string
+	Inputs, Outputs         map[string]any
+	IgnoreChanges           []string
+	Delete, External        bool
 }
 
 // needsState reports whether the state must be exported to complete the report. A refresh that saw no difference
@@ -43,12 +46,10 @@ func (c *collector) needsState() bool {
 	if !c.report.Finished {
 		return c.events > 0
 	}
-	for d := range c.report.Differences {
-		if d.Origin != report.FromProvider || c.sawSecret && !d.Secret {
-			return true
-		}
+	for range c.report.Differences {
+		return true
 	}
-	return false
+	return slices.ContainsFunc(c.parents, func(p parent) bool { return len(c.judge(p).Differences) > 0 || c.known[p.URN] != nil })
 }
 
 // exportState learns the state's secrets, so that they can be scrubbed, and its other facts. It gives nil if it cannot.
@@ -98,6 +99,10 @@ func (c *collector) readState(export io.Reader) (stateFacts, error) {
 			case "resources":
 				return eachItem(decoder, func(r stateResource) {
 					take(r)
+					// A sibling outside the Stack's targets has no events, and an event withholds secrets.
+					c.noteSibling(&apitype.StepEventStateMetadata{
+						URN: r.URN, ID: r.ID, Type: r.Type, Provider: r.Provider, Outputs: r.Outputs, Delete: r.Delete, External: r.External,
+					})
 					if _, wanted := c.toRead[r.URN]; !r.Delete && (wanted || r.Type == kubernetes.ProviderType) {
 						facts.resources[r.URN] = r
 					}
@@ -154,12 +159,13 @@ func within(decoder *json.Decoder, next func() error) error {
 }
 
 func (f stateFacts) applyTo(r *report.Report) {
-	// The provider honours ignoreChanges in what it reports; here the same is done for what it does not.
+	// Not every provider honours ignoreChanges.
 	for i := range r.Drifted {
 		resource := &r.Drifted[i]
 		resource.Differences = slices.DeleteFunc(resource.Differences, func(d report.Difference) bool {
-			return d.Origin != report.FromProvider && d.Object == "" && slices.ContainsFunc(f.ignoreChanges[resource.URN], func(ignored string) bool {
-				return propertypath.Concrete(ignored).Covers(propertypath.Concrete(d.Path))
+			return d.Object == "" && slices.ContainsFunc(f.ignoreChanges[resource.URN], func(ignored string) bool {
+				pattern, err := propertypath.Parse(ignored)
+				return err == nil && pattern.Covers(propertypath.Concrete(d.Path))
 			})
 		})
 	}
@@ -174,4 +180,34 @@ func (f stateFacts) applyTo(r *report.Report) {
 			r.Unread[i].Reason = report.ReasonPendingOperations
 		}
 	}
+}
+
+// learnConfig learns the secrets of the stack's configuration. One that is used as a map's key is marked nowhere in the state.
+func (c *collector) learnConfig(ctx context.Context, pulumi *cli) {
+	if !c.hasSecretPath() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, exportTimeout)
+	defer cancel()
+	var output bytes.Buffer
+	pulumi.execute(ctx, &output, nil, "config", "--show-secrets", "--json", "--stack", c.request.Stack)
+	var config map[string]struct {
+		Value  string
+		Secret bool
+	}
+	_ = json.Unmarshal(output.Bytes(), &config) // without it, keys are masked by their looks alone
+	for _, entry := range config {
+		if entry.Secret {
+			c.scrubber.learn(entry.Value)
+		}
+	}
+}
+
+func (c *collector) hasSecretPath() bool {
+	for d := range c.report.Differences {
+		if d.Secret && len(propertypath.Concrete(d.Path)) > 1 {
+			return true
+		}
+	}
+	return false
 }

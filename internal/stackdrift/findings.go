@@ -31,7 +31,7 @@ func mergeFindings(record *Record, seen Observation, now metav1.Time) *v1alpha1.
 	var all []v1alpha1.OpenFinding
 	for _, found := range seen.Findings {
 		at := found.Location()
-		all = append(all, seen.open(found, earlier[at], now))
+		all = append(all, seen.open(found, earlier[at], now, record.Standing.LastReadTime))
 		delete(earlier, at)
 	}
 	for _, open := range earlier {
@@ -68,10 +68,13 @@ func mergeFindings(record *Record, seen Observation, now metav1.Time) *v1alpha1.
 }
 
 // open turns a finding into an open one. earlier is the zero value if the finding is new.
-func (o Observation) open(found drift.Finding, earlier v1alpha1.OpenFinding, now metav1.Time) v1alpha1.OpenFinding {
+func (o Observation) open(found drift.Finding, earlier v1alpha1.OpenFinding, now metav1.Time, lastRead *metav1.Time) v1alpha1.OpenFinding {
 	open := v1alpha1.OpenFinding{
 		URN: found.URN, Object: found.Object, Path: found.Path, Change: found.Change, Severity: found.Severity,
-		ChangedBy: found.ChangedBy, FirstSeen: cmp.Or(earlier.FirstSeen, now),
+		ChangedBy: found.ChangedBy, FirstSeen: earlier.FirstSeen, LastAbsent: earlier.LastAbsent,
+	}
+	if earlier.FirstSeen.IsZero() {
+		open.FirstSeen, open.LastAbsent = now, lastRead
 	}
 	// A short value can be guessed from its digest.
 	if !o.Check.Status.ValuesHidden && !found.Secret {
@@ -107,6 +110,9 @@ func capped(all []v1alpha1.OpenFinding) (listed []v1alpha1.OpenFinding, omitted 
 	}
 	return listed, tallyOf(all[len(listed):])
 }
+
+// Open lists the record's findings, without their values.
+func Open(record *Record) []drift.Finding { return asFindings(record.Findings) }
 
 func asFindings(open []v1alpha1.OpenFinding) []drift.Finding {
 	findings := make([]drift.Finding, len(open))

@@ -48,6 +48,9 @@ func Merge(record *Record, seen Observation) {
 		record.Unverified, standing.Watched = slices.Clone(seen.Unverified), slices.Clone(seen.Watched)
 	}
 
+	if len(seen.Restored) > 0 {
+		record.Adopted = drift.Remember(record.Adopted, seen.Restored)
+	}
 	standing.Drift = mergeFindings(record, seen, now)
 	if seen.readEverything() {
 		standing.LastReadTime = &now

@@ -59,3 +59,18 @@ func WebLink(permalink string) string {
 	}
 	return link.String()
 }
+
+// Apart cuts two texts to limit bytes each, and keeps the place where they first differ.
+func Apart(a, b string, limit int) (string, string) {
+	same := 0
+	for same < min(len(a), len(b)) && a[same] == b[same] {
+		same++
+	}
+	if start := same - limit/4; max(len(a), len(b)) > limit && same > limit/2 && a != b {
+		for !utf8.RuneStart(a[start]) && start > 0 {
+			start--
+		}
+		a, b = "…"+a[start:], "…"+b[start:]
+	}
+	return Cut(a, limit), Cut(b, limit)
+}

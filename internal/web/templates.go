@@ -19,7 +19,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"safe":  render.Safe,
 		"lines": func(message string) string { return render.SafeLines(message, "") },
 		"brief": render.Brief,
-		"value": render.Value,
+		"value": render.ValueLines,
 		"path":  render.Path,
 		"link":  text.WebLink,
 

@@ -164,6 +164,12 @@ spec:
                         Takes * wildcards.
                       maxLength: 256
                       type: string
+                    value:
+                      description: The rule then covers only a live value that fits
+                        this. It takes * wildcards, and anything but a string is JSON
+                        text.
+                      maxLength: 1024
+                      type: string
                   type: object
                 maxItems: 100
                 type: array
@@ -387,6 +393,12 @@ spec:
                       description: The Pulumi type, such as aws:ec2/instance:Instance.
                         Takes * wildcards.
                       maxLength: 256
+                      type: string
+                    value:
+                      description: The rule then covers only a live value that fits
+                        this. It takes * wildcards, and anything but a string is JSON
+                        text.
+                      maxLength: 1024
                       type: string
                   required:
                   - severity

@@ -312,9 +312,14 @@ spec:
                       type: string
                     expected:
                       description: |-
-                        The value that should be there. Anything but a string is JSON text, a
-                        long value is cut, and a secret reads [secret].
+                        The value that should be there. Anything but a string is JSON text, a long
+                        value is cut down to the lines that differ, and a secret reads [secret].
                       maxLength: 1024
+                      type: string
+                    id:
+                      description: The live resource's ID or name, as its cloud knows
+                        it.
+                      maxLength: 512
                       type: string
                     item:
                       description: The list items that the path goes through, by name,
@@ -326,14 +331,19 @@ spec:
                       maxLength: 2048
                       type: string
                     object:
-                      description: For a Helm Release, the object that differs, such
-                        as Deployment/shop/web.
+                      description: The object that differs in a Helm Release, such
+                        as Deployment/shop/web, or the address of a Terraform module's
+                        child.
                       maxLength: 512
                       type: string
                     path:
                       description: The property, ready to paste into a policy's ignore.
                         Absent when the whole resource or object is gone.
                       maxLength: 1024
+                      type: string
+                    region:
+                      description: Its region, where the provider tells.
+                      maxLength: 64
                       type: string
                     severity:
                       description: How much the finding matters.
@@ -394,8 +404,8 @@ spec:
                 format: int32
                 type: integer
               manualFixes:
-                description: How to undo by hand what the policy, or the Stack's rights,
-                  keep Plumbline from patching. The list is capped.
+                description: How to undo by hand what Plumbline cannot, or may not.
+                  The list is capped.
                 items:
                   description: ManualFix is a command that would undo drift that Plumbline
                     may not.
@@ -409,6 +419,11 @@ spec:
                       maxItems: 16
                       type: array
                       x-kubernetes-list-type: atomic
+                    note:
+                      description: What else to know, such as the resource that would
+                        make the drift fixable.
+                      maxLength: 256
+                      type: string
                     object:
                       description: The object, as in a finding.
                       maxLength: 512
@@ -1012,6 +1027,14 @@ spec:
                   its workspace.
                 format: date-time
                 type: string
+              warnings:
+                description: What is amiss with the Stack, though it is not drift.
+                items:
+                  maxLength: 512
+                  type: string
+                maxItems: 10
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         required:
         - spec

@@ -84,8 +84,9 @@ spec:
                 - Complete
                 type: string
               adopted:
-                description: A digest of each Kubernetes field and value that was
-                  adopted, oldest first. They stay quiet under either baseline.
+                description: A digest of each value that was adopted, or put back
+                  after the state took its drift in, oldest first. They stay quiet
+                  under either baseline.
                 items:
                   maxLength: 32
                   type: string
@@ -134,6 +135,11 @@ spec:
                       type: string
                     firstSeen:
                       description: When a check first saw it.
+                      format: date-time
+                      type: string
+                    lastAbsent:
+                      description: When a check last read everything and did not see
+                        it. It was changed between then and firstSeen.
                       format: date-time
                       type: string
                     object:

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"plumbline.dev/plumbline/internal/propertypath"
+	"plumbline.dev/plumbline/internal/report"
 	"plumbline.dev/plumbline/internal/runner/value"
 )
 
@@ -33,7 +34,7 @@ func (t Type) IsPartial() bool { return strings.HasSuffix(string(t), "Patch") }
 func (t Type) IsSecret() bool { return strings.HasSuffix(string(t), "core/v1:Secret") }
 
 // IsRelease is true of a Helm Release, whose objects are not resources of their own.
-func (t Type) IsRelease() bool { return t == "kubernetes:helm.sh/v3:Release" }
+func (t Type) IsRelease() bool { return t == report.ReleaseType }
 
 // Expires is true of a Job that has a time to live.
 func (t Type) Expires(object *value.Value) bool {

@@ -56,11 +56,22 @@ const emptySum = "empty"
 const (
 	DigestLength = 32
 	// DisplayBytes is how much of a value is kept until its secrets have been scrubbed.
-	DisplayBytes = 2 * report.MaxValueBytes
+	DisplayBytes = 1 << 20
 )
 
 // Text makes a string.
 func Text(s string) *Value { return &Value{kind: Scalar, plain: s} }
+
+// ListOf makes a list.
+func ListOf(items ...*Value) *Value { return &Value{kind: List, items: items} }
+
+// Plain is a string as it is and anything else as JSON, for comparing. It must not reach a report.
+func (v *Value) Plain() string {
+	if v.IsEmpty() || v.Text() != "" {
+		return v.Text()
+	}
+	return v.withoutEmptyFields().UnmaskedJSON()
+}
 
 func (v *Value) Is(k Kind) bool {
 	if v == nil {
@@ -248,10 +259,30 @@ func (v *Value) Display() string {
 	}
 	shown, isString := v.decoded(true).(string)
 	if !isString {
-		shown = v.JSON()
+		shown = v.withoutEmptyFields().JSON()
 	}
-	// Cloning lets a huge original be garbage collected.
-	return strings.Clone(text.Cut(shown, DisplayBytes))
+	return text.Cut(shown, DisplayBytes)
+}
+
+func (v *Value) withoutEmptyFields() *Value {
+	switch {
+	case v.Is(List):
+		items := make([]*Value, len(v.items))
+		for i, item := range v.items {
+			items[i] = item.withoutEmptyFields()
+		}
+		return ListOf(items...)
+	case v.Is(Object):
+		rest := &Value{kind: Object, fields: map[string]*Value{}}
+		for key, field := range v.fields {
+			// An empty map can say what kind of thing its parent is, as emptyDir does.
+			if !field.IsEmpty() || field.Is(Object) {
+				rest.fields[key] = field.withoutEmptyFields()
+			}
+		}
+		return rest
+	}
+	return v
 }
 
 // JSON is the value with its secrets masked.
