@@ -102,6 +102,19 @@ func TestWhatTheProviderHides(t *testing.T) {
 	p.expectFindings(p.check(), "web securityGroupIds[1] Added High:  -> sg-open", "dns rules[0] Added Medium:  -> {}")
 }
 
+func TestAnAdoptedItemThatChangesIsDriftAgain(t *testing.T) {
+	p := newProject(t)
+	p.misbehave(cloud.Everything, cloud.Behaviour{TrimsInputs: true})
+	p.set("web", "securityGroupIds", `["sg-prod", "sg-extra"]`)
+	p.set("dns", "rules", `[{"port": 53}]`)
+	p.pulumi("refresh", "--stack", "dev", "--yes")
+	p.expectFindings(p.check())
+
+	p.set("web", "securityGroupIds", `["sg-prod", "sg-open"]`)
+	p.set("dns", "rules", `[{"port": 22}]`)
+	p.expectFindings(p.check(), "web securityGroupIds[1] Changed High: sg-extra -> sg-open", "dns rules[0].port Changed Medium: 53 -> 22")
+}
+
 func TestIgnoreChanges(t *testing.T) {
 	p := newProject(t)
 	p.deploy(strings.Replace(baseProgram, "  db:", "    options: {ignoreChanges: [size, securityGroupIds]}\n  db:", 1))

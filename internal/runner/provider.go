@@ -77,7 +77,22 @@ func (generalProvider) OriginOf(change value.Change, declared, _ *value.Value) (
 	if change.IsItem() && declared.Declares(change.Path[:len(change.Path)-1]) {
 		return report.ListItem, change.Expected == nil
 	}
+	if change.Expected != nil && change.Live != nil && isInExtraItem(change.Path, declared) {
+		return report.ListItem, true
+	}
 	return report.UndeclaredKey, change.Expected == nil && !declared.Declares(change.Path) && declared.Declares(change.Path[:1])
+}
+
+// isInExtraItem is true within an item past the end of a declared list. The state has one once it was adopted.
+func isInExtraItem(path propertypath.Path, declared *value.Value) bool {
+	for i, segment := range path {
+		if index, isIndex := segment.Index(); isIndex {
+			if list := declared.At(path[:i]); list.Is(value.List) && index >= len(list.List()) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (generalProvider) Attribute(*report.Difference, value.Change, *value.Value, *value.Value) {}
