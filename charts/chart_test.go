@@ -26,7 +26,7 @@ import (
 	"plumbline.dev/plumbline/e2e/sandbox/tools"
 )
 
-const everyOption = "certManager.enabled=true,networkPolicy.enabled=true," +
+const everyOption = "certManager.enabled=true,networkPolicy.enabled=true,shortLivedWorkspaces.enabled=true," +
 	"metrics.serviceMonitor.enabled=true,metrics.prometheusRule.enabled=true,metrics.dashboard.enabled=true"
 
 func run(g *WithT, tool string, args ...string) (string, error) {
@@ -82,7 +82,7 @@ func typed[T any](g *WithT, all manifests, key string) (object T) {
 func TestChartAndKustomizeAgree(t *testing.T) {
 	for name, test := range map[string]struct{ values, components string }{
 		"by default":        {"", ""},
-		"with every option": {everyOption, "config/certmanager, config/network-policy, config/prometheus, config/grafana"},
+		"with every option": {everyOption, "config/certmanager, config/network-policy, config/prometheus, config/grafana, config/short-lived-workspaces"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, overlay := NewWithT(t), t.TempDir()
@@ -193,4 +193,21 @@ func TestValuesReachTheObjects(t *testing.T) {
 
 	g.Expect(all).NotTo(HaveKey("Issuer plumbline-system/plumbline-ca"))
 	g.Expect(all["Certificate plumbline-system/plumbline-webhook-cert"]["spec"]).To(HaveKeyWithValue("issuerRef", HaveKeyWithValue("name", "company")))
+}
+
+func TestPortsAndTheHostsNetwork(t *testing.T) {
+	g := NewWithT(t)
+	all := parser(g)(template(g, "plumbline", "--set", "hostNetwork=true,ports.webhook=10250,ports.health=18081,networkPolicy.enabled=true"))
+	pod := typed[appsv1.Deployment](g, all, "Deployment plumbline-system/plumbline-manager").Spec.Template.Spec
+	g.Expect(pod).To(And(HaveField("HostNetwork", true), HaveField("DNSPolicy", BeEquivalentTo("ClusterFirstWithHostNet"))))
+	g.Expect(pod.Containers[0].Args).To(ContainElements("--webhook-bind-address=:10250", "--health-probe-bind-address=:18081"))
+	g.Expect(pod.Containers[0].Ports[0].ContainerPort).To(BeEquivalentTo(10250))
+	policy := typed[networkingv1.NetworkPolicy](g, all, "NetworkPolicy plumbline-system/plumbline-manager")
+	g.Expect(policy.Spec.Ingress[0].Ports[0].Port.IntValue()).To(Equal(10250))
+}
+
+func TestShortLivedWorkspacesInSomeNamespaces(t *testing.T) {
+	g := NewWithT(t)
+	all := parser(g)(template(g, "plumbline", "--set", "shortLivedWorkspaces.enabled=true,shortLivedWorkspaces.namespaces={dev}"))
+	g.Expect(all).To(And(HaveKey("Role dev/plumbline-short-lived-workspaces"), Not(HaveKey("ClusterRole /plumbline-short-lived-workspaces"))))
 }

@@ -120,6 +120,9 @@ func (ns *testNamespace) Updates(ownerKind string) []operator.Update {
 	Expect(kube.List(ctx, &updates, client.InNamespace(ns.Name))).To(Succeed())
 	return slices.DeleteFunc(updates.Items, func(update operator.Update) bool {
 		owner := metav1.GetControllerOf(&update)
+		if owner != nil && owner.Kind == "Pod" {
+			owner.Kind = v1alpha1.DriftCheckKind // ours is its pod's until it starts
+		}
 		return owner == nil || owner.Kind != ownerKind
 	})
 }

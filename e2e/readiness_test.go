@@ -1,12 +1,11 @@
 package e2e
 
 import (
+	"os"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
@@ -51,13 +50,42 @@ var _ = Describe("A Stack that cannot be checked", func() {
 		Expect(gate.Runs()).To(BeZero())
 	})
 
-	It("is skipped when PKO has reclaimed its workspace", func() {
+	It("says that it has missed two slots, and tells its receiver once", needsSandbox, func() {
+		told := newReceiver()
 		ns := newNamespace()
-		stack := ns.Stack("app").Program(emptyProgram).With(func(spec *operator.StackSpec) { spec.WorkspaceReclaimPolicy = "Delete" }).Deploy()
-		Eventually(kube.Get).WithArguments(ctx, ns.Key(operator.PodName("app")), &corev1.Pod{}).Should(MatchError(apierrors.IsNotFound, "IsNotFound"))
+		stack := ns.Stack("app").Program(emptyProgram).Deploy()
+		policy := ns.Policy("daily").With(notifying).Create()
+		stack.FirstCheck().WaitEnded()
+		stack.Edit(func(stack *operator.Stack) { stack.Spec.ProgramRef.Name = "missing" })
+		Eventually(stack.Get).Should(HaveField("Status.Conditions", ContainElement(HaveField("Type", "Stalled"))))
+		miss := func() {
+			check := stack.SlotCheck(policy.NextSlot())
+			Eventually(check.Status).Should(bePendingFor(v1alpha1.ReasonStackNotReady))
+			advanceClock(61 * time.Minute)
+			check.WaitEnded()
+		}
 
-		Expect(stack.Check().Status).To(beSkippedFor(v1alpha1.ReasonNoWorkspace))
-		Eventually(stack.Condition).Should(beCondition(metav1.ConditionUnknown, v1alpha1.ReasonSkipped))
+		miss()
+		Expect(stack.Drift().Status.Missed).To(BeEmpty())
+		miss()
+		Expect(stack.Drift().Status.Missed).To(And(ContainSubstring("last read in full"), ContainSubstring("not ready")))
+		Expect(ns.Plumbline("status").Stdout).To(ContainSubstring("missed two slots"))
+		miss()
+
+		Eventually(told).Should(ConsistOf(HaveField("Event", v1alpha1.NotifyFailed)))
+	})
+
+	It("fails at once when its Workspace has stalled", needsSandbox, func() {
+		ns := newNamespace()
+		stack := ns.Stack("app").Program(emptyProgram).Deploy()
+		Expect(os.RemoveAll(stack.BackendDir())).To(Succeed())
+		Expect(os.WriteFile(stack.BackendDir(), nil, 0o600)).To(Succeed())
+		stack.RollPod()
+
+		Expect(stack.Check().Status).To(And(
+			HaveField("Result", v1alpha1.ResultFailed), HaveField("Reason", v1alpha1.ReasonWorkspaceFailed),
+			HaveField("Message", ContainSubstring("kubectl describe workspace app")),
+		))
 	})
 })
 

@@ -43,10 +43,14 @@ type fixable struct {
 	deployed int
 }
 
-func deployFixable(program string) *fixable {
+func deployFixable(program string, changes ...func(*operator.StackSpec)) *fixable {
 	GinkgoHelper()
 	s := &fixable{cloud: cloud.Cloud(GinkgoT().TempDir())}
-	s.testStack = newNamespace().Stack("shop").Program(program).Env(cloud.DirVariable, string(s.cloud)).Deploy()
+	s.testStack = newNamespace().Stack("shop").Program(program).Env(cloud.DirVariable, string(s.cloud))
+	for _, change := range changes {
+		s.With(change)
+	}
+	s.Deploy()
 	s.deployed = len(s.calls())
 	return s
 }

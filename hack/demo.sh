@@ -59,7 +59,7 @@ run "kubectl get driftpolicies"
 
 step "The namespace's limit refuses autoRemediate, until it is raised"
 refused max-auto-remediated-stacks "kubectl apply --server-side -f policy-auto-remediate.yaml"
-run "kubectl annotate namespace default drift.plumbline.dev/max-auto-remediated-stacks=2"
+run "kubectl annotate --field-manager=plumbline namespace default drift.plumbline.dev/max-auto-remediated-stacks=2"
 run "kubectl apply --server-side -f policy-auto-remediate.yaml"
 
 step "Someone opens both Stacks' NetworkPolicies to the world"

@@ -18,23 +18,27 @@ arch=$(uname -m | sed -e s/x86_64/amd64/ -e s/aarch64/arm64/)
 #   ask      the arguments that make it print its version; empty if none do
 #   aliases  its other names on PATH
 #   url      its makers' release: an archive or the program itself
+#   sums     their list of checksums for it
 #   conda, debian, pip, package  its conda-forge, Debian, Python and Go package
 describe() {
   local github=https://github.com
-  oldest='' newest='' aliases='' ask=--version url='' conda='' debian='' pip='' package='' ldflags='-s -w'
+  oldest='' newest='' aliases='' ask=--version url='' sums='' conda='' debian='' pip='' package='' ldflags='-s -w'
   case $1 in
   pulumi)
     version=3.277.0 oldest=3.229.0 ask=version package=tool
     url=$github/pulumi/pulumi/releases/download/v$version/pulumi-v$version-$os-${arch/amd64/x64}.tar.gz
+    sums=${url%/*}/pulumi-$version-checksums.txt
     ldflags+=" -X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v$version"
     ;;
   pulumi-language-yaml)
     version=1.36.0 ask='' package=tool
     url=$github/pulumi/pulumi-yaml/releases/download/v$version/$1-v$version-$os-$arch.tar.gz
+    sums=${url%/*}/pulumi-yaml_${version}_checksums.txt
     ;;
   pulumi-resource-kubernetes)
     version=4.25.0 ask='' package=.
     url=$github/pulumi/pulumi-kubernetes/releases/download/v$version/$1-v$version-$os-$arch.tar.gz
+    sums=${url%/*}/pulumi-kubernetes_${version}_checksums.txt
     ;;
   pulumi-resource-terraform-provider)
     version=3.133.0 ask='' package=tool
@@ -43,6 +47,7 @@ describe() {
   terraform-provider-aws)
     version=6.46.0 ask='' conda=terraform-provider-aws=$version
     url=https://releases.hashicorp.com/$1/$version/${1}_${version}_${os}_$arch.zip
+    sums=${url%/*}/${1}_${version}_SHA256SUMS
     ;;
   moto_server)
     version=5.1.22 ask='' conda="moto=$version flask flask-cors" pip="moto[server]==$version"
@@ -50,32 +55,39 @@ describe() {
   kube-apiserver | kube-controller-manager)
     version=1.34.3 oldest=1.32.0 conda=kubernetes-server=$version
     url=https://dl.k8s.io/release/v$version/bin/$os/$arch/$1
+    sums=$url.sha256
     ;;
   kubectl)
     version=1.34.3 oldest=1.33.0 ask='version --client' conda=kubernetes-client=$version
     url=https://dl.k8s.io/release/v$version/bin/$os/$arch/$1
+    sums=$url.sha256
     ;;
   etcd)
     # conda-forge has nothing newer than 3.4, and the makers' 3.4 does not run on Arm.
     version=3 oldest=3.4.16 conda="etcd>=$oldest"
     url=$github/etcd-io/etcd/releases/download/v3.5.21/etcd-v3.5.21-$os-$arch.tar.gz
     [ "$os" != darwin ] || url=${url%.tar.gz}.zip
+    sums=${url%/*}/SHA256SUMS
     ;;
   helm)
     version=4.2.0 oldest=4.0.0 ask='version --short' conda=kubernetes-helm=$version
     url=https://get.helm.sh/helm-v$version-$os-$arch.tar.gz
+    sums=$url.sha256sum
     ;;
   kustomize)
     version=5.8.1 oldest=5.4.0 ask=version conda=kustomize=$version
     url=$github/kubernetes-sigs/kustomize/releases/download/kustomize%2Fv$version/kustomize_v${version}_${os}_$arch.tar.gz
+    sums=${url%/*}/checksums.txt
     ;;
   golangci-lint)
     version=2.12.2 oldest=$version newest=$version conda=golangci-lint=$version
     url=$github/golangci/golangci-lint/releases/download/v$version/golangci-lint-$version-$os-$arch.tar.gz
+    sums=${url%/*}/golangci-lint-$version-checksums.txt
     ;;
   actionlint)
     version=1.7.12 oldest=1.7.0 conda=actionlint=$version
     url=$github/rhysd/actionlint/releases/download/v$version/actionlint_${version}_${os}_$arch.tar.gz
+    sums=${url%/*}/actionlint_${version}_checksums.txt
     ;;
   controller-gen)
     version=0.23.0 oldest=$version newest=$version package=tool
@@ -83,10 +95,12 @@ describe() {
   kubebuilder)
     version=4.16.0 oldest=$version ask=version package=tool
     url=$github/kubernetes-sigs/kubebuilder/releases/download/v$version/kubebuilder_${os}_$arch
+    sums=${url%/*}/checksums.txt
     ;;
   promtool)
     version=2 oldest=2.42.0 debian=prometheus
     url=$github/prometheus/prometheus/releases/download/v2.53.4/prometheus-2.53.4.$os-$arch.tar.gz
+    sums=${url%/*}/sha256sums.txt
     ;;
   chromium)
     version=debian oldest=120.0.0 aliases='chromium-browser google-chrome' debian=chromium
@@ -159,15 +173,29 @@ keep() {
   [ -n "$found" ] && cp "$found" "$work/result/$name" && chmod +x "$work/result/$name"
 }
 
+fetch() {
+  patiently "downloading $1" curl --fail --silent --show-error --location --proto '=https' \
+    --connect-timeout 5 --speed-limit 1000 --speed-time 20 --output "$2" "$1" || lacks "make $1 reachable"
+}
+
+# is_listed takes a file and a list of checksums. Some makers list SHA-1, and macOS has only shasum.
+is_listed() {
+  local bits sum
+  for bits in 256 1; do
+    if have "sha${bits}sum"; then sum=$("sha${bits}sum" <"$1"); else sum=$(shasum -a $bits <"$1"); fi
+    [ -n "${sum%% *}" ] && grep -qw "${sum%% *}" "$2" && return 0
+  done
+  return 1
+}
+
 from_download() {
   [ -n "$url" ] || return 1
   have curl || lacks "install curl, to download $url" || return 1
   mkdir "$work/download"
   local file=$work/download/$name
   [[ $url != *.tar.gz && $url != *.zip ]] || file=$work/archive
-  patiently "downloading $url" curl --fail --silent --show-error --location --proto '=https' \
-    --connect-timeout 5 --speed-limit 1000 --speed-time 20 --output "$file" "$url" ||
-    lacks "make $url reachable" || return 1
+  fetch "$url" "$file" && fetch "$sums" "$work/sums" || return 1
+  is_listed "$file" "$work/sums" || lacks "find out why $url does not have a checksum that $sums lists" || return 1
   case $url in
   *.zip) unzip -q "$file" -d "$work/download" || lacks "install unzip" || return 1 ;;
   *.tar.gz) tar -xf "$file" -C "$work/download" || return 1 ;;

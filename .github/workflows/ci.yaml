@@ -15,7 +15,7 @@ concurrency:
 jobs:
   checks:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 70
     steps:
       - uses: actions/checkout@v5
         with:
@@ -28,3 +28,6 @@ jobs:
           path: ~/.cache/plumbline/tools
           key: tools-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('hack/tools.sh', 'hack/tools/*/go.sum') }}
       - run: .ci/run
+        env:
+          # On these runners chromium dies for want of a sandbox.
+          CHROMIUM: google-chrome

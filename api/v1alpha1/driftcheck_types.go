@@ -179,10 +179,25 @@ type DriftCheckStatus struct {
 	// How many runs were lost to a restart or a broken connection.
 	LostRuns int32 `json:"lostRuns,omitempty"`
 
+	// The check's own short-lived Workspace, from before it is made until it has been deleted.
+	// +optional
+	Workspace *OwnWorkspace `json:"workspace,omitempty"`
 	// The fix or adoption, and resources whose earlier fix is still unverified.
 	Remediation *Remediation `json:"remediation,omitempty"`
 	// What is known of the Stack with this check and its fix taken into account.
 	Standing *Standing `json:"standing,omitempty"`
+}
+
+// OwnWorkspace is a Workspace that a check makes for a Stack that has none.
+type OwnWorkspace struct {
+	// The Workspace's name.
+	// +kubebuilder:validation:MaxLength=42
+	Name string `json:"name"`
+	// A digest of the Stack's UID, generation and revision that it was made for.
+	// +kubebuilder:validation:MaxLength=64
+	Deployment string `json:"deployment"`
+	// When it was asked for.
+	Since metav1.Time `json:"since"`
 }
 
 // Finding is one path of one resource that differs from what is expected, or a whole resource that does.

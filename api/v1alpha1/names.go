@@ -2,8 +2,10 @@ package v1alpha1
 
 // Labels on a DriftCheck. They are for finding checks and never authorize.
 const (
-	LabelStack  = "drift.plumbline.dev/stack"
-	LabelPolicy = "drift.plumbline.dev/policy"
+	LabelStack = "drift.plumbline.dev/stack"
+	// LabelCheckUID is on the Updates that a check makes.
+	LabelCheckUID = "drift.plumbline.dev/check-uid"
+	LabelPolicy   = "drift.plumbline.dev/policy"
 )
 
 // Annotations that people set.
@@ -31,6 +33,8 @@ const (
 	// AnnotationAnnounced remembers what events and notifications have said, so
 	// that a restart repeats none. Its value is private to the manager.
 	AnnotationAnnounced = "drift.plumbline.dev/announced"
+	// AnnotationAlwaysRefreshes is "true" if the project has options.refresh: always.
+	AnnotationAlwaysRefreshes = "drift.plumbline.dev/always-refreshes"
 )
 
 // FinalizerUnverified keeps a check that applied a fix until its own targets are
@@ -88,6 +92,9 @@ const (
 	ReasonStackNotReady     = "StackNotReady"
 	ReasonNotDeployed       = "NotDeployed"
 	ReasonNoWorkspace       = "NoWorkspace"
+	ReasonWorkspaceFailed   = "WorkspaceFailed"
+	ReasonSourceUnavailable = "SourceUnavailable"
+	ReasonMissedSlots       = "MissedSlots"
 	ReasonWorkspaceNotReady = "WorkspaceNotReady"
 	ReasonUpdateInProgress  = "UpdateInProgress"
 	ReasonNotGoverned       = "NotGoverned"
@@ -135,6 +142,8 @@ const (
 	HoldNotFixable      = "NotFixable"
 	HoldProtected       = "Protected"
 	HoldTwoOwners       = "TwoOwners"
+	HoldUpdateTemplate  = "UpdateTemplate"
+	HoldPulumiOption    = "PulumiOption"
 	HoldExcluded        = "Excluded"
 	HoldBelowSeverity   = "BelowSeverity"
 	HoldOutsideTargets  = "OutsideTargets"

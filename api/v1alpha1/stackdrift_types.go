@@ -94,6 +94,21 @@ type StackDriftStatus struct {
 	// +optional
 	Adopted []string `json:"adopted,omitempty"`
 
+	// When the first of the scheduled checks that were skipped in a row was made.
+	// +optional
+	UncheckedSince *metav1.Time `json:"uncheckedSince,omitempty"`
+	// Why, if the Stack has missed two slots or more.
+	// +kubebuilder:validation:MaxLength=1024
+	// +optional
+	Missed string `json:"missed,omitempty"`
+	// The project has options.refresh: always, so each deployment reverts drift.
+	// +optional
+	AlwaysRefreshes bool `json:"alwaysRefreshes,omitempty"`
+	// The workspace's version of Pulumi, if it is older than advised.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	OldPulumi string `json:"oldPulumi,omitempty"`
+
 	// The check that reported last.
 	// +optional
 	LastCheck LastCheck `json:"lastCheck,omitzero"`

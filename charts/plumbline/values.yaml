@@ -19,6 +19,21 @@ namespaces: []
 # drift.plumbline.dev/shard=NAME, and the main one serves all others. See docs/performance.md.
 shards: []
 
+# Lets a check make a Workspace of its own, for a Stack with workspaceReclaimPolicy: Delete.
+# The manager can then run a pod in those namespaces: read docs/security.md.
+shortLivedWorkspaces:
+  enabled: false
+  # Empty is every namespace that the manager watches.
+  namespaces: []
+
+# The API server must reach the webhook. On private GKE, set a port that its firewall
+# admits, such as 10250. On EKS with another CNI, set hostNetwork and ports that the nodes have free.
+hostNetwork: false
+ports:
+  webhook: 9443
+  metrics: 8080
+  health: 8081
+
 # How many Stacks a Namespace may have fixed automatically, unless its annotation
 # drift.plumbline.dev/max-auto-remediated-stacks says otherwise.
 defaultMaxAutoRemediatedStacks: 0

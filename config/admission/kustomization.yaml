@@ -3,3 +3,4 @@ kind: Kustomization
 
 resources:
 - workspace_exec.yaml
+- stack_writes.yaml

@@ -41,6 +41,7 @@ rules:
   - delete
   - get
   - list
+  - patch
   - watch
 - apiGroups:
   - auto.pulumi.com

@@ -105,7 +105,7 @@ func (n *cannedNode) ExecInContainer(ctx context.Context, pod, _, _ string, comm
 	}
 
 	namespace, name, _ := strings.Cut(pod, "/")
-	stack := pko.StackOfPod(name)
+	stack := pko.WorkspaceOfPod(name)
 	n.mu.Lock()
 	n.runs = append(n.runs, run{namespace, stack, time.Now()})
 	n.mu.Unlock()

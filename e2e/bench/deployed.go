@@ -36,7 +36,7 @@ type deployed struct {
 // withSandbox runs measure on a whole sandbox, with the shipped manager.
 func (b *bench) withSandbox(ctx context.Context, measure func(*sandbox.Sandbox) error) error {
 	box, err := sandbox.Start(ctx, sandbox.Options{
-		Install: sandbox.Kustomize("config/default"), ManagerProgram: b.checkout.Path("bin", "plumbline"),
+		Install: sandbox.Kustomize("e2e/sandbox/install"), ManagerProgram: b.checkout.Path("bin", "plumbline"),
 	})
 	if err != nil {
 		return err

@@ -42,6 +42,7 @@ var scenarios = []scenario{
 	{"cost-default", "one check, real Pulumi, the provider's default rate limit", (*bench).costAtDefaultRate},
 	{"cost-lifted", "one check, real Pulumi, the rate limit lifted on both sides", (*bench).costAtLiftedRate},
 	{"cost-release", "one check of a Helm Release of 100 objects, real Pulumi", (*bench).releaseCost},
+	{"cost-workspace", "one check in a short-lived Workspace and in a warm one, real Pulumi", (*bench).workspaceCost},
 	{"cost-memory", "the runner on 2,000 resources, real Pulumi", (*bench).runnerMemory},
 	{
 		"fleet-500", "500 Stacks, 50 policies, 5 namespaces; canned reports",

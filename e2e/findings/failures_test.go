@@ -184,9 +184,14 @@ func TestPendingOperations(t *testing.T) {
 func (p *project) interruptUpdateOf(name string) {
 	p.misbehave(name, cloud.Behaviour{UpdateBlocks: true})
 	p.setProgram(strings.Replace(baseProgram, "size: large", "size: larger", 1))
+	p.killUpAt("update " + name)
+}
+
+// killUpAt runs a real update until the provider has got that call.
+func (p *project) killUpAt(call string) {
 	up := p.command(checkout.Path("bin", "tools", "pulumi"), "up", "--non-interactive", "--stack", "dev", "--yes", "--skip-preview")
 	p.Expect(up.Start()).To(Succeed())
-	p.Eventually(p.cloud.Lines).WithArguments(cloud.Calls).Should(ContainElement("update " + name))
+	p.Eventually(p.cloud.Lines).WithArguments(cloud.Calls).Should(ContainElement(call))
 	p.Expect(up.Process.Kill()).To(Succeed())
 	p.Expect(up.Wait()).NotTo(Succeed())
 	p.Eventually(p.cloud.Running).Should(BeEmpty())

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/e2e/sandbox/operator"
@@ -39,11 +40,7 @@ func (l *ledger) enterUpdate(update *operator.Update, deleted bool) {
 		return
 	}
 
-	var check *checkRecord
-	if owner := metav1.GetControllerOf(update); owner != nil {
-		check = l.checks[owner.UID]
-	}
-	switch {
+	switch check := l.checks[types.UID(update.Labels[v1alpha1.LabelCheckUID])]; {
 	case check == nil:
 		l.violate(fixPermitted, "the Update %s belongs to no check that exists", update.Name)
 	case started:

@@ -103,7 +103,7 @@ func detailedDiff(diff *resource.ObjectDiff) map[string]*pulumirpc.PropertyDiff 
 	return detailed
 }
 
-func (p *provider) Create(_ context.Context, req *pulumirpc.CreateRequest) (*pulumirpc.CreateResponse, error) {
+func (p *provider) Create(ctx context.Context, req *pulumirpc.CreateRequest) (*pulumirpc.CreateResponse, error) {
 	behaviour, err := p.cloud.Behaviour(req.GetName())
 	if err != nil {
 		return nil, err
@@ -112,6 +112,9 @@ func (p *provider) Create(_ context.Context, req *pulumirpc.CreateRequest) (*pul
 		return &pulumirpc.CreateResponse{Properties: req.GetProperties()}, failure(behaviour.PreviewError)
 	}
 	if err := errors.Join(p.cloud.Append(cloud.Calls, "create "+req.GetName()), failure(behaviour.CreateError)); err != nil {
+		return nil, err
+	}
+	if _, err := p.waitWhile(ctx, req.GetName(), func(b cloud.Behaviour) bool { return b.CreateBlocks }); err != nil {
 		return nil, err
 	}
 	id, properties := cloud.NewID(req.GetName()), req.GetProperties().AsMap()

@@ -40,6 +40,7 @@ func TestDetection(t *testing.T) {
 
 func TestABlockedCheckWaitsAndIsThenSkipped(t *testing.T) {
 	running := pko.Update{Status: pko.UpdateStatus{Conditions: []pko.UpdateCondition{{Type: "Progressing", Status: "True"}}}}
+	running.Name = "by-hand"
 	for name, c := range map[string]struct {
 		block   func(*world)
 		state   State
@@ -48,7 +49,7 @@ func TestABlockedCheckWaitsAndIsThenSkipped(t *testing.T) {
 		end     string
 	}{
 		"never deployed": {func(w *world) { w.Stack.Status.LastUpdate = nil }, Done, "", 0, "NotDeployed"},
-		"no Workspace":   {func(w *world) { w.Pod, w.HasWorkspace = nil, false }, Done, "", 0, "NoWorkspace"},
+		"no Workspace":   {func(w *world) { w.Workspace, w.refusal = pko.WorkspaceState{}, "forbidden" }, Done, "", 0, "NoWorkspace"},
 		"no Stack":       {func(w *world) { w.Stack = nil }, Done, "", 0, "StackNotFound"},
 		"a first deployment": {
 			func(w *world) { w.Stack.Status = pko.StackStatus{CurrentUpdate: &pko.CurrentUpdate{}} },
@@ -58,9 +59,9 @@ func TestABlockedCheckWaitsAndIsThenSkipped(t *testing.T) {
 			func(w *world) { w.Updates = []pko.Update{running} }, Waiting, "UpdateInProgress", time.Hour, "StackNotReady",
 		},
 		"a pod that is not initialized": {
-			func(w *world) { w.Pod.Annotations = nil }, Provisioning, "WorkspaceNotReady", time.Hour, "StackNotReady",
+			func(w *world) { w.Workspace.Pod.Annotations = nil }, Provisioning, "WorkspaceNotReady", time.Hour, "StackNotReady",
 		},
-		"no pod": {func(w *world) { w.Pod = nil }, Provisioning, "WorkspaceNotReady", time.Minute, "NoWorkspace"},
+		"no pod": {func(w *world) { w.Workspace.Pod = nil }, Provisioning, "WorkspaceNotReady", time.Minute, "NoWorkspace"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, w := NewWithT(t), newWorld(t)
@@ -82,9 +83,9 @@ func TestABlockedCheckWaitsAndIsThenSkipped(t *testing.T) {
 
 func TestACheckRunsOnceItsPodIsReady(t *testing.T) {
 	w := newWorld(t)
-	w.Pod.Annotations[pko.AnnotationInitialized] = ""
+	w.Workspace.Pod.Annotations[pko.AnnotationInitialized] = ""
 	c := w.detect()
-	w.Pod.Annotations[pko.AnnotationInitialized] = "true"
+	w.Workspace.Pod.Annotations[pko.AnnotationInitialized] = "true"
 	w.settle()
 	NewWithT(t).Expect(w.states[c.Name]).To(Equal([]State{Waiting, Provisioning, Inspecting, Done}))
 }
@@ -103,8 +104,8 @@ func TestASlotsCheckIsSkippedIfItsPolicyNoLongerWantsIt(t *testing.T) {
 
 func TestARunIsDiscardedIfItsInputsChange(t *testing.T) {
 	for name, change := range map[string]func(*world){
-		"a new pod":                   func(w *world) { w.Pod.UID = "new" },
-		"a restart":                   func(w *world) { w.Pod.Status.ContainerStatuses[0].RestartCount++ },
+		"a new pod":                   func(w *world) { w.Workspace.Pod.UID = "new" },
+		"a restart":                   func(w *world) { w.Workspace.Pod.Status.ContainerStatuses[0].RestartCount++ },
 		"a deployment starts":         func(w *world) { w.Stack.Status.CurrentUpdate = &pko.CurrentUpdate{} },
 		"a deployment came and went":  func(w *world) { w.Stack.Status.LastUpdate.Name = "next" },
 		"the policy is edited":        func(w *world) { w.Policy.Generation++ },
@@ -148,7 +149,7 @@ func TestARunThatRanOutOfMemoryIsNotRepeated(t *testing.T) {
 	for _, kill := range []func(*world){
 		func(w *world) { w.finishRun(inspect.ErrOutOfMemory) },
 		func(w *world) {
-			w.Pod.Status.ContainerStatuses[0].State = corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "OOMKilled"}}
+			w.Workspace.Pod.Status.ContainerStatuses[0].State = corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "OOMKilled"}}
 			w.reconcile()
 		},
 	} {

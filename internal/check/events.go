@@ -50,15 +50,21 @@ type (
 	UpdateCreated struct{}
 	// UpdateRefused answers a CreateUpdate that the API server will not accept.
 	UpdateRefused struct{ Cause string }
+	// WorkspaceRefused answers a CreateWorkspace that cannot be carried out.
+	WorkspaceRefused struct{ inspect.Failure }
+	// WorkspaceDeleted answers DeleteWorkspace.
+	WorkspaceDeleted struct{}
 )
 
-func (Resync) isEvent()        {}
-func (PlaceGranted) isEvent()  {}
-func (RunGoing) isEvent()      {}
-func (RunEnded) isEvent()      {}
-func (UpdateRead) isEvent()    {}
-func (UpdateCreated) isEvent() {}
-func (UpdateRefused) isEvent() {}
+func (Resync) isEvent()           {}
+func (PlaceGranted) isEvent()     {}
+func (RunGoing) isEvent()         {}
+func (RunEnded) isEvent()         {}
+func (UpdateRead) isEvent()       {}
+func (UpdateCreated) isEvent()    {}
+func (UpdateRefused) isEvent()    {}
+func (WorkspaceRefused) isEvent() {}
+func (WorkspaceDeleted) isEvent() {}
 
 // Effect is something to do once both statuses are written. Each is safe to repeat.
 // None cancels a run: it is cancelled when no check that it serves IsRunning.
@@ -67,6 +73,11 @@ type Effect interface{ isEffect() }
 type (
 	// RequestPlace asks for a place in the pool.
 	RequestPlace struct{}
+	// KeepPlace holds on to a place that was granted, though no run starts yet.
+	KeepPlace struct{}
+	// CreateWorkspace creates the check's own Workspace, and DeleteWorkspace deletes it.
+	CreateWorkspace struct{}
+	DeleteWorkspace struct{}
 	// StartRun runs the previews in the workspace pod, after Delay. If Patch is set, it sends that instead, and only once.
 	StartRun struct {
 		Inputs     RunInputs
@@ -80,6 +91,8 @@ type (
 	RemoveFinalizer struct{}
 	// CreateUpdate creates the check's latest Update.
 	CreateUpdate struct{}
+	// KeepUpdate makes the check the owner of an Update that has started.
+	KeepUpdate struct{ Update *pko.Update }
 	// WithdrawUpdate deletes the Update, unless it has changed since it was read.
 	WithdrawUpdate struct{ Update *pko.Update }
 	// ReportStart tells the metrics of the check's first run.
@@ -96,3 +109,7 @@ func (CreateUpdate) isEffect()    {}
 func (WithdrawUpdate) isEffect()  {}
 func (ReportStart) isEffect()     {}
 func (Audit) isEffect()           {}
+func (KeepPlace) isEffect()       {}
+func (CreateWorkspace) isEffect() {}
+func (DeleteWorkspace) isEffect() {}
+func (KeepUpdate) isEffect()      {}

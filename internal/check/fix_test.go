@@ -86,7 +86,7 @@ func TestAnUpdateThatHasNotStartedIsWithdrawn(t *testing.T) {
 	}{
 		"PKO starts a deployment": {func(w *world) { w.Stack.Status.CurrentUpdate = &pko.CurrentUpdate{} }, "StackMovedOn"},
 		"PKO has deployed":        {(*world).deploy, "StackMovedOn"},
-		"the workspace rolls":     {func(w *world) { w.Pod.UID = "new" }, "StackMovedOn"},
+		"the workspace rolls":     {func(w *world) { w.Workspace.Pod.UID = "new" }, "StackMovedOn"},
 		"its plan has grown old":  {func(w *world) { w.Now = w.Now.Add(planLifetime) }, "StackMovedOn"},
 		"the policy is edited":    {func(w *world) { w.Policy.Generation++ }, "StackMovedOn"},
 		"the check is deleted":    {func(w *world) { w.remove(w.checks[0]) }, "StackMovedOn"},
@@ -135,7 +135,7 @@ func TestAnUpdateIsJudgedByTheLiveResources(t *testing.T) {
 		says    string
 	}{
 		"it fails":      {func(w *world) { w.finishUpdate("UpdateFailed") }, "Failed", "Failed", "db still differs from the program at size"},
-		"it is aborted": {func(w *world) { w.finishUpdate("Aborted") }, "Unknown", "Failed", "was aborted"},
+		"it is aborted": {func(w *world) { w.finishUpdate("Aborted") }, "Unknown", "Failed", "was interrupted"},
 		"it vanishes":   {func(w *world) { w.Updates = nil }, "Unknown", "Failed", "has vanished"},
 		"it does nothing": {
 			func(w *world) { w.cloud["db"].stuck = true }, "Succeeded", "Failed", "succeeded, but db still differs",

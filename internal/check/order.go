@@ -15,7 +15,7 @@ func InOrder(a, b *v1alpha1.DriftCheck) int {
 
 func rank(check *v1alpha1.DriftCheck) int {
 	switch {
-	case IsRunning(check), isFixing(check):
+	case IsRunning(check), isFixing(check), check.Status.Workspace != nil:
 		return 0
 	case check.Status.Result != "":
 		return 1

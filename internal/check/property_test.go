@@ -146,7 +146,7 @@ func (w *world) happen(random *rand.Rand) {
 	case n < 32:
 		w.Policy.Generation++
 	case n < 33:
-		w.Pod.UID = types.UID(fmt.Sprint(random.Int()))
+		w.Workspace.Pod.UID = types.UID(fmt.Sprint(random.Int()))
 	case n < 34:
 		w.restartManager()
 	case n < 35 && w.run != nil:

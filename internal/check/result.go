@@ -48,7 +48,7 @@ func (s *step) conclude(result outcome) {
 
 	if !result.merged {
 		seen := stackdrift.Observation{Assessment: &result.Assessment, Check: s.Check, Time: result.time, Listed: listed}
-		if s.Stack.NotReady() == "" {
+		if s.Stack.NotReady() == "" || s.Stack.IsResyncing() {
 			seen.Deployment = s.Stack.Deployment()
 		}
 		stackdrift.Merge(s.Record, seen)

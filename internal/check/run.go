@@ -18,10 +18,17 @@ import (
 // retryDelay is multiplied by the lost runs, to let a broken connection recover.
 const retryDelay = 2 * time.Second
 
+var resyncDenial = v1alpha1.Hold{
+	Reason:  v1alpha1.HoldStackMovedOn,
+	Message: "PKO resynced the Stack while the fix was planned: raise its resyncFrequencySeconds above the time that a fix takes",
+}
+
 // RunInputs records the versions of the Stack, pod and policy. Any change discards the run.
 type RunInputs struct {
 	stack, pod, rules string
-	podUID            types.UID
+	// lastRun differs after a resync. Where the Stack has none, it is a part of stack.
+	lastRun string
+	podUID  types.UID
 	// sequence is that of the record that the run builds on.
 	sequence int64
 	// denial is why the check could change nothing when the run began.
@@ -29,9 +36,12 @@ type RunInputs struct {
 }
 
 func (s *step) runInputs() RunInputs {
-	inputs := RunInputs{stack: s.Stack.Deployment() + s.Stack.LastRun(), sequence: s.Record.Standing.Sequence}
-	if s.Pod != nil {
-		inputs.podUID, inputs.pod = s.Pod.UID, pko.PodIdentity(s.Pod)
+	inputs := RunInputs{stack: s.Stack.Deployment() + s.Stack.LastRun(), lastRun: s.Stack.LastRun(), sequence: s.Record.Standing.Sequence}
+	if s.Stack.Spec.ContinueResyncOnCommitMatch {
+		inputs.stack = s.Stack.Deployment() + s.Stack.Annotations[pko.AnnotationReconcileRequest]
+	}
+	if s.Workspace.Pod != nil {
+		inputs.podUID, inputs.pod = s.Workspace.Pod.UID, pko.PodIdentity(s.Workspace.Pod)
 	}
 	switch {
 	case s.Policy == nil:
@@ -76,7 +86,7 @@ func (s *step) inspection() inspect.Inspection {
 		spec.FindingValues = v1alpha1.ValuesHide
 	}
 	inspection := inspect.Inspection{
-		StackName: s.Stack.Name, Stack: s.Stack.Spec, Undeployed: s.Stack.Undeployed(), Policy: spec,
+		StackName: s.Stack.Name, Stack: s.Stack.Spec.AsDeployed(), Undeployed: s.Stack.Undeployed(), Policy: spec,
 		Unverified: stackdrift.ToVerify(s.Record), Known: stackdrift.Open(s.Record), Adopted: s.Record.Adopted,
 		Adopt: s.Check.Spec.Action == v1alpha1.ActionAdopt,
 	}
@@ -139,12 +149,12 @@ func (s *step) discardIfOutdated(then RunInputs) bool {
 
 // ranOutOfMemory spots a run that took its container down with it. Running again would do the same.
 func (s *step) ranOutOfMemory(then RunInputs) bool {
-	if s.Pod == nil || s.Pod.UID != then.podUID {
+	if s.Workspace.Pod == nil || s.Workspace.Pod.UID != then.podUID {
 		return false
 	}
-	container := pko.ContainerStatus(s.Pod)
+	container := pko.ContainerStatus(s.Workspace.Pod)
 	ended := container.State.Terminated
-	if ended == nil && pko.PodIdentity(s.Pod) != then.pod {
+	if ended == nil && pko.PodIdentity(s.Workspace.Pod) != then.pod {
 		ended = container.LastTerminationState.Terminated
 	}
 	return ended != nil && ended.Reason == "OOMKilled"
@@ -159,9 +169,19 @@ func (s *step) finishRun(run RunEnded) {
 	known := &s.Record.Standing
 	result.merged = known.Sequence > run.Inputs.sequence && known.Time.Unix() == run.Time.Unix() && known.Result == result.Result
 
+	resynced, resyncing := s.Stack.LastRun() != run.Inputs.lastRun, s.Stack.IsResyncing()
+	if (resynced || resyncing) && result.Proposal != nil && s.from != Verifying {
+		result.denial = cmp.Or(result.denial, &resyncDenial)
+	}
+
 	switch {
 	case run.Err != nil:
 		s.loseRun(run.Err.Error())
+	case resynced && !result.Unchanged, resyncing && result.Result != v1alpha1.ResultInSync:
+		// What reads as drift may be the resync's own work.
+		s.waitFor(*temporary(v1alpha1.ReasonStackNotReady, "A resync may have changed the Stack while the check ran: raise its resyncFrequencySeconds"))
+	case result.denial == &resyncDenial && s.status.LostRuns == 0:
+		s.loseRun(resyncDenial.Message)
 	case known.Sequence != run.Inputs.sequence && !result.merged:
 		s.waitFor(*temporary(v1alpha1.ReasonStackNotReady, "What is known of the Stack changed while the check ran"))
 	case result.Reason == v1alpha1.ReasonLocked && s.status.LostRuns < maxLostRuns:

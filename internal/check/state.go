@@ -62,7 +62,9 @@ func IsRunning(check *v1alpha1.DriftCheck) bool {
 }
 
 // IsOpen reports whether Step still has work to do on the check.
-func IsOpen(check *v1alpha1.DriftCheck) bool { return !check.Ended() || hasFinalizer(check) }
+func IsOpen(check *v1alpha1.DriftCheck) bool {
+	return !check.Ended() || hasFinalizer(check) || check.Status.Workspace != nil
+}
 
 // CurrentUpdate is the Update or the run of patches that the check has come to, or nil. There is one from Submitting on.
 func CurrentUpdate(check *v1alpha1.DriftCheck) *v1alpha1.UpdateRecord {

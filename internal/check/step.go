@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/stackdrift"
@@ -23,11 +21,10 @@ type Facts struct {
 	Policy *v1alpha1.DriftPolicy
 	// Others are the Stack's other open checks.
 	Others []*v1alpha1.DriftCheck
-	// Updates are those of the Stack's workspace, whoever made them.
+	// Updates are those of PKO's workspace and of the checks' own, whoever made them.
 	Updates []pko.Update
-	// Pod is nil if the Stack has no workspace pod. HasWorkspace then says whether one can be expected.
-	Pod          *corev1.Pod
-	HasWorkspace bool
+	// Workspace is that of OwnerOfWorkspace, or else PKO's.
+	Workspace pko.WorkspaceState
 }
 
 // Transition is what follows from an event. A status that has not changed need not be written.
@@ -57,7 +54,8 @@ func Step(facts Facts, event Event) Transition {
 	s := &step{Facts: facts, from: StateOf(facts.Check)}
 	s.Check, s.Record = facts.Check.DeepCopy(), facts.Record.DeepCopy()
 	s.status = &s.Check.Status
-	if s.from == Done {
+	if _, deleted := event.(WorkspaceDeleted); s.from == Done || deleted {
+		s.releaseWorkspace(event)
 		s.releaseFinalizer()
 		return Transition{Stack: s.Record, Check: s.status, Effects: s.effects}
 	}
@@ -89,7 +87,9 @@ func Step(facts Facts, event Event) Transition {
 	if s.Check.Ended() {
 		s.do(Audit{})
 	}
+	s.releaseWorkspace(event)
 	if s.Record != nil {
+		s.noteMissedSlots()
 		stackdrift.Track(s.Record, s.Check)
 		stackdrift.TrackOpen(s.Record, append(slices.Clip(s.Others), s.Check))
 	}
@@ -103,7 +103,7 @@ func (s *step) changesThings() bool { return s.Check.Spec.Action != v1alpha1.Act
 
 // releaseFinalizer lets an ended check go, unless it is a fix whose own targets are still unverified.
 func (s *step) releaseFinalizer() {
-	if !hasFinalizer(s.Check) {
+	if !hasFinalizer(s.Check) || s.from != Done || s.status.Workspace != nil {
 		return
 	}
 	if s.Stack != nil && s.Stack.DeletionTimestamp.IsZero() && s.Check.Spec.Action == v1alpha1.ActionRemediate {

@@ -25,7 +25,7 @@ func (s *step) submit(result outcome, part remedy.Part, approved bool) {
 	add := func(record v1alpha1.UpdateRecord) {
 		record.Name = fmt.Sprintf("%s-drift-%s-%d", s.Stack.Name, text.Digest(8, string(s.Check.UID)), len(fix.Updates)+1)
 		record.Approved, record.State = approved, v1alpha1.UpdateRecorded
-		record.Pod, record.Rules = pko.PodIdentity(s.Pod), s.runInputs().rules
+		record.Pod, record.Rules = pko.PodIdentity(s.Workspace.Pod), s.runInputs().rules
 		fix.Updates = append(fix.Updates, record)
 	}
 	if len(part.Patches) > 0 {
@@ -93,23 +93,26 @@ func (s *step) readUpdate(update *pko.Update, limits Limits) {
 	if update != nil && update.Progress() == pko.Waiting && !update.DeletionTimestamp.IsZero() {
 		update, record.State = nil, v1alpha1.UpdateCreated // PKO starts no Update that is being deleted
 	}
+	if update != nil && update.IsOf(s.Check) && update.Progress() != pko.Waiting && !metav1.IsControlledBy(update, s.Check) {
+		s.do(KeepUpdate{update})
+	}
 	switch {
-	case update != nil && !metav1.IsControlledBy(update, s.Check) && s.from == Submitting:
+	case update != nil && !update.IsOf(s.Check) && s.from == Submitting:
 		s.endUpdate(v1alpha1.UpdateWithdrawn, "an Update that is not this check's has its name")
 	case update == nil && record.Message != "":
 		s.endUpdate(v1alpha1.UpdateWithdrawn, record.Message)
-	case update == nil && record.State != v1alpha1.UpdateRecorded, update != nil && !metav1.IsControlledBy(update, s.Check):
+	case update == nil && record.State != v1alpha1.UpdateRecorded, update != nil && !update.IsOf(s.Check):
 		s.endUpdate(v1alpha1.UpdateUnknown, "has vanished")
 	case update == nil, update.Progress() == pko.Waiting && s.from == Submitting:
 		s.allowOrWithdraw(update, limits)
-	case update.InFlight() && s.Stack == nil:
+	case update.InFlight() && s.Stack == nil && s.status.Workspace == nil:
 		s.endUpdate(v1alpha1.UpdateUnknown, "was still running when the Stack was deleted")
 	case update.InFlight():
 		s.markStarted()
 	case update.Progress() == pko.Succeeded:
 		s.endUpdate(v1alpha1.UpdateSucceeded, "")
 	case update.Progress() == pko.Aborted:
-		s.endUpdate(v1alpha1.UpdateUnknown, "was aborted")
+		s.endUpdate(v1alpha1.UpdateUnknown, "was interrupted, as by a restart of PKO")
 	default:
 		// Its message quotes Pulumi unmasked, so it is pointed at and not copied.
 		s.endUpdate(v1alpha1.UpdateFailed, "failed (kubectl describe update "+record.Name+" says why)")
@@ -165,11 +168,13 @@ func (s *step) objection(limits Limits) *v1alpha1.Hold {
 		return denial
 	case !s.Check.DeletionTimestamp.IsZero():
 		return outdated("the check was deleted")
+	case s.Stack.IsResyncing():
+		return new(resyncDenial)
 	case s.Stack.NotReady() != "":
 		return outdated("the Stack is no longer ready: " + s.Stack.NotReady())
 	case s.Stack.Deployment() != s.status.Standing.Deployment:
 		return outdated("the Stack was deployed after the plan was made")
-	case s.Pod == nil || pko.PodIdentity(s.Pod) != record.Pod || pko.PodNotReady(s.Pod) != "":
+	case s.Workspace.Pod == nil || pko.PodIdentity(s.Workspace.Pod) != record.Pod || pko.PodNotReady(s.Workspace.Pod) != "":
 		return outdated("the workspace pod changed after the plan was made")
 	case s.runInputs().rules != record.Rules:
 		return outdated("the policy changed after the plan was made")

@@ -1,8 +1,10 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/drift"
@@ -59,10 +61,24 @@ func (s *step) isVerified(seen *drift.Assessment, record v1alpha1.UpdateRecord, 
 	if record.IsPatch() {
 		return seen.Read(urn) && len(stillDrifted(seen, record, urn)) == 0
 	}
+	if s.Check.Spec.Action == v1alpha1.ActionRemediate && s.podChanged(record) {
+		// The new pod may have other config, so matching its program proves nothing.
+		remade := slices.ContainsFunc(s.status.Remediation.Plan, func(p v1alpha1.PlanStep) bool {
+			return p.URN == urn && makesNew([]v1alpha1.PlanStep{p})
+		})
+		if remade || slices.Contains(seen.NotPutBack, urn) {
+			return false
+		}
+	}
 	if s.Check.Spec.Action == v1alpha1.ActionAdopt {
 		return seen.Read(urn) && len(remedy.On(seen.Findings, urn)) == 0
 	}
 	return seen.Read(urn) && !slices.ContainsFunc(seen.Unverified, func(u v1alpha1.UnverifiedResource) bool { return u.URN == urn })
+}
+
+// podChanged is not true of a container that has only restarted, since that keeps its files.
+func (s *step) podChanged(record v1alpha1.UpdateRecord) bool {
+	return s.Workspace.Pod == nil || !strings.HasPrefix(record.Pod, string(s.Workspace.Pod.UID)+"/")
 }
 
 // stillDrifted lists the findings that the record should have undone.
@@ -78,7 +94,8 @@ func whyUnverified(record v1alpha1.UpdateRecord, seen *drift.Assessment, urns []
 	case len(left) > 0 && left[0].Object != "":
 		return fmt.Sprintf("%s %s of %s still differs from its chart", ended, left[0].Object, report.URNName(left[0].URN))
 	case len(left) == 0:
-		return fmt.Sprintf("%s %s could not be verified: %s", ended, named(urns), seen.Cause)
+		return fmt.Sprintf("%s %s could not be verified: %s", ended, named(urns),
+			cmp.Or(seen.Cause, "the workspace pod changed, and the live values cannot be shown to be the plan's"))
 	case left[0].Path != "":
 		return fmt.Sprintf("%s %s still differs from the program at %s", ended, report.URNName(left[0].URN), left[0].Path)
 	case left[0].Change == v1alpha1.ChangeRemoved:

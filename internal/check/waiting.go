@@ -52,6 +52,9 @@ func (s *step) awaitRun(event Event) {
 		s.waitFor(*blocker)
 		return
 	}
+	if s.needsOwnWorkspace() && !s.provision(event) {
+		return
+	}
 	if granted, ok := event.(PlaceGranted); ok {
 		s.startRun(granted.Limits)
 		return
@@ -67,7 +70,9 @@ func (s *step) waitFor(blocker Blocker) {
 		s.concludeUnread(blocker.result, blocker.endReason, blocker.message)
 		return
 	}
-	s.after = left
+	if s.after = left; blocker.reason == v1alpha1.ReasonWorkspaceNotReady {
+		s.after = min(left, workspacePoll)
+	}
 	s.enterWaiting(blocker.reason, blocker.message)
 }
 
@@ -85,40 +90,37 @@ func (s *step) enterWaiting(reason, message string) {
 
 // blocker says what keeps the check from running, or is nil.
 func (s *step) blocker() *Blocker {
-	running := slices.IndexFunc(s.Updates, func(u pko.Update) bool { return u.Progress() == pko.Progressing })
+	// A run goes on through a resync, and is judged when it ends.
+	resync := ""
+	if current := s.Stack.Status.CurrentUpdate; IsRunning(s.Check) && s.Stack.IsResyncing() && current != nil {
+		resync = current.Name
+	}
+	running := slices.IndexFunc(s.Updates, func(u pko.Update) bool { return u.Progress() == pko.Progressing && u.Name != resync })
 	fixing := slices.IndexFunc(s.Others, isFixing)
 	switch {
 	case s.status.LostRuns > maxLostRuns:
 		cause := meta.FindStatusCondition(s.status.Conditions, v1alpha1.ConditionComplete).Message
 		return final(v1alpha1.ResultFailed, v1alpha1.ReasonRunLost, fmt.Sprintf("Gave up after %d runs. %s", s.status.LostRuns, cause))
-	case s.Stack.Revision() == "" && s.Stack.Status.CurrentUpdate == nil:
+	case s.Stack.NeverDeployed():
 		return final(v1alpha1.ResultSkipped, v1alpha1.ReasonNotDeployed, "PKO has never deployed the Stack, so there is nothing to compare with")
-	case s.Stack.NotReady() != "" && !s.stalledByFix():
+	case s.Stack.NotReady() != "" && !s.stalledByFix() && (!IsRunning(s.Check) || !s.Stack.IsResyncing()):
 		return temporary(v1alpha1.ReasonStackNotReady, "The Stack is not ready: %s", s.Stack.NotReady())
 	case running >= 0:
 		return temporary(v1alpha1.ReasonUpdateInProgress, "The Update %s is running in the Stack's workspace", s.Updates[running].Name)
 	case fixing >= 0 && s.from != Verifying:
 		return temporary(v1alpha1.ReasonUpdateInProgress, "The check %s is fixing the Stack", s.Others[fixing].Name)
-	case s.Pod == nil:
-		return s.noPod()
-	case pko.PodNotReady(s.Pod) != "":
-		return temporary(v1alpha1.ReasonWorkspaceNotReady, "The workspace pod %s %s", s.Pod.Name, pko.PodNotReady(s.Pod))
+	case s.Workspace.Stalled != "" && (s.status.Workspace != nil || !s.needsOwnWorkspace()):
+		return s.stalledWorkspace()
+	case s.needsOwnWorkspace() && !IsRunning(s.Check):
+	case s.Workspace.Pod == nil && OwnerOfWorkspace(s.Others) != nil:
+		return temporary(v1alpha1.ReasonWorkspaceNotReady, "Waiting for the Workspace of the check %s", OwnerOfWorkspace(s.Others).Name)
+	case s.Workspace.Pod == nil:
+		message := "The Stack's Workspace has no pod: kubectl describe statefulset " + s.Workspace.Name + "-workspace says why"
+		return &Blocker{v1alpha1.ReasonWorkspaceNotReady, message, podMaxWait, v1alpha1.ResultSkipped, v1alpha1.ReasonNoWorkspace}
+	case pko.PodNotReady(s.Workspace.Pod) != "":
+		return temporary(v1alpha1.ReasonWorkspaceNotReady, "The workspace pod %s %s", s.Workspace.Pod.Name, pko.PodNotReady(s.Workspace.Pod))
 	}
 	return nil
-}
-
-func (s *step) noPod() *Blocker {
-	blocker := &Blocker{reason: v1alpha1.ReasonWorkspaceNotReady, result: v1alpha1.ResultSkipped, endReason: v1alpha1.ReasonNoWorkspace}
-	switch {
-	case s.HasWorkspace:
-		blocker.message = "The Stack's Workspace has no pod: kubectl describe statefulset " + s.Stack.Name + "-workspace says why"
-		blocker.maxWait = podMaxWait
-	case s.Stack.Spec.WorkspaceReclaimPolicy == "Delete":
-		blocker.message = "The Stack has no workspace pod to run the check in: set its workspaceReclaimPolicy to Retain"
-	default:
-		blocker.message = "The Stack has no workspace pod to run the check in: PKO makes one with its next deployment"
-	}
-	return blocker
 }
 
 // stalledByFix is true when PKO gave up on a deployment that began while our Update held the state's lock.

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/inspect"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/policy"
 	"plumbline.dev/plumbline/internal/stackdrift"
@@ -32,8 +33,10 @@ type world struct {
 	served []*v1alpha1.DriftCheck
 	ended  *RunEnded
 
-	// refusal is what the API server says to a new Update.
+	// refusal is what the API server says to a new Update or Workspace.
 	refusal string
+	// poolFull has no place granted, and resyncChanges has each resync change something.
+	poolFull, resyncChanges bool
 	// loseWrite has the next write of a check's status fail, after the record's has succeeded.
 	loseWrite bool
 
@@ -48,7 +51,7 @@ type world struct {
 
 func newWorld(t *testing.T) *world {
 	w := &world{t: t, cloud: newCloud(), namespace: &corev1.Namespace{}, states: map[string][]State{}, audits: map[string]int{}}
-	w.Now, w.HasWorkspace = time.Date(2030, 1, 7, 3, 0, 0, 0, time.UTC), true
+	w.Now, w.Workspace.Exists = time.Date(2030, 1, 7, 3, 0, 0, 0, time.UTC), true
 	w.Stack = &pko.Stack{ObjectMeta: metav1.ObjectMeta{Name: "net", Namespace: "prod", UID: "stack"}}
 	w.deploy()
 	w.Policy = &v1alpha1.DriftPolicy{
@@ -56,13 +59,17 @@ func newWorld(t *testing.T) *world {
 		Spec:       v1alpha1.DriftPolicySpec{Schedules: []v1alpha1.Schedule{{Cron: "0 3 * * *", AutoRemediate: true}}},
 	}
 	w.Record = stackdrift.Of(w.Stack, nil, w.Policy)
-	w.Pod = &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{UID: "pod", Annotations: map[string]string{pko.AnnotationInitialized: "true"}},
+	w.startPod("pod")
+	return w
+}
+
+func (w *world) startPod(uid types.UID) {
+	w.Workspace.Pod = &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{UID: uid, Annotations: map[string]string{pko.AnnotationInitialized: "true"}},
 		Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{
 			{Name: pko.Container, State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}},
 		}},
 	}
-	return w
 }
 
 // deploy has PKO finish a deployment of a new generation.
@@ -141,6 +148,7 @@ func (w *world) finishRun(err error) {
 		w.ended.Patched = w.cloud.patch(*w.run.Patch)
 	} else if err == nil {
 		w.ended.Result, w.ended.Err = w.run.Inspection.Run(w.t.Context(), w.cloud.preview)
+		w.ended.Result.Unchanged = !w.resyncChanges
 	}
 	w.reconcile()
 }
@@ -236,7 +244,7 @@ func (p *pass) changesAnything() bool {
 	if !slices.ContainsFunc(p.open, served) {
 		p.run, p.served, p.ended = nil, nil, nil
 	}
-	if p.run == nil && !p.changed {
+	if p.run == nil && !p.changed && !p.poolFull {
 		for _, c := range NextRun(p.waiting) {
 			p.step(c, PlaceGranted{limits})
 		}
@@ -298,6 +306,13 @@ func (p *pass) carryOut(c *v1alpha1.DriftCheck, effect Effect) {
 	case WithdrawUpdate:
 		p.Updates = slices.DeleteFunc(p.Updates, func(u pko.Update) bool { return u.Name == effect.Update.Name })
 		p.changed = true
+	case CreateWorkspace:
+		if p.Workspace.Exists = p.refusal == ""; !p.Workspace.Exists {
+			p.step(c, WorkspaceRefused{inspect.Failure{Reason: v1alpha1.ReasonNoWorkspace, Message: p.refusal}})
+		}
+	case DeleteWorkspace:
+		p.Workspace = pko.WorkspaceState{}
+		p.step(c, WorkspaceDeleted{})
 	case Audit:
 		p.audits[c.Name]++
 	}

@@ -74,19 +74,30 @@ func (v visit) stacks(ctx context.Context) ([]Result, error) {
 		byNamespace[p.Namespace] = append(byNamespace[p.Namespace], p)
 	}
 	var governed int
-	var noWorkspace, reverting, unknown []string
+	var noWorkspace, reverting, unknown, oldPulumi []string
 	for namespace, policies := range byNamespace {
 		var stacks pko.StackList
 		if err := v.Client.List(ctx, &stacks, client.InNamespace(namespace)); err != nil {
 			return nil, err
 		}
+		var records v1alpha1.StackDriftList
+		if err := v.Client.List(ctx, &records, client.InNamespace(namespace)); err != nil {
+			return nil, err
+		}
+		for _, record := range records.Items {
+			if record.Status.OldPulumi != "" {
+				oldPulumi = append(oldPulumi, nameOf(&record))
+			}
+		}
+		// Whoever may not ask is told how to turn them on.
+		shortLived, _ := v.managerMay(ctx, right{Namespace: namespace, Verb: "create", Group: pko.WorkspaceKind.Group, Resource: "workspaces"})
 		set := policy.NewSet(policies)
 		for _, stack := range stacks.Items {
 			if set.Governing(&stack) == nil {
 				continue
 			}
 			governed++
-			if stack.Spec.WorkspaceReclaimPolicy == "Delete" {
+			if stack.Spec.WorkspaceReclaimPolicy == "Delete" && !shortLived {
 				noWorkspace = append(noWorkspace, nameOf(&stack))
 			}
 			known := meta.FindStatusCondition(stack.Status.Conditions, v1alpha1.ConditionDriftDetected)
@@ -105,12 +116,16 @@ func (v visit) stacks(ctx context.Context) ([]Result, error) {
 	var faults []Result
 	if len(noWorkspace) > 0 {
 		faults = warning("PKO deletes the workspace that a check runs in: "+text.List(noWorkspace),
-			"set spec.workspaceReclaimPolicy to Retain")
+			"turn on the chart's shortLivedWorkspaces, or set spec.workspaceReclaimPolicy to Retain")
+	}
+	if slices.Sort(oldPulumi); len(oldPulumi) > 0 {
+		faults = append(faults, warning("an old Pulumi may give wrong findings on resources that are read with get: "+text.List(oldPulumi),
+			"use Pulumi 3.229 or later in the workspace's image")...)
 	}
 	if len(reverting) > 0 {
 		faults = append(faults,
 			warning("PKO reverts drift on its own timer, whatever the holds and approvals: "+text.List(reverting),
-				"turn off spec.refresh or spec.continueResyncOnCommitMatch")...)
+				"turn off spec.continueResyncOnCommitMatch, or spec.refresh and the project's options.refresh")...)
 	}
 	if len(unknown) > 0 {
 		faults = append(faults, warning("the last check failed, was partial or was skipped: "+text.List(unknown),

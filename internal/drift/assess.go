@@ -60,6 +60,10 @@ type Assessment struct {
 	ComparedWith   v1alpha1.Baseline
 	ComparisonNote string
 	Permalink      string
+	// Surroundings are the refresh's.
+	report.Surroundings
+	// NotPutBack lists the resources at which a known finding's expected value was not seen again.
+	NotPutBack []string
 
 	// failedPartway is set when a preview that every resource depends on did not run to its end.
 	// Incomplete then lists only the resources that Pulumi had begun.
@@ -84,7 +88,12 @@ func Assess(evidence Evidence, rules Rules) Assessment {
 	if evidence.Refresh == nil {
 		evidence.Refresh = report.Failed(report.ModeRefresh, report.ReasonRunnerFailed, "No refresh was run")
 	}
-	a := Assessment{ComparedWith: v1alpha1.CompareWithState, Permalink: evidence.Refresh.Permalink}
+	a := Assessment{ComparedWith: v1alpha1.CompareWithState, Permalink: evidence.Refresh.Permalink, Surroundings: evidence.Refresh.Surroundings}
+	for _, absorbed := range evidence.Refresh.Absorbed {
+		if absorbed.Declared {
+			a.NotPutBack = append(a.NotPutBack, absorbed.URN)
+		}
+	}
 	evidence.Program = evidence.steadyProgram(rules)
 	program := newPreview(evidence.Program)
 	a.TwoOwners = evidence.Refresh.TwoOwners

@@ -57,6 +57,9 @@ func findGaps(evidence Evidence, rules Rules, program preview) gaps {
 			g.truncated = g.truncated || evidence.Program.Truncated
 		}
 	}
+	for urn, known := range program.interrupted {
+		unread = append(unread, report.Unread{URN: urn, Failure: report.Failure{Reason: v1alpha1.ReasonPendingOperations, Message: known}})
+	}
 	for _, resource := range evidence.Unverified {
 		why := report.Failure{
 			Reason:  v1alpha1.ReasonIncomplete,

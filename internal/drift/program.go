@@ -13,18 +13,22 @@ type preview struct {
 	whole      bool
 	steps      map[string]report.Step
 	untargeted map[string]bool
+	// interrupted says what is known of each resource whose creation never ended.
+	interrupted map[string]string
 	// shared has the properties that leaveOut has dropped.
 	shared map[Location]bool
 }
 
 func newPreview(program *report.Report) preview {
-	p := preview{steps: map[string]report.Step{}, untargeted: map[string]bool{}, shared: map[Location]bool{}}
+	p := preview{steps: map[string]report.Step{}, untargeted: map[string]bool{}, shared: map[Location]bool{}, interrupted: map[string]string{}}
 	if program == nil {
 		return p
 	}
 	p.whole = finished(program) && !program.Truncated
 	for _, step := range program.Steps {
-		if step.Op != report.OpCreate || !step.Expires {
+		if step.Interrupted != "" {
+			p.interrupted[step.URN] = step.Interrupted
+		} else if step.Op != report.OpCreate || !step.Expires {
 			p.steps[step.URN] = step
 		}
 	}
@@ -52,7 +56,9 @@ func (p preview) leaveOut(shared []report.TwoOwners) {
 }
 
 // read reports whether having no step for the resource means that it matches the program.
-func (p preview) read(urn string) bool { return p.whole && !p.untargeted[urn] }
+func (p preview) read(urn string) bool {
+	return p.whole && !p.untargeted[urn] && p.interrupted[urn] == ""
+}
 
 // agrees reports whether the live value behind a refresh's finding is what the
 // program wants, so that only the state is out of date.

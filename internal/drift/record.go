@@ -49,7 +49,11 @@ func (a Assessment) recordAllButFindings(status *v1alpha1.DriftCheckStatus) {
 	status.Pending = firstWithin(a.Pending, maxPendingBytes)
 	status.ManualFixes = firstWithin(a.ManualFixes, maxManualFixBytes)
 	status.Warnings = nil
-	for _, shared := range a.TwoOwners[:min(len(a.TwoOwners), maxWarnings)] {
+	if a.OldPulumi != "" {
+		status.Warnings = []string{"Pulumi " + a.OldPulumi + " does not tell a resource that is read with get from a managed one, " +
+			"so findings on those may be wrong. Use 3.229 or later"}
+	}
+	for _, shared := range a.TwoOwners[:min(len(a.TwoOwners), maxWarnings-1)] {
 		status.Warnings = append(status.Warnings, report.Printable(fmt.Sprintf(
 			"Two resources own %s of %s: itself and %s. Each deployment with a refresh can undo the other. Declare it in one place",
 			shared.Path, report.URNName(shared.URN), report.URNName(shared.Other)), maxWarningBytes))

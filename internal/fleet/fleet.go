@@ -120,9 +120,12 @@ func (j joined) row(record *stackdrift.Record, now time.Time) Stack {
 	if row.Result != "" {
 		row.Reason = record.Standing.Reason
 	}
+	if record.Missed != "" && record.Standing.Result != v1alpha1.ResultSkipped {
+		row.Reason = v1alpha1.ReasonMissedSlots
+	}
 	if known := record.Standing.Drift; known != nil {
 		row.DriftCheckName = known.CheckName
-		row.Stale = record.Standing.Result != v1alpha1.ResultDrifted || slices.ContainsFunc(record.Findings, unread)
+		row.Stale = record.Standing.Result != v1alpha1.ResultDrifted || record.Missed != "" || slices.ContainsFunc(record.Findings, unread)
 	}
 	if j.governing != nil {
 		row.Policy, row.Paused = j.governing.Name, paused(j.governing, now)

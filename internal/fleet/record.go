@@ -17,15 +17,14 @@ const summaryMessageLimit = 512
 // Condition is the Stack's DriftDetected condition, without its transition time.
 func Condition(record *stackdrift.Record) metav1.Condition {
 	standing := &record.Standing
-	condition := metav1.Condition{
-		Type: v1alpha1.ConditionDriftDetected, Status: metav1.ConditionUnknown, Message: standing.Cause,
-	}
+	cause := cmp.Or(record.Missed, standing.Cause)
+	condition := metav1.Condition{Type: v1alpha1.ConditionDriftDetected, Status: metav1.ConditionUnknown, Message: cause}
 	switch stackdrift.Result(record) {
 	case v1alpha1.ResultDrifted:
 		condition.Status, condition.Reason = metav1.ConditionTrue, v1alpha1.ReasonChanges
 		condition.Message = standing.Drift.Sentence()
-		if standing.Cause != "" {
-			condition.Message += "; " + standing.Cause
+		if cause != "" {
+			condition.Message += "; " + cause
 		}
 	case v1alpha1.ResultInSync:
 		condition.Status, condition.Reason = metav1.ConditionFalse, v1alpha1.ReasonNoChanges

@@ -40,10 +40,24 @@ type RunResult struct {
 	drift.Assessment
 	// Proposal is nil unless drift was found and a plan was asked for.
 	Proposal *remedy.Proposal
+	// Unchanged says that no update changed anything during the run. It is asked only of a Stack that resyncs.
+	Unchanged bool
 }
 
 // Run reads the live resources, and plans what to do about any drift.
 func (i Inspection) Run(ctx context.Context, run Runner) (RunResult, error) {
+	result, err := i.readAndPlan(ctx, run)
+	if err != nil || !i.Stack.ContinueResyncOnCommitMatch {
+		return result, err
+	}
+	request := i.request(remedy.Ask{})
+	request.Mode, request.Since = report.ModeHistory, result.Began
+	history, err := run(ctx, request)
+	result.Unchanged = err == nil && history.Unchanged
+	return result, err
+}
+
+func (i Inspection) readAndPlan(ctx context.Context, run Runner) (RunResult, error) {
 	preview := func(ask remedy.Ask) (*report.Report, error) {
 		request := i.request(ask)
 		request.Mode, request.Refresh = report.ModePlan, !ask.FromState
@@ -105,6 +119,8 @@ func (i Inspection) Run(ctx context.Context, run Runner) (RunResult, error) {
 	if i.Adopt {
 		plan = drifted.Adopt
 	}
+	// A plan is made as its Update will run, and PKO drops runProgram from an up.
+	i.Stack.RunProgram = i.Stack.RunProgram && i.Adopt
 	result.Proposal, err = plan(preview)
 	return result, err
 }

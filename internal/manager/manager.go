@@ -117,8 +117,10 @@ func addReconcilers(ctx context.Context, mgr ctrl.Manager, o *Options) error {
 		return err
 	}
 	reconcilers := reconciler.New(mgr, reconciler.Options{
-		Clock:               o.Clock,
-		Workspaces:          &workspace.Source{Live: mgr.GetAPIReader(), Client: &workspace.Client{Exec: exec, Runners: runners}},
+		Clock: o.Clock,
+		Workspaces: &workspace.Source{
+			Live: mgr.GetAPIReader(), Writer: mgr.GetClient(), Client: &workspace.Client{Exec: exec, Runners: runners},
+		},
 		MaxConcurrentChecks: o.MaxConcurrentChecks,
 		DefaultLimit:        o.DefaultLimit,
 	})

@@ -72,7 +72,7 @@ func TestOnlyUpdateSucceededIsSuccess(t *testing.T) {
 func TestAnUpdateMustNameEachTarget(t *testing.T) {
 	for _, targets := range [][]string{nil, {"urn:pulumi:dev::app::a:b:C::web", "urn:pulumi:dev::app::a:b:C::*"}} {
 		record := v1alpha1.UpdateRecord{Targets: targets}
-		if CreateUpdate(t.Context(), nil, deployedStack(), &v1alpha1.DriftCheck{}, record) == nil {
+		if CreateUpdate(t.Context(), nil, deployedStack(), nil, &v1alpha1.DriftCheck{}, record) == nil {
 			t.Errorf("%q was accepted", targets)
 		}
 	}

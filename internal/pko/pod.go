@@ -18,11 +18,26 @@ const (
 	podSuffix = "-workspace-0"
 )
 
-// PodName is the name of a Stack's workspace pod.
-func PodName(stack string) string { return stack + podSuffix }
+// WorkspaceState is what is known of the Workspace that a Stack's checks run in.
+//
+// +kubebuilder:object:generate=false
+type WorkspaceState struct {
+	Name   string
+	Exists bool
+	// Pod is nil if it has none.
+	Pod *corev1.Pod
+	// Stalled is PKO's reason for giving up on it, if it has.
+	Stalled string
+}
 
-// StackOfPod is the name of the Stack that a workspace pod belongs to.
-func StackOfPod(pod string) string { return strings.TrimSuffix(pod, podSuffix) }
+// IsReady reports whether it has a pod that can be used.
+func (w WorkspaceState) IsReady() bool { return w.Pod != nil && PodNotReady(w.Pod) == "" }
+
+// PodName is the name of a Workspace's pod.
+func PodName(workspace string) string { return workspace + podSuffix }
+
+// WorkspaceOfPod undoes PodName.
+func WorkspaceOfPod(pod string) string { return strings.TrimSuffix(pod, podSuffix) }
 
 // PodNotReady says why a workspace pod cannot be used yet. It is empty when it can.
 func PodNotReady(pod *corev1.Pod) string {

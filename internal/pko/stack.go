@@ -1,6 +1,7 @@
 package pko
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -46,6 +47,68 @@ type StackSpec struct {
 	Preview                     bool     `json:"preview,omitempty"`
 	ContinueResyncOnCommitMatch bool     `json:"continueResyncOnCommitMatch,omitempty"`
 	WorkspaceReclaimPolicy      string   `json:"workspaceReclaimPolicy,omitempty"`
+
+	WorkspaceTemplate *WorkspaceTemplate `json:"workspaceTemplate,omitempty"`
+	UpdateTemplate    *UpdateTemplate    `json:"updateTemplate,omitempty"`
+}
+
+// WorkspaceTemplate is what Plumbline reads of one, other than to make a Workspace of its own.
+type WorkspaceTemplate struct {
+	Metadata TemplateMeta `json:"metadata,omitzero"`
+}
+
+// TemplateMeta can rename what a template is for.
+type TemplateMeta struct {
+	Name string `json:"name,omitempty"`
+}
+
+// UpdateTemplate is merged over each Update that PKO makes.
+type UpdateTemplate struct {
+	Spec UpdateOverrides `json:"spec,omitzero"`
+}
+
+// UpdateOverrides are the fields of an UpdateTemplate that bear on a check or a fix.
+type UpdateOverrides struct {
+	Type             UpdateType `json:"type,omitempty"`
+	StackName        string     `json:"stackName,omitempty"`
+	WorkspaceName    string     `json:"workspaceName,omitempty"`
+	Target           []string   `json:"target,omitempty"`
+	TargetDependents *bool      `json:"targetDependents,omitempty"`
+	Refresh          *bool      `json:"refresh,omitempty"`
+	Parallel         int32      `json:"parallel,omitempty"`
+}
+
+func (s *StackSpec) overrides() UpdateOverrides {
+	return cmp.Or(s.UpdateTemplate, &UpdateTemplate{}).Spec
+}
+
+// AsDeployed is the spec with its updateTemplate's stack, targets and refresh.
+func (s *StackSpec) AsDeployed() StackSpec {
+	spec, template := *s, s.overrides()
+	spec.Stack = cmp.Or(template.StackName, s.Stack)
+	spec.TargetDependents, spec.Refresh = *cmp.Or(template.TargetDependents, &s.TargetDependents), *cmp.Or(template.Refresh, &s.Refresh)
+	if len(template.Target) > 0 {
+		spec.Targets = template.Target
+	}
+	return spec
+}
+
+// WorkspaceName is that of the Workspace that PKO makes for the Stack.
+func (s *Stack) WorkspaceName() string {
+	return cmp.Or(cmp.Or(s.Spec.WorkspaceTemplate, &WorkspaceTemplate{}).Metadata.Name, s.Name)
+}
+
+// TemplateConflict says what in the updateTemplate makes PKO's Updates unlike a fix. It is empty if nothing does.
+func (s *Stack) TemplateConflict() string {
+	switch template := s.Spec.overrides(); {
+	case cmp.Or(template.Type, UpdateUp) != UpdateUp:
+		return "the type " + string(template.Type)
+	case cmp.Or(template.StackName, s.Spec.Stack) != s.Spec.Stack:
+		return "another stackName"
+	case cmp.Or(template.WorkspaceName, s.WorkspaceName()) != s.WorkspaceName():
+		return "another workspaceName"
+	}
+	return ""
 }
 
 // StackStatus is what Plumbline reads of a Stack's status.
@@ -59,13 +122,17 @@ type StackStatus struct {
 
 // CurrentUpdate is the deployment in flight.
 type CurrentUpdate struct {
-	Name string `json:"name,omitempty"`
+	Name             string `json:"name,omitempty"`
+	Generation       int64  `json:"generation,omitempty"`
+	ReconcileRequest string `json:"reconcileRequest,omitempty"`
+	Commit           string `json:"commit,omitempty"`
 }
 
 // LastUpdate is the deployment that ended last.
 type LastUpdate struct {
 	Name                 string      `json:"name,omitempty"`
 	Generation           int64       `json:"generation,omitempty"`
+	ReconcileRequest     string      `json:"reconcileRequest,omitempty"`
 	Type                 string      `json:"type,omitempty"`
 	State                string      `json:"state,omitempty"`
 	LastAttemptedCommit  string      `json:"lastAttemptedCommit,omitempty"`
@@ -86,11 +153,38 @@ func (s *Stack) NotReady() string {
 		s.Status.ObservedGeneration != s.Generation,
 		s.Status.ObservedReconcileRequest != s.Annotations[AnnotationReconcileRequest]:
 		return "PKO has not acted on its latest change"
-	case ready.Status != metav1.ConditionTrue:
+	case ready.Status != metav1.ConditionTrue && !s.onlyLacksSource():
 		// PKO's message can quote Pulumi's output, so only the reason is repeated.
 		return fmt.Sprintf("its Ready condition is %s (%s)", ready.Status, ready.Reason)
 	}
 	return ""
+}
+
+// isSettled reports whether PKO's last run succeeded, and was for the Stack as it is now.
+func (s *Stack) isSettled() bool {
+	last := s.Status.LastUpdate
+	return last != nil && last.State == "succeeded" && last.Generation == s.Generation && s.DeletionTimestamp.IsZero() &&
+		last.ReconcileRequest == s.Annotations[AnnotationReconcileRequest]
+}
+
+// onlyLacksSource is true of a deployed Stack whose source cannot be reached. Its pod still has what was deployed.
+func (s *Stack) onlyLacksSource() bool {
+	stalled := meta.FindStatusCondition(s.Status.Conditions, "Stalled")
+	return stalled != nil && stalled.Status == metav1.ConditionTrue && stalled.Reason == "SourceUnavailable" && s.isSettled()
+}
+
+// IsResyncing reports whether PKO is at work only because the Stack's timer has run out.
+// Until it starts an Update, a new revision looks the same.
+func (s *Stack) IsResyncing() bool {
+	current := s.Status.CurrentUpdate
+	return s.Spec.ContinueResyncOnCommitMatch && s.isSettled() && s.NotReady() != "" &&
+		!meta.IsStatusConditionTrue(s.Status.Conditions, "Stalled") && (current == nil || current.Commit == s.Revision())
+}
+
+// NeverDeployed is true until a run of PKO has succeeded. A local source has no revision to tell by.
+func (s *Stack) NeverDeployed() bool {
+	last := s.Status.LastUpdate
+	return s.Revision() == "" && s.Status.CurrentUpdate == nil && (last == nil || last.State != "succeeded" && last.LastAttemptedCommit != "")
 }
 
 // Stalled reports whether PKO has given up on a deployment that failed.
@@ -137,7 +231,8 @@ func (s *Stack) LastRun() string {
 
 // RevertsDrift reports whether PKO undoes drift at every resync, which a freeze cannot stop.
 func (s *Stack) RevertsDrift() bool {
-	return s.Spec.ContinueResyncOnCommitMatch && s.Spec.Refresh && !s.Spec.Preview
+	refreshes := s.Spec.AsDeployed().Refresh || s.Annotations[v1alpha1.AnnotationAlwaysRefreshes] == "true"
+	return s.Spec.ContinueResyncOnCommitMatch && refreshes && !s.Spec.Preview && cmp.Or(s.Spec.overrides().Type, UpdateUp) == UpdateUp
 }
 
 // OwnerReference has an object garbage collected when the Stack is deleted.

@@ -2,6 +2,8 @@ package pko
 
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
 )
 
 // UpdateType is the Pulumi command that an Update runs.
@@ -42,6 +44,7 @@ type UpdateSpec struct {
 	Refresh       bool       `json:"refresh,omitempty"`
 	RunProgram    bool       `json:"runProgram,omitempty"`
 	Message       string     `json:"message,omitempty"`
+	Parallel      int32      `json:"parallel,omitempty"`
 	// ContinueOnError keeps one target that fails from stopping the others.
 	ContinueOnError bool `json:"continueOnError,omitempty"`
 }
@@ -88,6 +91,11 @@ func (u *Update) Progress() Progress {
 	default:
 		return Failed
 	}
+}
+
+// IsOf reports whether a check made the Update. One that an earlier release made has only its owner to say so.
+func (u *Update) IsOf(check *v1alpha1.DriftCheck) bool {
+	return u.Labels[v1alpha1.LabelCheckUID] == string(check.UID) || metav1.IsControlledBy(u, check)
 }
 
 // InFlight reports whether the Update is running or may yet run.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -25,6 +26,7 @@ var OurAnnotations = []string{
 	v1alpha1.AnnotationLastCheckName,
 	v1alpha1.AnnotationPermalink,
 	v1alpha1.AnnotationAnnounced,
+	v1alpha1.AnnotationAlwaysRefreshes,
 }
 
 // SetCondition applies Plumbline's condition and leaves PKO's alone. It fails with
@@ -96,9 +98,23 @@ func SetAnnotations(ctx context.Context, c client.Client, stack *Stack, want map
 	return c.Patch(ctx, stack, client.RawPatch(types.MergePatchType, body), FieldOwner)
 }
 
-// CreateUpdate has PKO run the recorded Update of a check.
+// ControlledByCheck has an object garbage collected with the check.
+func ControlledByCheck(check *v1alpha1.DriftCheck) metav1.OwnerReference {
+	return metav1.OwnerReference{
+		APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.DriftCheckKind, Name: check.Name, UID: check.UID, Controller: new(true),
+	}
+}
+
+// KeepUpdate hands an Update that has started from its pod to its check, so that its error can still be read when the pod has gone.
+func KeepUpdate(ctx context.Context, c client.Client, update *Update, check *v1alpha1.DriftCheck) error {
+	kept := update.DeepCopy()
+	kept.OwnerReferences = []metav1.OwnerReference{ControlledByCheck(check)}
+	return client.IgnoreNotFound(c.Patch(ctx, kept, client.MergeFrom(update), FieldOwner))
+}
+
+// CreateUpdate has PKO run the recorded Update of a check, in the pod that it was planned in.
 func CreateUpdate(
-	ctx context.Context, c client.Client, stack *Stack, check *v1alpha1.DriftCheck, record v1alpha1.UpdateRecord,
+	ctx context.Context, c client.Client, stack *Stack, pod *corev1.Pod, check *v1alpha1.DriftCheck, record v1alpha1.UpdateRecord,
 ) error {
 	// Pulumi reads no targets as all of them, and * as a wildcard.
 	if len(record.Targets) == 0 ||
@@ -109,15 +125,13 @@ func CreateUpdate(
 		ObjectMeta: metav1.ObjectMeta{
 			Name:      record.Name,
 			Namespace: stack.Namespace,
-			Labels:    map[string]string{v1alpha1.LabelStack: stack.Name},
-			// PKO cancels an Update that has no controller.
-			OwnerReferences: []metav1.OwnerReference{{
-				APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.DriftCheckKind,
-				Name: check.Name, UID: check.UID, Controller: new(true),
-			}},
+			Labels:    map[string]string{v1alpha1.LabelStack: stack.Name, v1alpha1.LabelCheckUID: string(check.UID)},
+			// PKO would run a waiting Update on the next pod, before that has its config. So it goes with this one.
+			OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID, Controller: new(true)}},
 		},
 		Spec: UpdateSpec{
-			WorkspaceName:   stack.Name,
+			WorkspaceName:   WorkspaceOfPod(pod.Name),
+			Parallel:        stack.Spec.overrides().Parallel,
 			StackName:       stack.Spec.Stack,
 			Type:            UpdateUp,
 			Target:          slices.Clone(record.Targets),

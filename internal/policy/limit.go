@@ -66,7 +66,7 @@ func (l Limit) String() string {
 
 // RaiseCommand is the kubectl command that sets a namespace's limit to count.
 func RaiseCommand(namespace string, count int) string {
-	return fmt.Sprintf("kubectl annotate namespace %s %s=%d --overwrite", namespace, v1alpha1.AnnotationLimit, count)
+	return fmt.Sprintf("kubectl annotate namespace %s %s=%d --overwrite --field-manager=plumbline", namespace, v1alpha1.AnnotationLimit, count)
 }
 
 // AutoRemediated returns the Stacks that count towards the limit: those whose

@@ -76,9 +76,10 @@ type pass struct {
 	open []*v1alpha1.DriftCheck
 
 	// These collect the effects that concern the pool.
-	waiting  []*v1alpha1.DriftCheck
-	starting *check.StartRun
-	started  []types.UID
+	waiting    []*v1alpha1.DriftCheck
+	starting   *check.StartRun
+	started    []types.UID
+	keepsPlace bool
 
 	wroteCheck bool
 	after      time.Duration

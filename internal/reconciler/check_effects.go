@@ -3,9 +3,11 @@ package reconciler
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -13,6 +15,7 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/check"
+	"plumbline.dev/plumbline/internal/inspect"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/pool"
 )
@@ -23,12 +26,31 @@ func (p *pass) carryOut(ctx context.Context, c *v1alpha1.DriftCheck, effect chec
 		p.waiting = append(p.waiting, c)
 	case check.StartRun:
 		p.starting, p.started = cmp.Or(p.starting, &effect), append(p.started, c.UID)
+	case check.KeepPlace:
+		p.keepsPlace = true
+	case check.CreateWorkspace:
+		err := p.Workspaces.Create(ctx, p.facts.Stack, c)
+		if failure, lasting := errors.AsType[*inspect.Failure](err); lasting {
+			p.keepsPlace = false
+			return p.step(ctx, c, check.WorkspaceRefused{Failure: *failure})
+		}
+		return err
+	case check.DeleteWorkspace:
+		if err := p.Workspaces.Delete(ctx, c); err != nil {
+			return err
+		}
+		if p.owns(c) {
+			p.facts.Workspace = pko.WorkspaceState{Exists: true} // no other check may start in it
+		}
+		return p.step(ctx, c, check.WorkspaceDeleted{})
+	case check.KeepUpdate:
+		return pko.KeepUpdate(ctx, p.cached, effect.Update, c)
 	case check.AddFinalizer:
 		return p.setFinalizer(ctx, c, controllerutil.AddFinalizer)
 	case check.RemoveFinalizer:
 		return client.IgnoreNotFound(p.setFinalizer(ctx, c, controllerutil.RemoveFinalizer))
 	case check.CreateUpdate:
-		err := pko.CreateUpdate(ctx, p.cached, p.facts.Stack, c, *check.CurrentUpdate(c))
+		err := pko.CreateUpdate(ctx, p.cached, p.facts.Stack, p.facts.Workspace.Pod, c, *check.CurrentUpdate(c))
 		if isRefusal(err) {
 			return p.step(ctx, c, check.UpdateRefused{Cause: err.Error()})
 		}
@@ -80,24 +102,29 @@ func (p *pass) startRun(ctx context.Context) (err error) {
 		if granted.Limits, err = p.limits(ctx, reader, c); err == nil {
 			err = p.step(ctx, c, granted)
 		}
-		if err != nil {
+		if err != nil || p.starting == nil {
 			break // those that already say Running still need their run
 		}
 	}
 	if p.starting == nil {
-		p.pool.Release(p.key)
+		if !p.keepsPlace {
+			p.pool.Release(p.key)
+		}
 		return err
 	}
-	run, stack, pod := *p.starting, p.facts.Stack, p.facts.Pod
+	run, pod, owner := *p.starting, p.facts.Workspace.Pod, metav1.Object(p.facts.Stack)
+	if own := check.OwnerOfWorkspace(p.ownChecks()); own != nil {
+		owner = own.DeepCopy()
+	}
 	p.pool.Start(p.lifetime, p.key, runLabel{p.started, run.Inputs}, func(ctx context.Context) check.RunEnded {
-		ended := p.run(ctx, run, stack, pod)
+		ended := p.run(ctx, run, owner, pod)
 		ended.Inputs, ended.Time = run.Inputs, p.Clock.Now()
 		return ended
 	})
 	return err
 }
 
-func (r *checkReconciler) run(ctx context.Context, run check.StartRun, stack *pko.Stack, pod *corev1.Pod) (ended check.RunEnded) {
+func (r *checkReconciler) run(ctx context.Context, run check.StartRun, owner metav1.Object, pod *corev1.Pod) (ended check.RunEnded) {
 	if run.Delay > 0 {
 		select {
 		case <-ctx.Done():
@@ -105,7 +132,7 @@ func (r *checkReconciler) run(ctx context.Context, run check.StartRun, stack *pk
 		case <-r.Clock.After(run.Delay):
 		}
 	}
-	switch runner, err := r.Workspaces.Open(ctx, stack, pod); {
+	switch runner, err := r.Workspaces.Open(ctx, owner, pod); {
 	case err != nil:
 		ended.Err = err
 	case run.Patch != nil:

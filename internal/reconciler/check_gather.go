@@ -48,12 +48,29 @@ func (p *pass) gather(ctx context.Context) error {
 	if !slices.ContainsFunc(p.open, func(c *v1alpha1.DriftCheck) bool { return !c.Ended() }) {
 		return nil
 	}
-	var updates pko.UpdateList
-	if err := p.cached.List(ctx, &updates, client.InNamespace(p.key.Namespace), client.MatchingFields{byWorkspace: p.key.Name}); err != nil {
-		return err
+	for _, name := range p.workspaceNames() {
+		var updates pko.UpdateList
+		if err := p.cached.List(ctx, &updates, client.InNamespace(p.key.Namespace), client.MatchingFields{byWorkspace: name}); err != nil {
+			return err
+		}
+		p.facts.Updates = append(p.facts.Updates, updates.Items...)
 	}
-	p.facts.Updates = updates.Items
-	p.facts.Pod, p.facts.HasWorkspace, err = p.Workspaces.Find(ctx, p.cached, p.facts.Stack)
+	return p.findWorkspace(ctx, p.cached)
+}
+
+// workspaceNames lists the Workspace that runs use first, and then PKO's if that is another.
+func (p *pass) workspaceNames() []string {
+	if p.facts.Stack == nil {
+		return nil
+	}
+	if owner := check.OwnerOfWorkspace(p.ownChecks()); owner != nil {
+		return []string{owner.Status.Workspace.Name, p.facts.Stack.WorkspaceName()}
+	}
+	return []string{p.facts.Stack.WorkspaceName()}
+}
+
+func (p *pass) findWorkspace(ctx context.Context, pods client.Reader) (err error) {
+	p.facts.Workspace, err = p.Workspaces.Find(ctx, pods, p.key.Namespace, p.workspaceNames()[0])
 	return err
 }
 
@@ -126,7 +143,7 @@ func (p *pass) gatherLive(ctx context.Context) (err error) {
 		return errCacheBehind
 	}
 	p.facts.Stack = stack
-	if p.facts.Pod, p.facts.HasWorkspace, err = p.Workspaces.Find(ctx, p.live, stack); err != nil {
+	if err := p.findWorkspace(ctx, p.live); err != nil {
 		return err
 	}
 	if !slices.ContainsFunc(p.open, func(c *v1alpha1.DriftCheck) bool { return c.Spec.Action != v1alpha1.ActionDetect && !c.Ended() }) {
@@ -157,7 +174,7 @@ func (p *pass) readUpdate(ctx context.Context, c *v1alpha1.DriftCheck) (event ch
 	if err := p.live.List(ctx, &updates, client.InNamespace(c.Namespace)); err != nil {
 		return event, err
 	}
-	p.facts.Updates = slices.DeleteFunc(updates.Items, func(u pko.Update) bool { return u.Spec.WorkspaceName != p.key.Name })
+	p.facts.Updates = slices.DeleteFunc(updates.Items, func(u pko.Update) bool { return !slices.Contains(p.workspaceNames(), u.Spec.WorkspaceName) })
 	event.Limits, err = p.limits(ctx, p.live, c)
 	return event, err
 }

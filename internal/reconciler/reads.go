@@ -43,13 +43,29 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	if err != nil {
 		return err
 	}
+	err = indexer.IndexField(ctx, &v1alpha1.DriftCheck{}, byWorkspace, func(obj client.Object) []string {
+		if own := obj.(*v1alpha1.DriftCheck).Status.Workspace; own != nil {
+			return []string{own.Name}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	// Only the Stacks that rename their Workspace take room in this one.
+	err = indexer.IndexField(ctx, &pko.Stack{}, byWorkspace, func(obj client.Object) []string {
+		return slices.DeleteFunc([]string{obj.(*pko.Stack).WorkspaceName()}, func(name string) bool { return name == obj.GetName() })
+	})
+	if err != nil {
+		return err
+	}
 	return indexer.IndexField(ctx, &pko.Update{}, byWorkspace, func(obj client.Object) []string {
-		return []string{stackOfUpdate(obj)}
+		return []string{workspaceOfUpdate(obj)}
 	})
 }
 
-func stackOfCheck(obj client.Object) string  { return obj.(*v1alpha1.DriftCheck).Spec.StackRef.Name }
-func stackOfUpdate(obj client.Object) string { return obj.(*pko.Update).Spec.WorkspaceName }
+func stackOfCheck(obj client.Object) string      { return obj.(*v1alpha1.DriftCheck).Spec.StackRef.Name }
+func workspaceOfUpdate(obj client.Object) string { return obj.(*pko.Update).Spec.WorkspaceName }
 
 // find reads one object, and gives nil if there is none.
 func find[T any, P interface {

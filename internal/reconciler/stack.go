@@ -108,7 +108,7 @@ func (r *stackReconciler) clear(ctx context.Context, stack *pko.Stack) error {
 }
 
 func (r *stackReconciler) publish(ctx context.Context, stack *pko.Stack, policy *v1alpha1.DriftPolicy, record *stackdrift.Record) error {
-	if record.LastCheck.Name == "" {
+	if record.LastCheck.Name == "" && record.Missed == "" {
 		return r.setCondition(ctx, stack, record)
 	}
 	news, marker := stackdrift.Announce(record, stack.Annotations[v1alpha1.AnnotationAnnounced])
@@ -116,13 +116,19 @@ func (r *stackReconciler) publish(ctx context.Context, stack *pko.Stack, policy 
 	if err != nil {
 		return err
 	}
-	// The marker is stored first, under the Stack's resourceVersion, so that no news is told twice.
-	err = pko.SetAnnotations(ctx, r.cached, stack, map[string]string{
-		v1alpha1.AnnotationLastCheckTime: record.Standing.Time.UTC().Format(time.RFC3339),
+	annotations := map[string]string{
 		v1alpha1.AnnotationLastCheckName: record.LastCheck.Name,
 		v1alpha1.AnnotationPermalink:     record.LastCheck.Permalink,
 		v1alpha1.AnnotationAnnounced:     marker,
-	})
+	}
+	if record.LastCheck.Name != "" {
+		annotations[v1alpha1.AnnotationLastCheckTime] = record.Standing.Time.UTC().Format(time.RFC3339)
+	}
+	if record.AlwaysRefreshes {
+		annotations[v1alpha1.AnnotationAlwaysRefreshes] = "true"
+	}
+	// The marker is stored first, under the Stack's resourceVersion, so that no news is told twice.
+	err = pko.SetAnnotations(ctx, r.cached, stack, annotations)
 	if err != nil {
 		return err
 	}

@@ -147,8 +147,8 @@ func (r *checkReconciler) register(ctx context.Context, mgr ctrl.Manager) error 
 		For(&pko.Stack{}).
 		Watches(&v1alpha1.StackDrift{}, toStack(client.Object.GetName), builder.WithPredicates(notUpdated)).
 		Watches(&v1alpha1.DriftCheck{}, toStack(stackOfCheck), builder.WithPredicates(notHistory)).
-		Watches(&corev1.Pod{}, toStack(func(pod client.Object) string { return pko.StackOfPod(pod.GetName()) })).
-		Watches(&pko.Update{}, toStack(stackOfUpdate)).
+		Watches(&corev1.Pod{}, r.toStackOfWorkspace(func(pod client.Object) string { return pko.WorkspaceOfPod(pod.GetName()) })).
+		Watches(&pko.Update{}, r.toStackOfWorkspace(workspaceOfUpdate)).
 		Watches(&v1alpha1.DriftPolicy{}, r.toSelectedStacks(), specChanged).
 		Watches(&v1alpha1.DriftPolicy{}, openIn(client.Object.GetNamespace), specChanged).
 		Watches(&corev1.Namespace{}, openIn(client.Object.GetName)).
@@ -183,6 +183,18 @@ func (e *env) toSelectedStacks() handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
 		selector := client.MatchingLabelsSelector{Selector: policy.SelectorOf(obj.(*v1alpha1.DriftPolicy))}
 		return e.requests(ctx, &pko.StackList{}, client.InNamespace(obj.GetNamespace()), selector)
+	})
+}
+
+// toStackOfWorkspace finds the Stack whose Workspace, or whose check's, an object belongs to.
+func (e *env) toStackOfWorkspace(workspaceOf func(client.Object) string) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
+		workspace := types.NamespacedName{Namespace: obj.GetNamespace(), Name: workspaceOf(obj)}
+		if owners, _ := e.checksNamed(ctx, byWorkspace, workspace); len(owners) > 0 {
+			return requestFor(workspace.Namespace, stackOfCheck(owners[0]))
+		}
+		renaming := e.requests(ctx, &pko.StackList{}, client.InNamespace(workspace.Namespace), client.MatchingFields{byWorkspace: workspace.Name})
+		return append(renaming, requestFor(workspace.Namespace, workspace.Name)...)
 	})
 }
 

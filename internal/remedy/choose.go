@@ -182,7 +182,7 @@ func (c *Case) excluded(urn, object string) bool {
 // inScope reports whether PKO manages the resource for this Stack. With
 // targetDependents, whatever a run on its targets reaches is in scope.
 func (c *Case) inScope(urn string) bool {
-	spec := c.Stack.Spec
+	spec := c.Stack.Spec.AsDeployed()
 	if len(spec.Targets) == 0 || spec.TargetDependents {
 		return true
 	}

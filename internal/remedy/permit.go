@@ -36,6 +36,9 @@ func (p Permit) Denial() *v1alpha1.Hold {
 	if p.Stack.Spec.Preview {
 		return deny(v1alpha1.HoldPreviewStack, "the Stack has preview: true, so nothing may be applied to it")
 	}
+	if conflict := p.Stack.TemplateConflict(); conflict != "" {
+		return deny(v1alpha1.HoldUpdateTemplate, "the Stack's updateTemplate gives PKO's Updates %s, so a fix would do what no deployment does", conflict)
+	}
 	if freeze, frozen := policy.FreezeOn(p.Stack, p.Now); frozen {
 		return deny(v1alpha1.HoldOnHold, "the Stack is %s", freeze)
 	}

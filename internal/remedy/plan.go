@@ -6,7 +6,10 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/text"
 )
+
+const runProgramAdvice = ". PKO drops runProgram from an up: set PULUMI_RUN_PROGRAM=true in the Stack's envRefs"
 
 // Fix plans how to undo the drift. Whatever it proposes to apply was previewed
 // with exactly those targets, and found only to undo drift.
@@ -35,10 +38,18 @@ func (c *Case) propose(decide func(*Proposal) error) (*Proposal, error) {
 			"there is more drift than a report can carry, so what a fix would touch is not known")
 		return &Proposal{SkipReasons: []v1alpha1.Hold{hold}}, nil
 	}
+	if options := c.Drift.UnsafeOptions; len(options) > 0 {
+		hold := holdf(v1alpha1.HoldPulumiOption, "",
+			"the workspace has %s, which could make an Update do more than its plan: take that out of the Stack's environment", text.List(options))
+		return &Proposal{SkipReasons: []v1alpha1.Hold{hold}}, nil
+	}
 	proposal := &Proposal{}
 	err := decide(proposal)
 	if failure, failed := asPlanFailure(err); failed {
 		holds := []v1alpha1.Hold{failure.hold()}
+		if c.Stack.Spec.RunProgram {
+			holds[0].Message = text.Cut(holds[0].Message, holdMessageLimit-len(runProgramAdvice)) + runProgramAdvice
+		}
 		if hold, gone := c.mostlyGone(); gone {
 			holds = append(holds, hold)
 		}

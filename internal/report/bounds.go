@@ -64,6 +64,10 @@ func (r *Report) Clamp() {
 		r.Failure.clamp()
 	}
 
+	r.OldPulumi, r.UnsafeOptions = Printable(r.OldPulumi, maxDigestBytes), r.UnsafeOptions[:min(len(r.UnsafeOptions), maxPatterns)]
+	for i, option := range r.UnsafeOptions {
+		r.UnsafeOptions[i] = Printable(option, maxWriterBytes)
+	}
 	r.Providers = firstOf(&c, r.Providers, MaxResources)
 	for i := range r.Providers {
 		c.name(&r.Providers[i].URN, MaxURNBytes)
@@ -88,6 +92,7 @@ func (r *Report) Clamp() {
 			c.name(&step.Inputs[j].Path, MaxPathBytes)
 			step.Inputs[j].Digest = Printable(step.Inputs[j].Digest, maxDigestBytes)
 		}
+		step.Interrupted = Printable(step.Interrupted, MaxMessageBytes)
 		step.Drops, step.Conflicts = c.paths(step.Drops), c.paths(step.Conflicts)
 	}
 	r.Absorbed, r.TwoOwners = firstOf(&c, r.Absorbed, MaxResources), firstOf(&c, r.TwoOwners, MaxResources)

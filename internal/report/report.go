@@ -1,5 +1,7 @@
 package report
 
+import "time"
+
 // Report is what one run of Pulumi saw. The runner prints it as one JSON
 // document, with secrets masked. Whoever reads it treats it as untrusted.
 type Report struct {
@@ -15,6 +17,9 @@ type Report struct {
 	// Truncated says that there was more than a report can carry.
 	Truncated bool   `json:"truncated,omitempty"`
 	Permalink string `json:"permalink,omitempty"`
+	Surroundings
+	// Unchanged answers ModeHistory.
+	Unchanged bool `json:"unchanged,omitempty"`
 
 	// Resources counts the resources in scope, providers and components aside.
 	Resources int `json:"resources"`
@@ -38,6 +43,18 @@ type Report struct {
 	Identities []Identity `json:"identities,omitempty"`
 	// Patches answers a request's Patches, in their order.
 	Patches []Patch `json:"patches,omitempty"`
+}
+
+// Surroundings is what the pod and the project say of a run.
+type Surroundings struct {
+	// Began is by the pod's clock.
+	Began time.Time `json:"began,omitzero"`
+	// UnsafeOptions are the variables that would give an Update flags which no preview had.
+	UnsafeOptions []string `json:"unsafeOptions,omitempty"`
+	// AlwaysRefreshes says that the project has options.refresh: always.
+	AlwaysRefreshes bool `json:"alwaysRefreshes,omitempty"`
+	// OldPulumi is the CLI's version, if its events do not say which resources are only read.
+	OldPulumi string `json:"oldPulumi,omitempty"`
 }
 
 // The reasons that a runner gives. They repeat the API's, which it cannot import.
@@ -145,6 +162,8 @@ type Step struct {
 	Absent bool `json:"absent,omitempty"`
 	// Provider is the URN of the provider instance that would create an Absent resource.
 	Provider string `json:"provider,omitempty"`
+	// Interrupted says what is known of an Absent resource whose creation began and never ended.
+	Interrupted string `json:"interrupted,omitempty"`
 	// NewProvider says that the step is a provider's, or moves the resource to another provider.
 	NewProvider bool `json:"newProvider,omitempty"`
 	// Component says that the resource is in the state alone, with nothing live behind it.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 )
 
 // Version is the version of both formats.
@@ -27,9 +28,11 @@ const (
 	ModePlanPatches Mode = "planPatches"
 	// ModePatch builds them again, and sends those that still have their Digest.
 	ModePatch Mode = "patch"
+	// ModeHistory asks whether any update has changed anything Since.
+	ModeHistory Mode = "history"
 )
 
-var modes = []Mode{ModeRefresh, ModePlan, ModePlanPatches, ModePatch}
+var modes = []Mode{ModeRefresh, ModePlan, ModePlanPatches, ModePatch, ModeHistory}
 
 // Request asks for one run of Pulumi. It is the first line of the runner's
 // standard input; the runner stops when that input closes.
@@ -54,6 +57,7 @@ type Request struct {
 	StateMayHideDrift bool           `json:"stateMayHideDrift,omitempty"`
 	StateMayHide      []string       `json:"stateMayHide,omitempty"`
 	Patches           []PatchRequest `json:"patches,omitempty"`
+	Since             time.Time      `json:"since,omitzero"`
 	// Known is the drift that earlier checks found.
 	Known []Known `json:"known,omitempty"`
 	// ValuePatterns are matched in the pod, which has the whole values.

@@ -21,10 +21,11 @@ const gracePeriod = 3 * time.Second
 // cli runs Pulumi for the Automation API. Unlike the API's own, it skips the
 // commands that a preview does not need, keeps little output, and leaves no process.
 type cli struct {
-	path        string
-	dir         string
-	environment []string
-	version     semver.Version
+	path           string
+	dir            string
+	environment    []string
+	version        semver.Version
+	neverRefreshes bool
 
 	// ran says that the preview was started, and end is how it ended.
 	ran bool
@@ -35,7 +36,7 @@ type cli struct {
 func newEnvironment() []string {
 	environment := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		// PULUMI_OPTION_X sets the flag --x, and some flags write the state even in a preview.
-		return strings.HasPrefix(entry, "PULUMI_OPTION_") || strings.HasPrefix(entry, "PULUMI_ENABLE_LEGACY_REFRESH_DIFF=")
+		return strings.HasPrefix(entry, optionPrefix) || strings.HasPrefix(entry, "PULUMI_ENABLE_LEGACY_REFRESH_DIFF=")
 	})
 	return append(environment, "PULUMI_AUTOMATION_API=true", "PULUMI_SKIP_UPDATE_CHECK=true")
 }
@@ -62,6 +63,9 @@ func (c *cli) Run(ctx context.Context, _ string, _ io.Reader, _, _ []io.Writer, 
 	// Every command names its stack, and selecting one would change the workspace.
 	if len(args) > 1 && args[0] == "stack" && args[1] == "select" {
 		return "", "", 0, nil
+	}
+	if c.neverRefreshes {
+		args = append(args, "--refresh=false")
 	}
 	c.ran, c.end = true, c.execute(ctx, nil, environment, args...)
 	return "", "", 0, errSeeEvents

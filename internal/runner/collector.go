@@ -86,6 +86,8 @@ func (c *collector) observe(event apitype.EngineEvent) {
 		c.stepEnded(event.ResOutputsEvent.Metadata)
 	case event.DiagnosticEvent != nil:
 		c.errors.observe(*event.DiagnosticEvent)
+	case event.PolicyEvent != nil:
+		c.errors.observePolicy(*event.PolicyEvent)
 	case event.SummaryEvent != nil:
 		c.summarized = true
 	}
@@ -260,7 +262,7 @@ func (c *collector) finish(end cliExit) {
 	}
 	slices.Sort(r.Untargeted)
 
-	r.Steps = c.plan.steps
+	r.Steps = slices.DeleteFunc(c.plan.steps, isOurOwnSetting)
 	c.foldViews()
 	// A provider that cannot reach its cluster may report resources as deleted without reading them.
 	r.Drifted = slices.DeleteFunc(r.Drifted, func(resource report.Resource) bool { return c.errors.unreachable(resource.URN) })

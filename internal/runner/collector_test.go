@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
 	"plumbline.dev/plumbline/internal/report"
 )
@@ -265,5 +266,51 @@ func TestTheInputsOfAnAbsentResource(t *testing.T) {
 	}
 	if got := inputsOf(`{"list": [` + strings.Repeat("1,", report.MaxDifferences) + `1]}`); got != nil {
 		t.Errorf("got %d inputs", len(got))
+	}
+}
+
+func TestAMandatoryPolicyIsNamed(t *testing.T) {
+	c := newCollector(report.Request{Mode: report.ModePlan})
+	for name, level := range map[string]string{"no-public-buckets": "mandatory", "prefer-tags": "advisory"} {
+		event := &apitype.PolicyEvent{PolicyName: name, PolicyPackName: "company", EnforcementLevel: level, ResourceURN: urnOf("logs")}
+		c.observe(apitype.EngineEvent{PolicyEvent: event})
+	}
+	c.say("error", "", "preview failed")
+	c.finish(cliExit{err: errors.New("exit status 1")})
+
+	got := c.report.Failure.Message
+	if !strings.Contains(got, "The policy no-public-buckets of the pack company refuses logs") || strings.Contains(got, "prefer-tags") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestOurOwnVariableIsNoChangeOfAProvider(t *testing.T) {
+	for inputs, wantSteps := range map[string]int{
+		`{"context": "a", "enablePatchForce": "true"}`: 0,
+		`{"context": "b", "enablePatchForce": "true"}`: 1,
+	} {
+		const kind = "pulumi:providers:kubernetes"
+		c := newCollector(report.Request{Mode: report.ModePlan})
+		step := apitype.StepEventMetadata{
+			Op: apitype.OpUpdate, URN: "urn:pulumi:dev::app::" + kind + "::cluster", Type: kind,
+			Old: stateOf(t, kind, `{"context": "a"}`, ""), New: stateOf(t, kind, inputs, ""),
+		}
+		c.begin(step)
+		c.end(step)
+		c.summarize()
+		if c.finish(cliExit{}); len(c.report.Steps) != wantSteps {
+			t.Errorf("%s: got %+v", inputs, c.report.Steps)
+		}
+	}
+}
+
+func TestAStackFileIsNeverPassedToPulumiCloud(t *testing.T) {
+	t.Setenv("PULUMI_HOME", t.TempDir())
+	t.Setenv("PULUMI_CONFIG_PASSPHRASE", "x")
+	for backend, want := range map[string]bool{"": false, "https://api.pulumi.com": false, "s3://state": true} {
+		t.Setenv("PULUMI_BACKEND_URL", backend)
+		if got := keepsSecretsInStackFile(&workspace.Project{}); got != want {
+			t.Errorf("%q: got %t", backend, got)
+		}
 	}
 }

@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"cmp"
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -114,6 +116,14 @@ func (l *errorLog) observe(event apitype.DiagnosticEvent) {
 	}
 	if len(l.byResource) <= maxMessages {
 		failed.Message = appendMessage(failed.Message, message)
+	}
+}
+
+// observePolicy names what a mandatory policy refuses. Pulumi's own error says only that the preview failed.
+func (l *errorLog) observePolicy(event apitype.PolicyEvent) {
+	if event.EnforcementLevel == string(apitype.Mandatory) {
+		l.general = appendMessage(l.general, fmt.Sprintf("The policy %s of the pack %s refuses %s",
+			event.PolicyName, event.PolicyPackName, cmp.Or(report.URNName(event.ResourceURN), "the stack")))
 	}
 }
 

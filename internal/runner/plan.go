@@ -146,3 +146,9 @@ func (c *collector) stableInputs(state *apitype.StepEventStateMetadata) *value.V
 	defaulted, _ := state.Inputs["__defaults"].([]any)
 	return inputs.Without(filter(inputs.Keys(), func(key string) bool { return slices.Contains(defaulted, any(key)) })...)
 }
+
+// isOurOwnSetting is true of a provider's step that only kubernetes.PlanEnvironment causes. Newer SDKs copy it into their inputs.
+func isOurOwnSetting(step report.Step) bool {
+	return report.URNType(step.URN) == kubernetes.ProviderType && step.Op == report.OpUpdate && len(step.Differences) == 1 &&
+		step.Differences[0].Path == kubernetes.PatchForceInput && step.Differences[0].New == "true"
+}

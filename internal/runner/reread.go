@@ -109,3 +109,23 @@ func (c *collector) readObject(ctx context.Context, r *reader, o object, resourc
 	resource.Differences = append(resource.Differences, c.withinLimit(differences)...)
 	return nil
 }
+
+// markInterrupted tells of the resources that a plan would create, and that an interrupted update may have created already.
+func (c *collector) markInterrupted(ctx context.Context, r *reader) {
+	for i, step := range c.report.Steps {
+		if r.facts == nil || step.Op != report.OpCreate || !slices.Contains(r.facts.interrupted, step.URN) {
+			continue
+		}
+		exists := "It may exist, though the state lacks it"
+		if kind, isKubernetes := providerOf(report.URNType(step.URN)).(kubernetes.Type); isKubernetes && !kind.IsRelease() {
+			if objects, err := r.objectsOf(ctx, step.URN); err == nil {
+				if live, err := r.read(ctx, objects[0]); live != nil {
+					exists = "It exists, though the state lacks it"
+				} else if err == nil {
+					exists = "It does not exist"
+				}
+			}
+		}
+		c.report.Steps[i].Interrupted = "An update was interrupted while it created this. " + exists
+	}
+}

@@ -28,11 +28,16 @@ func Run(ctx context.Context, dir string, request report.Request) *report.Report
 		planned, _ := BuildPatches(ctx, dir, request)
 		return planned
 	}
+	if request.Mode == report.ModeHistory {
+		return history(ctx, dir, request)
+	}
 	if request.Mode == report.ModePatch {
 		return report.Failed(request.Mode, report.ReasonRunnerFailed, "a check sends no patches")
 	}
 	c := newCollector(request)
-	pulumi := &cli{dir: dir, environment: newEnvironment()}
+	c.report.Began = time.Now()
+	// A project's options.refresh: always would make a plan from the state one from the live resources.
+	pulumi := &cli{dir: dir, environment: newEnvironment(), neverRefreshes: request.Mode == report.ModePlan && !request.Refresh}
 
 	limited, cancel := context.WithTimeout(ctx, time.Duration(request.TimeoutSeconds)*time.Second)
 	defer cancel()
@@ -49,8 +54,11 @@ func Run(ctx context.Context, dir string, request report.Request) *report.Report
 	if c.needsState() {
 		facts = c.exportState(ctx, pulumi)
 		c.learnConfig(ctx, pulumi)
-		c.readObjects(limited, newReader(c, facts, dir))
+		reader := newReader(c, facts, dir)
+		c.readObjects(limited, reader)
+		c.markInterrupted(limited, reader)
 	}
+	c.describeSurroundings(pulumi)
 	c.scrubber.learnEnvironment(pulumi.environment)
 	c.complete(facts)
 	return &c.report

@@ -50,6 +50,11 @@ func stackFileCopy(dir, stack string) (copyPath string, err error) {
 	return copyPath, err
 }
 
+func findProject(dir string) *workspace.Project {
+	path, _ := workspace.DetectProjectPathFrom(dir) // the run has failed already if there is none
+	return readProject(path)
+}
+
 // readProject reads where a project keeps its state and its stack files. The SDK's
 // loader would also validate and copy a YAML program, at more cost than the rest of a run.
 // It gives nil for a broken project, so that the CLI reports the error.
@@ -61,6 +66,7 @@ func readProject(path string) *workspace.Project {
 	var settings struct {
 		Backend        *workspace.ProjectBackend `json:"backend"        yaml:"backend"`
 		StackConfigDir string                    `json:"stackConfigDir" yaml:"stackConfigDir"`
+		Options        *workspace.ProjectOptions `json:"options" yaml:"options"`
 		// Config is the old name of StackConfigDir, if it is text.
 		Config any `json:"config" yaml:"config"`
 	}
@@ -69,15 +75,18 @@ func readProject(path string) *workspace.Project {
 		return nil
 	}
 	oldDir, _ := settings.Config.(string)
-	return &workspace.Project{Backend: settings.Backend, StackConfigDir: cmp.Or(settings.StackConfigDir, oldDir)}
+	return &workspace.Project{Backend: settings.Backend, Options: settings.Options, StackConfigDir: cmp.Or(settings.StackConfigDir, oldDir)}
 }
 
-// keepsSecretsInStackFile is false where Pulumi Cloud may hold the configuration, and would refuse a file.
+// keepsSecretsInStackFile is false on Pulumi Cloud, which may hold the configuration. A file would then hide that.
 func keepsSecretsInStackFile(project *workspace.Project) bool {
-	_, hasPassphrase := os.LookupEnv("PULUMI_CONFIG_PASSPHRASE")
 	backend := os.Getenv("PULUMI_BACKEND_URL")
 	if backend == "" && project.Backend != nil {
 		backend = project.Backend.URL
 	}
-	return hasPassphrase || os.Getenv("PULUMI_CONFIG_PASSPHRASE_FILE") != "" || backend != "" && !isService(backend)
+	if backend == "" {
+		credentials, _ := workspace.GetStoredCredentials() // without any, Pulumi uses its cloud
+		backend = credentials.Current
+	}
+	return backend != "" && !isService(backend)
 }

@@ -40,7 +40,7 @@ type stateResource struct {
 // needsState reports whether the state must be exported to complete the report. A refresh that saw no difference
 // needs it only for what it must read from a cluster.
 func (c *collector) needsState() bool {
-	if len(c.toRead) > 0 {
+	if len(c.toRead) > 0 || slices.ContainsFunc(c.report.Steps, func(step report.Step) bool { return step.Absent }) {
 		return true
 	}
 	if !c.report.Finished {
@@ -114,6 +114,10 @@ func (c *collector) readState(export io.Reader) (stateFacts, error) {
 				return eachItem(decoder, func(operation struct{ Resource stateResource }) {
 					take(operation.Resource)
 					facts.interrupted = append(facts.interrupted, operation.Resource.URN)
+					if pending := operation.Resource; pending.ID == "" {
+						pending.Outputs = pending.Inputs // these say where it would be
+						facts.resources[pending.URN] = pending
+					}
 				})
 			default:
 				return skip()

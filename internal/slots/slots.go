@@ -68,3 +68,10 @@ func Due(policy *v1alpha1.DriftPolicy, now time.Time) (due *Slot, next time.Time
 	}
 	return &found, next, nil
 }
+
+// After gives the policy's first slot after a time, or zero if it has none.
+func After(policy *v1alpha1.DriftPolicy, then time.Time) time.Time {
+	fresh := &v1alpha1.DriftPolicy{Spec: policy.Spec}
+	_, next, _ := Due(fresh, then) // the policy's own status tells of a schedule that does not parse
+	return next
+}

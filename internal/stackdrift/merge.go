@@ -48,6 +48,12 @@ func Merge(record *Record, seen Observation) {
 		record.Unverified, standing.Watched = slices.Clone(seen.Unverified), slices.Clone(seen.Watched)
 	}
 
+	if seen.Result != v1alpha1.ResultSkipped {
+		record.Missed, record.UncheckedSince = "", nil
+	}
+	if !noVerdict {
+		record.AlwaysRefreshes, record.OldPulumi = seen.AlwaysRefreshes, seen.OldPulumi
+	}
 	if len(seen.Restored) > 0 {
 		record.Adopted = drift.Remember(record.Adopted, seen.Restored)
 	}

@@ -43,7 +43,7 @@ type announced struct {
 // returns the news, and the marker to store in its place.
 func Announce(record *Record, marker string) ([]News, string) {
 	sequence := record.Standing.Sequence
-	if sequence == 0 || record.CheckDue {
+	if (sequence == 0 || record.CheckDue) && record.Missed == "" {
 		return nil, marker
 	}
 	var said announced
@@ -132,6 +132,10 @@ func (said *announced) resolved(record *Record) []News {
 func (said *announced) failure(record *Record) []News {
 	standing, check := &record.Standing, record.LastCheck.Name
 	switch {
+	case record.Missed != "" && said.Failure != v1alpha1.ReasonMissedSlots:
+		said.Failure = v1alpha1.ReasonMissedSlots
+		return []News{{Event: v1alpha1.NotifyFailed, Reason: v1alpha1.EventDriftCheckFailed, Message: record.Missed, CheckName: check}}
+	case record.Missed != "":
 	case standing.Cause == "" && said.Failure != "":
 		said.Failure = ""
 		return []News{{Recovered: true, CheckName: check}}

@@ -37,7 +37,9 @@ func Govern(record *Record, governing *v1alpha1.DriftPolicy) {
 		name = governing.Name
 	}
 	record.CheckDue = record.CheckDue || name != "" && name != record.PolicyName
-	record.PolicyName = name
+	if record.PolicyName = name; name == "" {
+		record.Missed, record.UncheckedSince = "", nil
+	}
 	setState(record)
 }
 
@@ -59,10 +61,18 @@ func Result(record *Record) v1alpha1.Result {
 	switch {
 	case record.Standing.Drift != nil:
 		return v1alpha1.ResultDrifted
-	case record.CheckDue:
+	case record.CheckDue && record.Missed == "":
 		return ""
+	case record.Missed != "":
+		return v1alpha1.ResultSkipped
 	}
 	return record.Standing.Result
+}
+
+// Miss notes that the Stack has missed two slots, so that its last result no longer passes for current.
+func Miss(record *Record, why string) {
+	record.Missed = why
+	setState(record)
 }
 
 // ToVerify lists the resources that the next check must compare with the program.

@@ -16,8 +16,8 @@ import (
 )
 
 // CheckOwner follows controller UIDs from the pod, through its StatefulSet and
-// Workspace, to the Stack. A pod's name and labels prove nothing.
-func CheckOwner(ctx context.Context, reader client.Reader, pod *corev1.Pod, stack *pko.Stack) error {
+// Workspace, to the Stack or the check. A pod's name and labels prove nothing.
+func CheckOwner(ctx context.Context, reader client.Reader, pod *corev1.Pod, root metav1.Object) error {
 	foreign := failf(v1alpha1.ReasonForeignPod,
 		"the pod %s does not belong to this Stack's Workspace, so nothing was run in it: delete it if it is a leftover", pod.Name)
 
@@ -38,7 +38,7 @@ func CheckOwner(ctx context.Context, reader client.Reader, pod *corev1.Pod, stac
 		}
 		owned = owner
 	}
-	if !metav1.IsControlledBy(owned, stack) {
+	if !metav1.IsControlledBy(owned, root) {
 		return foreign
 	}
 	return nil

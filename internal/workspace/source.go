@@ -5,7 +5,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plumbline.dev/plumbline/internal/inspect"
@@ -13,29 +15,46 @@ import (
 	"plumbline.dev/plumbline/internal/report"
 )
 
-// Source gives a check the pod to run in, which is the one that PKO keeps for the Stack.
+// Source gives a check the pod to run in: the one that PKO keeps for the Stack, or a short-lived one.
 type Source struct {
 	// Live reads from the API server.
 	Live   client.Reader
+	Writer client.Writer
 	Client *Client
 }
 
-// Find reads the Stack's workspace pod from pods. If there is none, expected says whether its Workspace exists.
-func (s *Source) Find(ctx context.Context, pods client.Reader, stack *pko.Stack) (pod *corev1.Pod, expected bool, err error) {
-	pod = &corev1.Pod{}
-	err = pods.Get(ctx, client.ObjectKey{Namespace: stack.Namespace, Name: pko.PodName(stack.Name)}, pod)
-	if !apierrors.IsNotFound(err) {
-		return pod, true, err
+// Find reads a Workspace's pod from pods. Only if that cannot be used does it read the Workspace.
+func (s *Source) Find(ctx context.Context, pods client.Reader, namespace, name string) (pko.WorkspaceState, error) {
+	state := pko.WorkspaceState{Name: name, Exists: true, Pod: &corev1.Pod{}}
+	err := pods.Get(ctx, client.ObjectKey{Namespace: namespace, Name: pko.PodName(name)}, state.Pod)
+	if apierrors.IsNotFound(err) {
+		state.Pod = nil
+	} else if err != nil || state.IsReady() {
+		return state, err
 	}
-	workspace := &metav1.PartialObjectMetadata{}
-	workspace.SetGroupVersionKind(pko.WorkspaceKind)
-	err = s.Live.Get(ctx, client.ObjectKeyFromObject(stack), workspace)
-	return nil, err == nil && workspace.DeletionTimestamp.IsZero(), client.IgnoreNotFound(err)
+	workspace := emptyObject(pko.WorkspaceKind, namespace, name)
+	err = s.Live.Get(ctx, client.ObjectKeyFromObject(workspace), workspace)
+	state.Exists = err == nil && workspace.GetDeletionTimestamp().IsZero()
+
+	var read struct {
+		Status struct {
+			ObservedGeneration int64              `json:"observedGeneration"`
+			Conditions         []metav1.Condition `json:"conditions"`
+		} `json:"status"`
+	}
+	if err == nil {
+		err = runtime.DefaultUnstructuredConverter.FromUnstructured(workspace.Object, &read)
+	}
+	stalled := meta.FindStatusCondition(read.Status.Conditions, "Stalled")
+	if stalled != nil && stalled.Status == metav1.ConditionTrue && read.Status.ObservedGeneration == workspace.GetGeneration() {
+		state.Stalled = stalled.Reason
+	}
+	return state, client.IgnoreNotFound(err)
 }
 
-// Open gives a way to run previews in the pod, if it is the Stack's own.
-func (s *Source) Open(ctx context.Context, stack *pko.Stack, pod *corev1.Pod) (inspect.Runner, error) {
-	if err := CheckOwner(ctx, s.Live, pod, stack); err != nil {
+// Open gives a way to run the runner in the pod, if its Workspace is the owner's: the Stack's, or a check's.
+func (s *Source) Open(ctx context.Context, owner metav1.Object, pod *corev1.Pod) (inspect.Runner, error) {
+	if err := CheckOwner(ctx, s.Live, pod, owner); err != nil {
 		return nil, err
 	}
 	return func(ctx context.Context, request report.Request) (*report.Report, error) {

@@ -93,6 +93,10 @@ spec:
                 maxItems: 500
                 type: array
                 x-kubernetes-list-type: atomic
+              alwaysRefreshes:
+                description: 'The project has options.refresh: always, so each deployment
+                  reverts drift.'
+                type: boolean
               checkDue:
                 description: No check has reported since that policy took the Stack
                   on, so an earlier result is not current.
@@ -268,6 +272,15 @@ spec:
                 - sequence
                 - time
                 type: object
+              missed:
+                description: Why, if the Stack has missed two slots or more.
+                maxLength: 1024
+                type: string
+              oldPulumi:
+                description: The workspace's version of Pulumi, if it is older than
+                  advised.
+                maxLength: 64
+                type: string
               omittedFindings:
                 description: The findings that the cap left out. Only a check that
                   reads everything lowers it.
@@ -492,6 +505,11 @@ spec:
                 - NotChecked
                 - Unwatched
                 - InSync
+                type: string
+              uncheckedSince:
+                description: When the first of the scheduled checks that were skipped
+                  in a row was made.
+                format: date-time
                 type: string
               unverified:
                 description: Resources whose state a fix has rewritten, and that have

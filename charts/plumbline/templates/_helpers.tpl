@@ -61,3 +61,7 @@ subjects:
 {{- end -}}
 {{- toYaml $objects -}}
 {{- end -}}
+
+{{- define "plumbline.ports" -}}
+{{- merge (deepCopy (.Values.ports | default dict)) (dict "webhook" 9443 "metrics" 8080 "health" 8081) | toYaml -}}
+{{- end -}}

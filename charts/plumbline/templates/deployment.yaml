@@ -3,6 +3,9 @@
 {{- with .Values.image.digest }}
 {{- $image = printf "%s@%s" $.Values.image.repository . }}
 {{- end }}
+{{- /* helm upgrade --reuse-values leaves out the values that a release has added. */}}
+{{- $hostNetwork := .Values.hostNetwork | default false }}
+{{- $ports := include "plumbline.ports" . | fromYaml }}
 {{- $shardLabel := "drift.plumbline.dev/shard" }}
 {{- /* The main manager is the shard with no name. */}}
 {{- range $shard := prepend (.Values.shards | default list) "" }}
@@ -19,8 +22,9 @@ spec:
   replicas: {{ .Values.replicas }}
   strategy:
     rollingUpdate:
-      maxUnavailable: 0
-      maxSurge: 1
+      {{- /* A pod on the host's network needs a node where its ports are free. */}}
+      maxUnavailable: {{ ternary 1 0 $hostNetwork }}
+      maxSurge: {{ ternary 0 1 $hostNetwork }}
   selector:
     matchLabels:
       {{- toYaml $labels | nindent 6 }}
@@ -39,6 +43,10 @@ spec:
     spec:
       serviceAccountName: {{ $name }}-manager
       terminationGracePeriodSeconds: 45
+      {{- if $hostNetwork }}
+      hostNetwork: true
+      dnsPolicy: ClusterFirstWithHostNet
+      {{- end }}
       {{- range $field := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
       {{- with get $.Values $field }}
       {{- dict $field . | toYaml | nindent 6 }}
@@ -70,6 +78,11 @@ spec:
         - --mutating-webhook-configuration={{ $name }}-mutating-webhook-configuration
         - --validating-webhook-configuration={{ $name }}-validating-webhook-configuration
         - --receivers-secret={{ .Values.notifications.receiversSecret }}
+        {{- range $flag, $port := dict "webhook" "webhook" "metrics" "metrics" "health-probe" "health" }}
+        {{- if ne (int (get $ports $port)) (get (dict "webhook" 9443 "metrics" 8080 "health" 8081) $port) }}
+        - --{{ $flag }}-bind-address=:{{ int (get $ports $port) }}
+        {{- end }}
+        {{- end }}
         {{- with .Values.notifications.eventsAddr }}
         - {{ printf "--events-addr=%s" . | quote }}
         {{- end }}
@@ -98,11 +111,11 @@ spec:
         {{- end }}
         ports:
         - name: webhook
-          containerPort: 9443
+          containerPort: {{ int $ports.webhook }}
         - name: metrics
-          containerPort: 8080
+          containerPort: {{ int $ports.metrics }}
         - name: health
-          containerPort: 8081
+          containerPort: {{ int $ports.health }}
         livenessProbe:
           httpGet:
             path: /healthz

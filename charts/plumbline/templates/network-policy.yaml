@@ -1,4 +1,5 @@
 {{- if .Values.networkPolicy.enabled }}
+{{- $ports := include "plumbline.ports" . | fromYaml }}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 {{ include "plumbline.metadata" (list . "manager" .Release.Namespace) }}
@@ -15,7 +16,7 @@ spec:
   {{- end }}
   ingress:
   - ports:
-    - port: 9443
+    - port: {{ int $ports.webhook }}
       protocol: TCP
     {{- with .Values.networkPolicy.webhookFrom }}
     from:
@@ -23,7 +24,7 @@ spec:
     {{- end }}
   {{- with .Values.networkPolicy.metricsFrom }}
   - ports:
-    - port: 8080
+    - port: {{ int $ports.metrics }}
       protocol: TCP
     from:
     {{- toYaml . | nindent 4 }}

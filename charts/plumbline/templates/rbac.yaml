@@ -27,6 +27,13 @@ kind: ServiceAccount
 {{ include "plumbline.grant" (list . "manager-role" "" $rules) }}
 {{- end }}
 
+{{- if (.Values.shortLivedWorkspaces).enabled }}
+{{- $role := include "plumbline.generated" (list . "short_lived_role.yaml") | fromYamlArray | first }}
+{{- range .Values.shortLivedWorkspaces.namespaces | default .Values.namespaces | default (list "") }}
+{{ include "plumbline.grant" (list $ "short-lived-workspaces" . $role.rules) }}
+{{- end }}
+{{- end }}
+
 {{- $own := include "plumbline.generated" (list . "own_namespace_role.yaml") | fromYamlArray | first }}
 {{ include "plumbline.grant" (list . "own-namespace" .Release.Namespace $own.rules) }}
 

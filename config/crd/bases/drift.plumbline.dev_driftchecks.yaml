@@ -1035,6 +1035,28 @@ spec:
                 maxItems: 10
                 type: array
                 x-kubernetes-list-type: atomic
+              workspace:
+                description: The check's own short-lived Workspace, from before it
+                  is made until it has been deleted.
+                properties:
+                  deployment:
+                    description: A digest of the Stack's UID, generation and revision
+                      that it was made for.
+                    maxLength: 64
+                    type: string
+                  name:
+                    description: The Workspace's name.
+                    maxLength: 42
+                    type: string
+                  since:
+                    description: When it was asked for.
+                    format: date-time
+                    type: string
+                required:
+                - deployment
+                - name
+                - since
+                type: object
             type: object
         required:
         - spec

@@ -56,7 +56,7 @@ func run(ctx context.Context, command []string) (err error) {
 	}
 
 	box, err := sandbox.Start(ctx, sandbox.Options{
-		Install:        sandbox.Kustomize("config/default"),
+		Install:        sandbox.Kustomize("e2e/sandbox/install"),
 		ManagerProgram: checkout.Path("bin", "plumbline"),
 		Progress:       func(step string) { log.Print(step) },
 	})

@@ -17,7 +17,7 @@ import (
 var systemPrograms = strings.Fields(`
 	awk basename bash cat chmod cmp cp cut date dd diff dirname echo env expr false find flock getconf grep gzip head id
 	kill ln ls mkdir mkfifo mktemp mv nohup od printenv printf ps pwd readlink realpath rm rmdir sed seq setsid sh sleep
-	sort stat tail tar tee test timeout touch tr true uname uniq wc which xargs yes`)
+	sha1sum sha256sum shasum sort stat tail tar tee test timeout touch tr true uname uniq wc which xargs yes`)
 
 // buildPrograms and buildVariables are what a test needs in order to build Go programs.
 var (

@@ -33,7 +33,7 @@ type Operator struct {
 	// StateDir holds the state of Stacks that name no backend, in a folder per namespace.
 	StateDir string
 
-	artifacts sync.Map // from a digest to the Pulumi.yaml that has it
+	artifacts sync.Map // from a URL to the Pulumi.yaml that it serves
 	paused    sync.Map // of pause
 }
 

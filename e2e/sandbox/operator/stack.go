@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -75,17 +76,23 @@ func (o *Operator) reconcileStack(ctx context.Context, req ctrl.Request) (ctrl.R
 		return ctrl.Result{}, o.WriteStatus(ctx, stack)
 	}
 
-	if stack.Spec.ProgramRef == nil {
-		stack.markStalled("SpecInvalid", "the sandbox deploys only from a programRef")
+	var program *Program
+	switch ref := stack.Spec.ProgramRef; {
+	case ref != nil:
+		program = &Program{}
+		err := o.Client.Get(ctx, client.ObjectKey{Namespace: stack.Namespace, Name: ref.Name}, program)
+		if apierrors.IsNotFound(err) {
+			stack.markStalled("SourceUnavailable", "the Program does not exist")
+			return ctrl.Result{}, o.WriteStatus(ctx, stack)
+		} else if err != nil {
+			return ctrl.Result{}, err
+		}
+		if err := o.serve(ctx, program); err != nil {
+			return ctrl.Result{}, err
+		}
+	case stack.template().Spec.Local == nil:
+		stack.markStalled("SpecInvalid", "the sandbox deploys only from a programRef or a local source")
 		return ctrl.Result{}, o.WriteStatus(ctx, stack)
-	}
-	program := &Program{}
-	err := o.Client.Get(ctx, client.ObjectKey{Namespace: stack.Namespace, Name: stack.Spec.ProgramRef.Name}, program)
-	if apierrors.IsNotFound(err) {
-		stack.markStalled("SourceUnavailable", "the Program does not exist")
-		return ctrl.Result{}, o.WriteStatus(ctx, stack)
-	} else if err != nil {
-		return ctrl.Result{}, err
 	}
 
 	due, wait := stack.updateDue(revision(program), time.Now())
@@ -95,7 +102,19 @@ func (o *Operator) reconcileStack(ctx context.Context, req ctrl.Request) (ctrl.R
 	return ctrl.Result{RequeueAfter: wait}, o.settle(ctx, stack)
 }
 
-func revision(program *Program) string { return strconv.FormatInt(program.Generation, 10) }
+// revision is empty for a local source, which has no Program.
+func revision(program *Program) string {
+	if program == nil {
+		return ""
+	}
+	return strconv.FormatInt(program.Generation, 10)
+}
+
+func (s *Stack) template() *WorkspaceTemplate {
+	return cmp.Or(s.Spec.WorkspaceTemplate, &WorkspaceTemplate{})
+}
+
+func (s *Stack) workspaceName() string { return cmp.Or(s.template().Metadata.Name, s.Name) }
 
 // updateDue says whether to deploy now and, if not, after how long; zero is never.
 func (s *Stack) updateDue(commit string, now time.Time) (bool, time.Duration) {
@@ -126,7 +145,7 @@ func (o *Operator) settle(ctx context.Context, stack *Stack) error {
 	case last.State == succeeded:
 		stack.markReady()
 		if stack.Spec.WorkspaceReclaimPolicy == "Delete" {
-			workspace := &Workspace{ObjectMeta: metav1.ObjectMeta{Namespace: stack.Namespace, Name: stack.Name}}
+			workspace := &Workspace{ObjectMeta: metav1.ObjectMeta{Namespace: stack.Namespace, Name: stack.workspaceName()}}
 			if err := o.Client.Delete(ctx, workspace); client.IgnoreNotFound(err) != nil {
 				return err
 			}

@@ -21,6 +21,20 @@ type Program struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitzero"`
 	Program           map[string]json.RawMessage `json:"program,omitempty"`
+	Status            ProgramStatus              `json:"status,omitzero"`
+}
+
+// ProgramStatus says which revision is served.
+type ProgramStatus struct {
+	Artifact ServedArtifact `json:"artifact"`
+}
+
+// ServedArtifact is as a Flux source's.
+type ServedArtifact struct {
+	Artifact       `json:",inline"`
+	Revision       string      `json:"revision"`
+	Path           string      `json:"path"`
+	LastUpdateTime metav1.Time `json:"lastUpdateTime"`
 }
 
 // Stack deploys a Program.
@@ -50,6 +64,22 @@ type StackSpec struct {
 	RetryMaxBackoffDurationSeconds int64                        `json:"retryMaxBackoffDurationSeconds,omitempty"`
 	WorkspaceReclaimPolicy         string                       `json:"workspaceReclaimPolicy,omitempty"`
 	UpdateTemplate                 json.RawMessage              `json:"updateTemplate,omitempty"`
+	WorkspaceTemplate              *WorkspaceTemplate           `json:"workspaceTemplate,omitempty"`
+}
+
+// WorkspaceTemplate can rename the Workspace, and give it a local source.
+type WorkspaceTemplate struct {
+	Metadata struct {
+		Name string `json:"name,omitempty"`
+	} `json:"metadata,omitzero"`
+	Spec struct {
+		Local *LocalSource `json:"local,omitempty"`
+	} `json:"spec,omitzero"`
+}
+
+// LocalSource is a project in the pod's image. Here that is a folder of this machine.
+type LocalSource struct {
+	Dir string `json:"dir"`
 }
 
 // EnvRef is the value of an environment variable: of type Literal or Secret.
@@ -107,7 +137,8 @@ type Workspace struct {
 // WorkspaceSpec is what goes in the pod.
 type WorkspaceSpec struct {
 	ServiceAccountName string           `json:"serviceAccountName,omitempty"`
-	Flux               Artifact         `json:"flux"`
+	Flux               Artifact         `json:"flux,omitzero"`
+	Local              *LocalSource     `json:"local,omitempty"`
 	Env                []corev1.EnvVar  `json:"env,omitempty"`
 	Stacks             []WorkspaceStack `json:"stacks,omitempty"`
 }
@@ -121,6 +152,7 @@ type Artifact struct {
 // WorkspaceStack is a Pulumi stack to create and configure.
 type WorkspaceStack struct {
 	Name   string       `json:"name"`
+	Create *bool        `json:"create,omitempty"`
 	Config []ConfigItem `json:"config,omitempty"`
 }
 

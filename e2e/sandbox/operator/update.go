@@ -82,8 +82,12 @@ func (o *Operator) connect(ctx context.Context, update *Update) (*node.Container
 		return nil, "WorkspaceNotReady", nil
 	}
 	pod, container, err := o.runningPod(ctx, workspace)
-	if pod == nil || pod.Annotations[InitializedAnnotation] != "true" {
+	if pod == nil {
 		return nil, "TransientFailure", err
+	}
+	// The pod needs its source, and not its config.
+	if _, err := os.Stat(container.Path(ProjectDir)); err != nil {
+		return nil, "TransientFailure", nil
 	}
 	return container, "", nil
 }

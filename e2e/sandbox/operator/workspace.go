@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -64,6 +63,10 @@ func (o *Operator) reconcileWorkspace(ctx context.Context, req ctrl.Request) (ct
 		return ctrl.Result{}, err
 	}
 	if pod.Annotations[InitializedAnnotation] != "true" {
+		// A pod whose artifact is missing never starts, and PKO does not say why.
+		if fetched, err := o.fetch(workspace, container); !fetched {
+			return poll, err
+		}
 		if o.isPaused(workspace.Namespace, Workspaces) {
 			return poll, nil
 		}
@@ -109,25 +112,31 @@ func (o *Operator) reportWorkspace(ctx context.Context, workspace *Workspace, re
 	return o.applyStatus(ctx, workspace, "workspace-status", status)
 }
 
-// initialize does the work of PKO's init containers, then creates and configures the stacks.
-func (o *Operator) initialize(workspace *Workspace, container *node.Container) error {
-	project, ok := o.artifacts.Load(workspace.Spec.Flux.Digest)
-	if !ok {
-		return fmt.Errorf("no Program has the digest %q", workspace.Spec.Flux.Digest)
+// fetch does the work of PKO's init containers.
+func (o *Operator) fetch(workspace *Workspace, container *node.Container) (fetched bool, err error) {
+	if _, err := os.Stat(container.Path(ProjectDir)); err == nil {
+		return true, nil
+	}
+	served, ok := o.artifacts.Load(workspace.Spec.Flux.URL)
+	project, _ := served.([]byte)
+	if local := workspace.Spec.Local; local != nil {
+		project, err = os.ReadFile(filepath.Join(local.Dir, "Pulumi.yaml"))
+	} else if !ok {
+		return false, nil
 	}
 	source := container.Path(sourceDir)
-	if err := os.MkdirAll(source, 0o700); err != nil {
-		return err
+	err = errors.Join(err, os.MkdirAll(source, 0o700), os.WriteFile(filepath.Join(source, "Pulumi.yaml"), project, 0o600))
+	if err == nil {
+		err = os.Symlink(source, container.Path(ProjectDir))
 	}
-	if err := os.WriteFile(filepath.Join(source, "Pulumi.yaml"), project.([]byte), 0o600); err != nil {
-		return err
-	}
-	if err := os.Symlink(source, container.Path(ProjectDir)); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
+	return err == nil, err
+}
 
+// initialize creates and configures the stacks.
+func (o *Operator) initialize(workspace *Workspace, container *node.Container) error {
 	for _, stack := range workspace.Spec.Stacks {
-		if _, err := pulumi(container, "stack", "select", "--create", "--stack", stack.Name); err != nil {
+		create := fmt.Sprint("--create=", stack.Create == nil || *stack.Create)
+		if _, err := pulumi(container, "stack", "select", create, "--stack", stack.Name); err != nil {
 			return err
 		}
 		if len(stack.Config) == 0 {

@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -40,27 +41,36 @@ func ProjectFile(program *Program) ([]byte, error) {
 	return yaml.Marshal(project)
 }
 
-func (o *Operator) applyWorkspace(ctx context.Context, stack *Stack, program *Program) (*Workspace, error) {
+// serve publishes a Program's current revision. An older one is no longer served.
+func (o *Operator) serve(ctx context.Context, program *Program) error {
 	project, err := ProjectFile(program)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	artifact := Artifact{
-		URL:    fmt.Sprintf("sandbox:programs/%s/%s/%s", program.Namespace, program.Name, revision(program)),
-		Digest: fmt.Sprintf("sha256:%x", sha256.Sum256(project)),
+	folder := fmt.Sprintf("programs/%s/%s", program.Namespace, program.Name)
+	artifact := Artifact{URL: "sandbox:" + folder + "/" + revision(program), Digest: fmt.Sprintf("sha256:%x", sha256.Sum256(project))}
+	if o.artifacts.Store(artifact.URL, project); program.Status.Artifact.Artifact == artifact {
+		return nil
 	}
-	o.artifacts.Store(artifact.Digest, project)
-	env, err := o.environment(stack)
+	if old := program.Status.Artifact.URL; old != artifact.URL {
+		o.artifacts.Delete(old)
+	}
+	program.Status.Artifact = ServedArtifact{artifact, revision(program), folder, metav1.Now()}
+	return o.applyStatus(ctx, program, "program-status", program.Status)
+}
+
+func (o *Operator) applyWorkspace(ctx context.Context, stack *Stack, program *Program) (*Workspace, error) {
+	env, err := environment(stack)
 	if err != nil {
 		return nil, err
 	}
-
 	workspace := &Workspace{
 		TypeMeta:   metav1.TypeMeta{APIVersion: autoGroup.String(), Kind: "Workspace"},
-		ObjectMeta: stack.childMeta(stack.Name),
+		ObjectMeta: stack.childMeta(stack.workspaceName()),
 		Spec: WorkspaceSpec{
 			ServiceAccountName: stack.Spec.ServiceAccountName,
-			Flux:               artifact,
+			Flux:               cmp.Or(program, &Program{}).Status.Artifact.Artifact,
+			Local:              stack.template().Spec.Local,
 			Env:                env,
 			Stacks: []WorkspaceStack{{
 				Name:   stack.Spec.Stack,
@@ -74,16 +84,12 @@ func (o *Operator) applyWorkspace(ctx context.Context, stack *Stack, program *Pr
 	return workspace, o.apply(ctx, workspace)
 }
 
-// environment gives a Stack without a backend a folder, where PKO would use Pulumi Cloud.
-func (o *Operator) environment(stack *Stack) ([]corev1.EnvVar, error) {
-	const backend = "PULUMI_BACKEND_URL"
-	variables := map[string]corev1.EnvVar{backend: {Name: backend, Value: stack.Spec.Backend}}
-	if stack.Spec.Backend == "" {
-		dir := filepath.Join(o.StateDir, stack.Namespace)
-		if err := os.MkdirAll(dir, 0o700); err != nil {
-			return nil, err
-		}
-		variables[backend] = corev1.EnvVar{Name: backend, Value: "file://" + dir}
+const backendVariable = "PULUMI_BACKEND_URL"
+
+func environment(stack *Stack) ([]corev1.EnvVar, error) {
+	variables := map[string]corev1.EnvVar{}
+	if stack.Spec.Backend != "" {
+		variables[backendVariable] = corev1.EnvVar{Name: backendVariable, Value: stack.Spec.Backend}
 	}
 	for name, ref := range stack.Spec.EnvRefs {
 		switch {
@@ -112,6 +118,15 @@ func configItems(values map[string]string, secret bool) []ConfigItem {
 
 // applyStatefulSet leaves the pod to the real StatefulSet controller, which rolls it for each new generation.
 func (o *Operator) applyStatefulSet(ctx context.Context, workspace *Workspace) error {
+	env := append(slices.Clone(workspace.Spec.Env), corev1.EnvVar{Name: "PULUMI_ENV", Value: EnvFile})
+	// A Workspace without a backend gets a folder, where PKO would use Pulumi Cloud.
+	if !slices.ContainsFunc(env, func(v corev1.EnvVar) bool { return v.Name == backendVariable }) {
+		dir := filepath.Join(o.StateDir, workspace.Namespace)
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return err
+		}
+		env = append(env, corev1.EnvVar{Name: backendVariable, Value: "file://" + dir})
+	}
 	labels := map[string]string{"auto.pulumi.com/component": "workspace", workspaceNameLabel: workspace.Name}
 	set := &appsv1.StatefulSet{
 		TypeMeta:   metav1.TypeMeta{APIVersion: appsv1.SchemeGroupVersion.String(), Kind: "StatefulSet"},
@@ -129,7 +144,7 @@ func (o *Operator) applyStatefulSet(ctx context.Context, workspace *Workspace) e
 						Name:         "pulumi",
 						Image:        "pulumi/pulumi",
 						WorkingDir:   ProjectDir,
-						Env:          append(slices.Clone(workspace.Spec.Env), corev1.EnvVar{Name: "PULUMI_ENV", Value: EnvFile}),
+						Env:          env,
 						VolumeMounts: []corev1.VolumeMount{{Name: "share", MountPath: "/share"}},
 					}},
 				},

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -14,6 +15,7 @@ import (
 // Stand-ins for curl: one serves a release archive of Helm, and one has no network.
 const (
 	curlOnline = `while [ "$1" != --output ]; do shift; done
+case $3 in *.sha256sum) sha256sum "${2%/*}/archive" > "$2"; exit; esac
 mkdir -p "$2.d/platform" && head -c 200000 /dev/zero > "$2.d/platform/helm" && tar -czf "$2" -C "$2.d" platform`
 	curlOffline = `echo "curl: (6) Could not resolve host" >&2; exit 6`
 )
@@ -96,4 +98,10 @@ func TestAMissingToolComesWithItsRemedies(t *testing.T) {
 		ContainSubstring("helm is missing"), ContainSubstring("on PATH"), ContainSubstring("reachable"), ContainSubstring("conda-forge")))
 	m.Expect(filepath.Glob(filepath.Join(m.cache, "*", "*"))).To(BeEmpty(), "half a download is left in the cache")
 	m.Expect(m.checkout.Tool("helm")).Error().To(MatchError(ContainSubstring("make tools")))
+}
+
+func TestADownloadWithAnotherChecksumIsRefused(t *testing.T) {
+	m := newMachine(t)
+	m.install("curl", strings.Replace(curlOnline, `"${2%/*}/archive"`, "/dev/null", 1))
+	m.Expect(m.get("helm", "download")).To(And(ContainSubstring("helm is missing"), ContainSubstring("checksum")))
 }

@@ -50,8 +50,8 @@ type Behaviour struct {
 	PreviewError string
 	// CreateError and UpdateError fail the real call, after it is logged.
 	CreateError, UpdateError string
-	// UpdateBlocks holds Update, once it is logged, until this is unset.
-	UpdateBlocks bool
+	// CreateBlocks and UpdateBlocks hold the call, once it is logged, until they are unset.
+	CreateBlocks, UpdateBlocks bool
 	// UpdateDoesNothing has Update succeed and leave the object as it was.
 	UpdateDoesNothing bool
 }

@@ -16,6 +16,9 @@ const TypePrefix = "kubernetes:"
 // ProviderType is the type of the provider itself.
 const ProviderType = "pulumi:providers:kubernetes"
 
+// PatchForceInput is the provider's input that patchForceVariable is the default of.
+const PatchForceInput = "enablePatchForce"
+
 const patchForceVariable = "PULUMI_K8S_ENABLE_PATCH_FORCE"
 
 // Replicas is the path that the scale subresource writes.

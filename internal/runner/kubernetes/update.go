@@ -79,6 +79,6 @@ func (t Type) Conflicts(path propertypath.Path, live, program *value.Value) bool
 // AppliesByForce reports whether a provider with these inputs, in this environment, never meets a conflict.
 func AppliesByForce(inputs *value.Value, getenv func(string) string) bool {
 	setting := func(key, variable string) string { return cmp.Or(inputs.Field(key).Display(), getenv(variable)) }
-	return setting("enablePatchForce", patchForceVariable) == "true" ||
+	return setting(PatchForceInput, patchForceVariable) == "true" ||
 		setting("enableServerSideApply", "PULUMI_K8S_ENABLE_SERVER_SIDE_APPLY") == "false"
 }

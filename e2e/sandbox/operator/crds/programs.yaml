@@ -16,3 +16,4 @@ spec:
           type: object
           properties:
             program: {type: object, x-kubernetes-preserve-unknown-fields: true}
+            status: {type: object, x-kubernetes-preserve-unknown-fields: true}

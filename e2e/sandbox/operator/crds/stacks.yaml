@@ -52,6 +52,7 @@ spec:
                 resyncFrequencySeconds: {type: integer}
                 retryMaxBackoffDurationSeconds: {type: integer}
                 workspaceReclaimPolicy: {type: string, enum: [Retain, Delete]}
+                workspaceTemplate: {type: object, x-kubernetes-preserve-unknown-fields: true}
                 updateTemplate: {type: object, x-kubernetes-preserve-unknown-fields: true}
             status:
               type: object
