@@ -119,7 +119,7 @@ var _ = Describe("The command line", Ordered, needsSandbox, func() {
 		Expect(ns.exiting(0, "status", "-A", "-l", "env=prod", "--no-headers").Stdout).To(MatchRegexp(`(?m)^` + ns.Name + ` +shop +Drifted`))
 
 		diff := ns.exiting(0, "diff", "shop", "--kubeconfig", ns.Kubeconfig).Stdout
-		Expect(diff).To(ContainSubstring("  ~ folder:index:Thing web\n      ~ securityGroupIds[0]: sg-prod => sg-dev"))
+		Expect(diff).To(MatchRegexp(`  ~ folder:index:Thing web \(web@\w+\)\n      ~ securityGroupIds\[0\]: sg-prod => sg-dev`))
 		Expect(diff).To(ContainSubstring("plumbline remediate shop -n " + ns.Name + " --kubeconfig " + ns.Kubeconfig))
 		Expect(strings.ContainsAny(diff, "\x1b\u202e")).To(BeFalse(), "%q", diff)
 

@@ -52,7 +52,10 @@ var _ = Describe("Detection on a schedule", Ordered, func() {
 		check := selected.SlotCheck(policy.NextSlot()).WaitEnded()
 
 		Expect(check.Status.Result).To(Equal(v1alpha1.ResultDrifted), check.Status.Message)
-		Expect(check.Status.Findings).To(ConsistOf(v1alpha1.Finding{
+		Expect(check.Status.Findings).To(ConsistOf(And(HaveField("ChangedAt", Not(BeNil())), HaveField("FirstSeen", &check.Status.Standing.Time))))
+		found := check.Status.Findings[0]
+		Expect(found).To(Equal(v1alpha1.Finding{
+			ID: selected.ns.Name + "/network", ChangedBy: "kubectl-patch", ChangedAt: found.ChangedAt, FirstSeen: found.FirstSeen,
 			URN:  selected.URN("kubernetes:networking.k8s.io/v1:NetworkPolicy", "web"),
 			Type: "kubernetes:networking.k8s.io/v1:NetworkPolicy", Name: "web", Path: cidrPath,
 			Severity: v1alpha1.SeverityHigh, Change: v1alpha1.ChangeChanged, Expected: declaredCIDR, Actual: openCIDR,

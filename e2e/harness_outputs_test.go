@@ -21,16 +21,25 @@ const receiverName = "webhook"
 
 // notification is the part of a webhook receiver's payload that specs compare.
 type notification struct {
-	Event    v1alpha1.NotifyEvent
-	Severity v1alpha1.Severity
-	Stack    string
+	Event          v1alpha1.NotifyEvent
+	Severity       v1alpha1.Severity
+	Stack          string
+	Title, Summary string
+}
+
+func beResolveOfHigh(stack string) OmegaMatcher {
+	return And(HaveField("Event", v1alpha1.NotifyResolved), HaveField("Severity", v1alpha1.SeverityHigh), HaveField("Stack", stack))
 }
 
 // newReceiver serves a webhook receiver until the spec or its Ordered container ends.
 // The returned function lists what it was told, in order.
 func newReceiver() func() []notification {
 	GinkgoHelper()
-	inbox := &services{bodies: map[string][]string{}}
+	return serveReceiver(&services{bodies: map[string][]string{}})
+}
+
+func serveReceiver(inbox *services) func() []notification {
+	GinkgoHelper()
 	server := httptest.NewServer(inbox)
 	DeferCleanup(server.Close)
 	secret := &corev1.Secret{

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -36,9 +37,15 @@ func scrape() string {
 type services struct {
 	mu     sync.Mutex
 	bodies map[string][]string
+	// down has every request refused for now, and not recorded.
+	down atomic.Bool
 }
 
 func (s *services) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if s.down.Load() {
+		w.WriteHeader(http.StatusTooManyRequests)
+		return
+	}
 	body, _ := io.ReadAll(r.Body)
 	name := strings.Split(r.URL.Path, "/")[1]
 	s.mu.Lock()
@@ -145,7 +152,7 @@ var _ = Describe("Notifications, metrics and the audit line", Ordered, needsSand
 		stack.Check()
 		expectMessages(3)
 		Expect(inbox.told("webhook")).To(HaveExactElements(
-			ContainSubstring(`"event":"Drifted"`), ContainSubstring("2 changes"), ContainSubstring(`"event":"Resolved"`)))
+			ContainSubstring(`"event":"Drifted"`), ContainSubstring("cidr was changed by kubectl-patch, and 1 more finding"), ContainSubstring(`"event":"Resolved"`)))
 		Expect(inbox.told("pagerduty")[2]).To(MatchJSON(
 			fmt.Sprintf(`{"routing_key": "key", "event_action": "resolve", "dedup_key": "plumbline/%s/drift"}`, stack.Get().UID)))
 		Expect(inbox.told("theirs")).To(BeEmpty())

@@ -54,7 +54,9 @@ var _ = Describe("A Stack that cannot be checked", func() {
 		told := newReceiver()
 		ns := newNamespace()
 		stack := ns.Stack("app").Program(emptyProgram).Deploy()
-		policy := ns.Policy("daily").With(notifying).Create()
+		policy := ns.Policy("daily").With(notifying).With(func(spec *v1alpha1.DriftPolicySpec) {
+			spec.Schedules = []v1alpha1.Schedule{dailyIn(30 * time.Minute)}
+		}).Create()
 		stack.FirstCheck().WaitEnded()
 		stack.Edit(func(stack *operator.Stack) { stack.Spec.ProgramRef.Name = "missing" })
 		Eventually(stack.Get).Should(HaveField("Status.Conditions", ContainElement(HaveField("Type", "Stalled"))))

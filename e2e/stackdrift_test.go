@@ -71,7 +71,7 @@ var _ = Describe("What is known of a Stack", Ordered, ContinueOnFailure, needsSa
 		s.misbehave("db", cloud.Behaviour{})
 		Expect(told()).NotTo(ContainElement(HaveField("Event", v1alpha1.NotifyResolved)))
 		s.Check()
-		Eventually(told).Should(ContainElement(notification{v1alpha1.NotifyResolved, v1alpha1.SeverityHigh, s.Name}))
+		Eventually(told).Should(ContainElement(beResolveOfHigh(s.Name)))
 		Expect(told()).To(HaveEach(Or(HaveField("Event", v1alpha1.NotifyFailed), HaveField("Severity", v1alpha1.SeverityHigh))))
 	})
 

@@ -97,7 +97,13 @@ var _ = Describe("An upgrade from the first release", Ordered, needsSandbox, fun
 		}
 		for i, s := range stacks() {
 			found := slotCheck(s).Status
-			Expect(checks[i].WaitEnded().Status).To(And(HaveField("Findings", found.Findings), HaveField("DriftedSince", found.DriftedSince)))
+			again := checks[i].WaitEnded().Status
+			Expect(again.Findings).To(HaveLen(len(found.Findings)))
+			for n, finding := range again.Findings {
+				// The first release had neither field.
+				found.Findings[n].ID, found.Findings[n].FirstSeen = finding.ID, found.DriftedSince
+			}
+			Expect(again).To(And(HaveField("Findings", found.Findings), HaveField("DriftedSince", found.DriftedSince)))
 			Eventually(s.Get).Should(HaveField("Annotations", HaveKeyWithValue(v1alpha1.AnnotationLastCheckName, checks[i].Name)))
 			Expect(s.Condition()).To(And(beDrifted, HaveField("LastTransitionTime", *found.DriftedSince)))
 			Expect(asStored(s.Checks())).To(And(HaveLen(len(before[s.Name])+1), ContainElements(asStored(before[s.Name]))))
@@ -111,7 +117,7 @@ var _ = Describe("An upgrade from the first release", Ordered, needsSandbox, fun
 		drifted.Check()
 		Eventually(told).Should(ContainElement(HaveField("Event", v1alpha1.NotifyResolved)))
 
-		Expect(told()).To(Equal([]notification{{v1alpha1.NotifyResolved, v1alpha1.SeverityHigh, drifted.Name}}))
+		Expect(told()).To(ConsistOf(beResolveOfHigh(drifted.Name)))
 		Expect(ns.Updates(v1alpha1.DriftCheckKind)).To(Equal(updates))
 		for _, s := range stacks() {
 			Expect(s.calls()).To(BeEmpty(), s.Name)

@@ -230,7 +230,7 @@ var _ = Describe("The webhook", func() {
 
 			Expect(approve(remediator, "look", "abc")).To(beRefused("no plan waits for approval"))
 			for _, change := range []string{"action: Remediate", `scheduled: {policyName: a, time: "2026-01-01T00:00:00Z"}`} {
-				Expect(editor.Apply(checkManifest("look", change))).To(beRefused("only approvedPlan can change"))
+				Expect(editor.Apply(checkManifest("look", change))).To(beRefused("only approvedPlan and declined can change"))
 			}
 			Expect(editor.Apply(strings.Replace(checkManifest("typo"), "network", "missing", 1), "--dry-run=server")).To(beAdmitted("there is no Stack missing"))
 		})

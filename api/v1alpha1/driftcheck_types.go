@@ -25,7 +25,7 @@ type DriftCheck struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// Which Stack to check, and what to do about drift. Only approvedPlan can change.
+	// Which Stack to check, and what to do about drift. Only approvedPlan and declined can change.
 	Spec DriftCheckSpec `json:"spec"`
 	// What the check found and did.
 	// +optional
@@ -44,7 +44,7 @@ type DriftCheckList struct {
 
 // DriftCheckSpec says which Stack to check, and what to do about drift.
 //
-// +kubebuilder:validation:XValidation:rule="self.stackRef == oldSelf.stackRef && self.action == oldSelf.action && (has(self.dryRun) && self.dryRun) == (has(oldSelf.dryRun) && oldSelf.dryRun) && (has(self.requireApproval) && self.requireApproval) == (has(oldSelf.requireApproval) && oldSelf.requireApproval) && has(self.scheduled) == has(oldSelf.scheduled) && (!has(self.scheduled) || self.scheduled == oldSelf.scheduled)",message="only approvedPlan can change; create another DriftCheck instead"
+// +kubebuilder:validation:XValidation:rule="self.stackRef == oldSelf.stackRef && self.action == oldSelf.action && (has(self.dryRun) && self.dryRun) == (has(oldSelf.dryRun) && oldSelf.dryRun) && (has(self.requireApproval) && self.requireApproval) == (has(oldSelf.requireApproval) && oldSelf.requireApproval) && has(self.scheduled) == has(oldSelf.scheduled) && (!has(self.scheduled) || self.scheduled == oldSelf.scheduled)",message="only approvedPlan and declined can change; create another DriftCheck instead"
 // +kubebuilder:validation:XValidation:rule="self.action == 'Remediate' || !(has(self.dryRun) && self.dryRun || has(self.requireApproval) && self.requireApproval)",message="dryRun and requireApproval need action: Remediate"
 type DriftCheckSpec struct {
 	// The Stack to check, in this namespace.
@@ -61,6 +61,20 @@ type DriftCheckSpec struct {
 	// With Remediate, holds every step for approval, whatever the policy says.
 	RequireApproval bool `json:"requireApproval,omitempty"`
 
+	// With Remediate, fixes only the resources, or objects of a Helm Release, with these names. Takes * wildcards.
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=512
+	// +listType=atomic
+	// +optional
+	Only []string `json:"only,omitempty"`
+	// With Remediate, fixes only drift under these property paths. A resource
+	// that has other drift too is fixed only with requireApproval.
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=1024
+	// +listType=atomic
+	// +optional
+	Paths []string `json:"paths,omitempty"`
 	// The policy and slot that this check is for. Only the manager may set it.
 	Scheduled *Scheduled `json:"scheduled,omitempty"`
 
@@ -68,6 +82,10 @@ type DriftCheckSpec struct {
 	// become status.remediation.planDigest.
 	// +kubebuilder:validation:MaxLength=128
 	ApprovedPlan string `json:"approvedPlan,omitempty"`
+	// Declines the plan that waits, and says why. It is not offered again until its drift changes.
+	// +kubebuilder:validation:MaxLength=500
+	// +optional
+	Declined string `json:"declined,omitempty"`
 }
 
 // StackReference names a Stack in the same namespace.
@@ -117,6 +135,11 @@ type DriftCheckStatus struct {
 	Findings []Finding `json:"findings,omitempty"`
 	// How many findings the cap left out of the list.
 	OmittedFindings int32 `json:"omittedFindings,omitempty"`
+	// The differences that were not counted as drift, and why. The list is capped.
+	// +kubebuilder:validation:MaxItems=100
+	// +listType=atomic
+	// +optional
+	Ignored []IgnoredDifference `json:"ignored,omitempty"`
 	// What is amiss with the Stack, though it is not drift.
 	// +kubebuilder:validation:MaxItems=10
 	// +kubebuilder:validation:items:MaxLength=512
@@ -248,6 +271,27 @@ type Finding struct {
 	// That manager's last write to the object.
 	// +optional
 	ChangedAt *metav1.Time `json:"changedAt,omitempty"`
+	// When a check first saw it.
+	// +optional
+	FirstSeen *metav1.Time `json:"firstSeen,omitempty"`
+}
+
+// IgnoredDifference is a difference that is not drift.
+type IgnoredDifference struct {
+	// The resource's Pulumi URN.
+	// +kubebuilder:validation:MaxLength=2048
+	URN string `json:"urn"`
+	// The object, as in a finding.
+	// +kubebuilder:validation:MaxLength=512
+	// +optional
+	Object string `json:"object,omitempty"`
+	// The property. Absent for the whole resource.
+	// +kubebuilder:validation:MaxLength=1024
+	// +optional
+	Path string `json:"path,omitempty"`
+	// A place in the policy such as ignore[0] or minSeverity, a DriftException, or "a controller".
+	// +kubebuilder:validation:MaxLength=300
+	Rule string `json:"rule"`
 }
 
 // ManualFix is a command that would undo drift that Plumbline may not.
@@ -331,10 +375,10 @@ func (c *DriftCheck) Ended() bool {
 	return meta.IsStatusConditionTrue(c.Status.Conditions, ConditionComplete)
 }
 
-// AwaitsApproval reports whether the check holds a plan that nobody has approved.
+// AwaitsApproval reports whether the check holds a plan that nobody has approved or declined.
 func (c *DriftCheck) AwaitsApproval() bool {
 	return c.Status.Phase == PhaseAwaitingApproval && c.Status.Remediation != nil &&
-		c.Spec.ApprovedPlan != c.Status.Remediation.PlanDigest
+		c.Spec.ApprovedPlan != c.Status.Remediation.PlanDigest && c.Spec.Declined == ""
 }
 
 // GetConditions returns the check's conditions, for Flux's helpers.

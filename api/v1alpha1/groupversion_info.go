@@ -1,5 +1,4 @@
-// Package v1alpha1 holds Plumbline's kinds, DriftPolicy, DriftCheck and
-// StackDrift, with their reasons, labels and annotations.
+// Package v1alpha1 holds Plumbline's kinds, with their reasons, labels and annotations.
 //
 // +kubebuilder:object:generate=true
 // +groupName=drift.plumbline.dev
@@ -13,9 +12,10 @@ import (
 
 // The kinds of this API.
 const (
-	DriftPolicyKind = "DriftPolicy"
-	DriftCheckKind  = "DriftCheck"
-	StackDriftKind  = "StackDrift"
+	DriftPolicyKind    = "DriftPolicy"
+	DriftCheckKind     = "DriftCheck"
+	StackDriftKind     = "StackDrift"
+	DriftExceptionKind = "DriftException"
 )
 
 var (
@@ -31,7 +31,8 @@ var (
 
 func addKinds(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
-		&DriftPolicy{}, &DriftPolicyList{}, &DriftCheck{}, &DriftCheckList{}, &StackDrift{}, &StackDriftList{})
+		&DriftPolicy{}, &DriftPolicyList{}, &DriftCheck{}, &DriftCheckList{}, &StackDrift{}, &StackDriftList{},
+		&DriftException{}, &DriftExceptionList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

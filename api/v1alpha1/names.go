@@ -8,6 +8,12 @@ const (
 	LabelPolicy   = "drift.plumbline.dev/policy"
 )
 
+// LabelMadeBy is MadeByCommand on the exceptions that the command line makes. The manager deletes those once they have ended.
+const (
+	LabelMadeBy   = "drift.plumbline.dev/made-by"
+	MadeByCommand = "command"
+)
+
 // Annotations that people set.
 const (
 	// AnnotationLimit, on a Namespace, is a number or LimitUnlimited.
@@ -19,10 +25,11 @@ const (
 	LimitUnlimited = "unlimited"
 )
 
-// Annotations that the webhook stamps on a DriftCheck.
+// Annotations that the webhook stamps on a DriftCheck. A DriftException gets the first.
 const (
 	AnnotationRequestedBy = "drift.plumbline.dev/requested-by"
 	AnnotationApprovedBy  = "drift.plumbline.dev/approved-by"
+	AnnotationDeclinedBy  = "drift.plumbline.dev/declined-by"
 )
 
 // Annotations that the manager keeps on a Stack.
@@ -135,6 +142,7 @@ const (
 	HoldRemovesUndeclared = "RemovesUndeclared"
 	HoldCreatesObject     = "CreatesObject"
 	HoldRunsAgain         = "RunsAgain"
+	HoldRevertsMore       = "RevertsMore"
 )
 
 // Reasons why a fix is not applied, approved or not.
@@ -159,6 +167,8 @@ const (
 	HoldPlanFailed      = "PlanFailed"
 	HoldStackMovedOn    = "StackMovedOn"
 	HoldAlreadyAwaiting = "AlreadyAwaiting"
+	HoldNotChosen       = "NotChosen"
+	HoldDeclined        = "Declined"
 )
 
 // Reasons of events. EventDriftDetected is on the policy, the rest on the Stack.

@@ -45,6 +45,10 @@ type Remediation struct {
 	// Who approved the plan.
 	// +kubebuilder:validation:MaxLength=1024
 	ApprovedBy string `json:"approvedBy,omitempty"`
+	// Who declined it.
+	// +kubebuilder:validation:MaxLength=1024
+	// +optional
+	DeclinedBy string `json:"declinedBy,omitempty"`
 
 	// Resources whose state a fix has rewritten and that have not been seen to
 	// match the program since. They count as drifted, and every check carries

@@ -94,6 +94,24 @@ type StackDriftStatus struct {
 	// +optional
 	Adopted []string `json:"adopted,omitempty"`
 
+	// How the findings of this spell of drift, or of the last, have ended.
+	// +kubebuilder:validation:MaxItems=5
+	// +listType=atomic
+	// +optional
+	Endings []Ending `json:"endings,omitempty"`
+	// A digest of the policy's rules that the last result was judged by. If they change, a drifted Stack is checked again.
+	// +kubebuilder:validation:MaxLength=32
+	// +optional
+	RulesDigest string `json:"rulesDigest,omitempty"`
+	// A digest of the Accept exceptions that were in force then. If they change or end, the Stack is checked again.
+	// +kubebuilder:validation:MaxLength=32
+	// +optional
+	ExceptionsDigest string `json:"exceptionsDigest,omitempty"`
+	// Identifies the drift whose plan was declined. No slot offers a plan for it again.
+	// +kubebuilder:validation:MaxLength=128
+	// +optional
+	DeclinedFingerprint string `json:"declinedFingerprint,omitempty"`
+
 	// When the first of the scheduled checks that were skipped in a row was made.
 	// +optional
 	UncheckedSince *metav1.Time `json:"uncheckedSince,omitempty"`
@@ -220,7 +238,7 @@ type WaitingPlan struct {
 	// That check's status.remediation.planDigest.
 	// +kubebuilder:validation:MaxLength=128
 	PlanDigest string `json:"planDigest"`
-	// The severity of the drift that it found.
+	// The severity of the drift that remains.
 	Severity Severity `json:"severity,omitempty"`
 	// Why it waits.
 	// +kubebuilder:validation:MaxLength=4096

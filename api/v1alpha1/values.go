@@ -156,7 +156,7 @@ const (
 
 // Outcome is how a fix or an adoption ended.
 //
-// +kubebuilder:validation:Enum=Healed;PartlyHealed;NotFixable;Adopted;Superseded;Failed
+// +kubebuilder:validation:Enum=Healed;PartlyHealed;NotFixable;Adopted;Superseded;Declined;Failed
 type Outcome string
 
 // The outcomes.
@@ -166,5 +166,20 @@ const (
 	OutcomeNotFixable   Outcome = "NotFixable"
 	OutcomeAdopted      Outcome = "Adopted"
 	OutcomeSuperseded   Outcome = "Superseded"
+	OutcomeDeclined     Outcome = "Declined"
 	OutcomeFailed       Outcome = "Failed"
+)
+
+// Ending is how a finding ended.
+//
+// +kubebuilder:validation:Enum=Fixed;PutBack;Adopted;Accepted;Ignored
+type Ending string
+
+// The endings. EndingPutBack is by anyone but Plumbline: by hand, or with a deployment.
+const (
+	EndingFixed    Ending = "Fixed"
+	EndingPutBack  Ending = "PutBack"
+	EndingAdopted  Ending = "Adopted"
+	EndingAccepted Ending = "Accepted"
+	EndingIgnored  Ending = "Ignored"
 )

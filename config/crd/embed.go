@@ -13,3 +13,8 @@ var DriftPolicy []byte
 //
 //go:embed bases/drift.plumbline.dev_driftchecks.yaml
 var DriftCheck []byte
+
+// DriftException is the CRD of that kind, as YAML.
+//
+//go:embed bases/drift.plumbline.dev_driftexceptions.yaml
+var DriftException []byte

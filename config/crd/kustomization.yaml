@@ -10,6 +10,7 @@ resources:
 - bases/drift.plumbline.dev_driftpolicies.yaml
 - bases/drift.plumbline.dev_driftchecks.yaml
 - bases/drift.plumbline.dev_stackdrifts.yaml
+- bases/drift.plumbline.dev_driftexceptions.yaml
 # +kubebuilder:scaffold:crdkustomizeresource
 
 patches:

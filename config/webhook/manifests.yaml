@@ -14,8 +14,8 @@ webhooks:
   failurePolicy: Fail
   matchConditions:
   - expression: oldObject == null || object.?spec != oldObject.?spec || ['drift.plumbline.dev/requested-by',
-      'drift.plumbline.dev/approved-by'].exists(key, object.metadata.?annotations[?key]
-      != oldObject.metadata.?annotations[?key])
+      'drift.plumbline.dev/approved-by', 'drift.plumbline.dev/declined-by'].exists(key,
+      object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
     name: spec-or-stamps-change
   name: mdriftcheck.drift.plumbline.dev
   reinvocationPolicy: IfNeeded
@@ -29,6 +29,31 @@ webhooks:
     - UPDATE
     resources:
     - driftchecks
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: webhook-service
+      namespace: system
+      path: /mutate-drift-plumbline-dev-v1alpha1-driftexception
+  failurePolicy: Fail
+  matchConditions:
+  - expression: oldObject == null || object.?spec != oldObject.?spec || object.metadata.?annotations[?'drift.plumbline.dev/requested-by']
+      != oldObject.metadata.?annotations[?'drift.plumbline.dev/requested-by']
+    name: spec-or-stamp-changes
+  name: mdriftexception.drift.plumbline.dev
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - drift.plumbline.dev
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - driftexceptions
   sideEffects: None
 - admissionReviewVersions:
   - v1
@@ -69,8 +94,8 @@ webhooks:
   failurePolicy: Fail
   matchConditions:
   - expression: oldObject == null || object.?spec != oldObject.?spec || ['drift.plumbline.dev/requested-by',
-      'drift.plumbline.dev/approved-by'].exists(key, object.metadata.?annotations[?key]
-      != oldObject.metadata.?annotations[?key])
+      'drift.plumbline.dev/approved-by', 'drift.plumbline.dev/declined-by'].exists(key,
+      object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
     name: spec-or-stamps-change
   name: vdriftcheck.drift.plumbline.dev
   rules:
@@ -84,6 +109,55 @@ webhooks:
     resources:
     - driftchecks
   sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: webhook-service
+      namespace: system
+      path: /validate-drift-plumbline-dev-v1alpha1-driftexception
+  failurePolicy: Fail
+  matchConditions:
+  - expression: oldObject == null || object.?spec != oldObject.?spec || has(object.metadata.ownerReferences)
+      && object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences ||
+      object.metadata.?annotations[?'drift.plumbline.dev/requested-by'] != oldObject.metadata.?annotations[?'drift.plumbline.dev/requested-by']
+    name: spec-stamp-or-owners-change
+  name: vdriftexception.drift.plumbline.dev
+  rules:
+  - apiGroups:
+    - drift.plumbline.dev
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - driftexceptions
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: webhook-service
+      namespace: system
+      path: /validate-drift-plumbline-dev-v1alpha1-driftexception-delete
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: '!(request.userInfo.username in [''system:serviceaccount:kube-system:generic-garbage-collector'',
+      ''system:serviceaccount:kube-system:namespace-controller''])'
+    name: not-kubernetes-clean-up
+  name: vdriftexceptiondelete.drift.plumbline.dev
+  rules:
+  - apiGroups:
+    - drift.plumbline.dev
+    apiVersions:
+    - v1alpha1
+    operations:
+    - DELETE
+    resources:
+    - driftexceptions
+  sideEffects: None
+  timeoutSeconds: 5
 - admissionReviewVersions:
   - v1
   clientConfig:

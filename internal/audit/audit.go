@@ -43,6 +43,7 @@ type Record struct {
 	RequestedBy  string           `json:"requestedBy,omitempty"`
 	ApprovedBy   string           `json:"approvedBy,omitempty"`
 	ApprovedPlan string           `json:"approvedPlan,omitempty"`
+	DeclinedBy   string           `json:"declinedBy,omitempty"`
 	Outcome      v1alpha1.Outcome `json:"outcome,omitempty"`
 	Updates      []Update         `json:"updates,omitempty"`
 }
@@ -68,6 +69,7 @@ func recordOf(check *v1alpha1.DriftCheck) Record {
 		Fingerprint: status.Fingerprint, Counts: status.Counts,
 		RequestedBy:  check.Annotations[v1alpha1.AnnotationRequestedBy],
 		ApprovedBy:   check.Annotations[v1alpha1.AnnotationApprovedBy],
+		DeclinedBy:   check.Annotations[v1alpha1.AnnotationDeclinedBy],
 		ApprovedPlan: check.Spec.ApprovedPlan,
 	}
 	if scheduled := check.Spec.Scheduled; scheduled != nil {

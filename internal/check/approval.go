@@ -7,6 +7,7 @@ import (
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/drift"
 	"plumbline.dev/plumbline/internal/remedy"
+	"plumbline.dev/plumbline/internal/text"
 )
 
 // reasonApproved is the Complete condition's reason between an approval and the run that plans again.
@@ -21,7 +22,14 @@ func (s *step) askApproval(result outcome) {
 		s.endFix("", sentence(message))
 		return
 	}
-	fix.PlanDigest, fix.HeldFingerprint = digest, heldFingerprint(fix, &result.Assessment)
+	held := heldFingerprint(fix, &result.Assessment)
+	if s.Check.Spec.Scheduled != nil && held != "" && held == s.Record.DeclinedFingerprint {
+		const message = "a plan for the same drift was declined; plumbline remediate makes another"
+		s.addHold(v1alpha1.Hold{Reason: v1alpha1.HoldDeclined, Message: message})
+		s.endFix("", sentence(message))
+		return
+	}
+	fix.PlanDigest, fix.HeldFingerprint = digest, held
 	fix.Message = fmt.Sprintf("Waiting for approval: %s. To see the plan and approve it: plumbline approve %s -n %s",
 		explain(result.Proposal.Holds()), s.Stack.Name, s.Stack.Namespace)
 	s.status.LostRuns = 0
@@ -31,6 +39,10 @@ func (s *step) askApproval(result outcome) {
 // awaitApproval handles AwaitingApproval. Only the plan that the Stack's record names may go on waiting.
 func (s *step) awaitApproval() {
 	switch plan := s.Record.WaitingPlan; {
+	case s.Check.Spec.Declined != "":
+		fix := s.status.Remediation
+		fix.DeclinedBy, s.Record.DeclinedFingerprint = text.Cut(s.Check.Annotations[v1alpha1.AnnotationDeclinedBy], 1024), fix.HeldFingerprint
+		s.endFix(v1alpha1.OutcomeDeclined, fmt.Sprintf("Declined by %s: %s", fix.DeclinedBy, s.Check.Spec.Declined))
 	case !s.Check.AwaitsApproval():
 		s.enterWaiting(reasonApproved, "Planning again, to see that the approved plan still holds")
 	case plan == nil || plan.CheckName != s.Check.Name:

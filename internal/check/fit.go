@@ -24,6 +24,7 @@ func fit(status *v1alpha1.DriftCheckStatus) {
 		halve(&fix.Holds, 1)
 		halve(&fix.ProgramEdits, 1)
 		halve(&status.Pending, 0)
+		halve(&status.Ignored, 0)
 		halve(&status.ManualFixes, 0)
 		halve(&status.Incomplete, 1)
 		status.OmittedFindings += halve(&status.Findings, 1)

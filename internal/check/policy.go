@@ -68,7 +68,7 @@ func (s *step) denial(limits Limits) *v1alpha1.Hold {
 	}
 	fix, approved := s.status.Remediation, s.Check.Spec.ApprovedPlan
 	return remedy.Permit{
-		Check: s.Check, Stack: s.Stack, Governing: s.Policy, Now: s.Now,
+		Check: s.Check, Stack: s.Stack, Governing: s.Policy, Exceptions: s.Exceptions, Now: s.Now,
 		Namespace: limits.Namespace, Limit: limits.Limit, BeyondLimit: limits.BeyondLimit,
 		Approved: approved != "" && fix != nil && approved == fix.PlanDigest,
 	}.Denial()

@@ -27,6 +27,7 @@ func (s *step) unread(result v1alpha1.Result, reason, message string) inspect.Ru
 	return inspect.RunResult{Assessment: drift.Assessment{
 		Result: result, Reason: reason, Message: message, Cause: message,
 		Unverified: s.Record.Unverified, Watched: s.Record.Standing.Watched,
+		Grounds: drift.GroundsOf(s.Policy.EffectiveSpec(), s.Stack.Name, s.Exceptions),
 	}}
 }
 
@@ -52,6 +53,9 @@ func (s *step) conclude(result outcome) {
 			seen.Deployment = s.Stack.Deployment()
 		}
 		stackdrift.Merge(s.Record, seen)
+	}
+	if listed {
+		stackdrift.DateFindings(s.Record, status.Findings)
 	}
 	s.dropOutdatedPlan(&result.Assessment)
 	status.Standing = s.Record.Standing.DeepCopy()

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/drift"
 	"plumbline.dev/plumbline/internal/inspect"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/remedy"
@@ -51,6 +52,9 @@ func (s *step) runInputs() RunInputs {
 		// Detection goes on through other edits, so that a policy that changes often still gets results.
 		inputs.rules = fmt.Sprintf("%s/%t", s.Policy.UID, s.policyHidesValues())
 	}
+	if s.changesThings() {
+		inputs.rules += drift.ExceptionsDigest(s.Exceptions)
+	}
 	return inputs
 }
 
@@ -86,7 +90,7 @@ func (s *step) inspection() inspect.Inspection {
 		spec.FindingValues = v1alpha1.ValuesHide
 	}
 	inspection := inspect.Inspection{
-		StackName: s.Stack.Name, Stack: s.Stack.Spec.AsDeployed(), Undeployed: s.Stack.Undeployed(), Policy: spec,
+		StackName: s.Stack.Name, Stack: s.Stack.Spec.AsDeployed(), Undeployed: s.Stack.Undeployed(), Policy: spec, Exceptions: s.Exceptions,
 		Unverified: stackdrift.ToVerify(s.Record), Known: stackdrift.Open(s.Record), Adopted: s.Record.Adopted,
 		Adopt: s.Check.Spec.Action == v1alpha1.ActionAdopt,
 	}
@@ -98,7 +102,7 @@ func (s *step) inspection() inspect.Inspection {
 		return inspection
 	}
 	inspection.Plan = &remedy.Case{
-		Stack: s.Stack, Rules: spec.Remediation, Waiting: held,
+		Stack: s.Stack, Rules: spec.Remediation, Waiting: held, Only: remedy.Choice{Names: s.Check.Spec.Only, Paths: s.Check.Spec.Paths},
 		Automatic: s.Check.Spec.Scheduled != nil && len(held) == 0,
 		Attempts:  stackdrift.Attempts(s.Record, s.Stack.Deployment()),
 	}
@@ -135,7 +139,7 @@ func (s *step) discardIfOutdated(then RunInputs) bool {
 	case now.stack != then.stack:
 		blocker = temporary(v1alpha1.ReasonStackNotReady, "The Stack was deployed while the check ran")
 	case now.rules != then.rules:
-		blocker = temporary(v1alpha1.ReasonStackNotReady, "The policy changed while the check ran")
+		blocker = temporary(v1alpha1.ReasonStackNotReady, "The policy or an exception changed while the check ran")
 	default:
 		blocker = s.blocker()
 	}

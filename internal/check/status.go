@@ -44,7 +44,7 @@ func (s *step) end() { s.enter(v1alpha1.PhaseComplete, s.status.Reason, s.status
 func (s *step) endFix(outcome v1alpha1.Outcome, message string) {
 	fix := s.status.Remediation
 	if verified := urnsOf(fix.Plan, v1alpha1.DecisionVerified); len(verified) > 0 &&
-		slices.Contains([]v1alpha1.Outcome{"", v1alpha1.OutcomeSuperseded, v1alpha1.OutcomeFailed}, outcome) {
+		slices.Contains([]v1alpha1.Outcome{"", v1alpha1.OutcomeSuperseded, v1alpha1.OutcomeDeclined, v1alpha1.OutcomeFailed}, outcome) {
 		outcome = cmp.Or(outcome, v1alpha1.OutcomePartlyHealed)
 		message = fmt.Sprintf("Fixed and verified: %s. As for the rest: %s", named(verified), message)
 	}

@@ -19,6 +19,8 @@ type Facts struct {
 	Record *stackdrift.Record
 	// Policy is nil if none governs the Stack.
 	Policy *v1alpha1.DriftPolicy
+	// Exceptions are those in force on the Stack.
+	Exceptions []v1alpha1.DriftException
 	// Others are the Stack's other open checks.
 	Others []*v1alpha1.DriftCheck
 	// Updates are those of PKO's workspace and of the checks' own, whoever made them.

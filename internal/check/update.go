@@ -177,7 +177,7 @@ func (s *step) objection(limits Limits) *v1alpha1.Hold {
 	case s.Workspace.Pod == nil || pko.PodIdentity(s.Workspace.Pod) != record.Pod || pko.PodNotReady(s.Workspace.Pod) != "":
 		return outdated("the workspace pod changed after the plan was made")
 	case s.runInputs().rules != record.Rules:
-		return outdated("the policy changed after the plan was made")
+		return outdated("the policy or an exception changed after the plan was made")
 	case other >= 0:
 		return outdated(fmt.Sprintf("the Update %s is under way in the same workspace", s.Updates[other].Name))
 	case s.planLeft() <= 0:

@@ -54,7 +54,7 @@ applied, nothing is applied and it has to be approved again.
 			err = f.askUntilSettled(ctx)
 		}
 		switch {
-		case errors.Is(err, errDeclined):
+		case errors.Is(err, errAnsweredNo):
 			app.notef("Not approved. The plan still waits.")
 			return exitDrifted
 		case errors.Is(err, errInterrupted) && f.check.AwaitsApproval():
@@ -81,7 +81,7 @@ func (f *fix) findWaiting(ctx context.Context, digest string) error {
 		return fmt.Errorf("no plan waits for approval in %s, and no drift is known. To look now: %s",
 			f.name(), f.command("check"))
 	case !f.check.AwaitsApproval():
-		return fmt.Errorf("the plan for %s is already approved. To follow it: %s",
+		return fmt.Errorf("the plan for %s is already approved or declined. To follow it: %s",
 			f.name(), f.command("diff", "--check", f.check.Name))
 	case digest != "" && !strings.EqualFold(digest, f.check.Status.Remediation.PlanDigest):
 		return fmt.Errorf("the plan that waits in %s is %s, not %s, so nothing was approved. To review it: %s",

@@ -8,10 +8,15 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/drift"
 	"plumbline.dev/plumbline/internal/fleet"
+	"plumbline.dev/plumbline/internal/pko"
+	"plumbline.dev/plumbline/internal/policy"
 	"plumbline.dev/plumbline/internal/render"
+	"plumbline.dev/plumbline/internal/stackdrift"
 	"plumbline.dev/plumbline/internal/text"
 )
 
@@ -25,11 +30,16 @@ It exits with 0 if all is in sync, 2 if anything has drifted, and otherwise 1:
 a check failed, was skipped or could not read everything.`,
 		Example: `  plumbline check network -n production
   plumbline check -l env=production -A -o markdown
+  plumbline check network --fail-on High --max-age 1h
   plumbline check --dir ./infra --stack dev`,
 	}
 	flags := bindCluster(cmd).withAllNamespaces()
 	selector, output, timeout := bindSelector(cmd, "Stacks"), bindOutput(cmd, formatMarkdown), bindTimeout(cmd)
 	all := cmd.Flags().Bool("all", false, "check every Stack in the namespace")
+	var failOn v1alpha1.Severity
+	var maxAge spanFlag
+	cmd.Flags().Var((*severityFlag)(&failOn), "fail-on", "exit with 2 only for drift of this severity or above: Low, Medium or High")
+	cmd.Flags().Var(&maxAge, "max-age", "use a complete result that is at most this old, as in 1h, in place of a new check")
 	var local dirCheck
 	local.bind(cmd.Flags())
 	cmd.ValidArgsFunction = flags.completeStacks
@@ -39,7 +49,7 @@ a check failed, was skipped or could not read everything.`,
 				return errors.New(
 					"--dir, --stack and --policy check a local project, and do not go with the names of Stacks, -l or --all")
 			}
-			local.timeout = *timeout
+			local.timeout, local.failOn = *timeout, failOn
 			return local.run(cmd.Context(), app, output.format)
 		}
 		if (len(names) > 0 || *selector != "") == *all {
@@ -50,16 +60,16 @@ a check failed, was skipped or could not read everything.`,
 		if err != nil {
 			return err
 		}
-		checks, err := checkNow(cmd.Context(), app, c, names, *selector, *timeout)
+		checks, err := checkNow(cmd.Context(), app, c, names, *selector, *timeout, maxAge.Duration)
 		if len(checks) == 0 {
+			return err
+		}
+		printed := printChecks(app, output.format, checks, len(names) == 1, failOn)
+		if printed == nil && err != nil {
 			return err
 		}
 		if err != nil {
 			app.warnf("%v", err)
-		}
-		printed := printChecks(app, output.format, checks, len(names) == 1)
-		if printed == nil && err != nil {
-			return exitFailed
 		}
 		return printed
 	}
@@ -68,7 +78,7 @@ a check failed, was skipped or could not read everything.`,
 
 // checkNow returns the checks that ended. If some were deleted first, it returns an error as well.
 func checkNow(
-	ctx context.Context, app *App, c *cluster, names []string, selector string, timeout time.Duration,
+	ctx context.Context, app *App, c *cluster, names []string, selector string, timeout, maxAge time.Duration,
 ) ([]v1alpha1.DriftCheck, error) {
 	stacks, err := c.stacks(ctx, names, selector)
 	if err != nil {
@@ -77,6 +87,14 @@ func checkNow(
 	if len(stacks) == 0 {
 		return nil, errors.New(c.noneFound("Stacks", selector))
 	}
+	var ended []v1alpha1.DriftCheck
+	stacks = slices.DeleteFunc(stacks, func(stack pko.Stack) bool {
+		fresh := c.freshResult(ctx, &stack, maxAge, app.Clock.Now())
+		if fresh != nil {
+			ended = append(ended, *fresh)
+		}
+		return fresh != nil
+	})
 	w := newWaiter(app, c, timeout)
 	defer w.progress.Stop()
 	if len(stacks) > 1 {
@@ -94,10 +112,7 @@ func checkNow(
 			w.deleted = c.watchDeletions(ctx, fleet.ChecksSelector(stacks), check.ResourceVersion)
 		}
 	}
-	var (
-		ended []v1alpha1.DriftCheck
-		lost  error
-	)
+	var lost error
 	for i := range checks {
 		label := stackOf(&checks[i])
 		if len(checks) > 1 {
@@ -115,9 +130,33 @@ func checkNow(
 	return ended, lost
 }
 
+// freshResult is the Stack's last check, if that read everything within maxAge and nothing has outdated it. Otherwise it is nil.
+func (c *cluster) freshResult(ctx context.Context, stack *pko.Stack, maxAge time.Duration, now time.Time) *v1alpha1.DriftCheck {
+	stored := &v1alpha1.StackDrift{}
+	if maxAge == 0 || c.Get(ctx, client.ObjectKeyFromObject(stack), stored) != nil || !stackdrift.Belongs(stored, stack) {
+		return nil
+	}
+	record := &stored.Status
+	known, exceptions, policies := &record.Standing, v1alpha1.DriftExceptionList{}, v1alpha1.DriftPolicyList{}
+	if errors.Join(c.List(ctx, &exceptions, client.InNamespace(stack.Namespace)), c.List(ctx, &policies, client.InNamespace(stack.Namespace))) != nil {
+		return nil
+	}
+	spec := policy.NewSet(policies.Items).Governing(stack).EffectiveSpec()
+	grounds := drift.GroundsOf(spec, stack.Name, policy.ExceptionsOn(exceptions.Items, stack.Name, now))
+	if !known.Time.Equal(known.LastReadTime) || known.Cause != "" || now.Sub(known.Time.Time) > maxAge || stack.NotReady() != "" ||
+		known.Deployment != stack.Deployment() || grounds != (drift.Grounds{Rules: record.RulesDigest, Exceptions: record.ExceptionsDigest}) {
+		return nil
+	}
+	// A check that fixed something lists what it saw before that.
+	if check, _ := c.checkNamed(ctx, stack.Namespace, record.LastCheck.Name); check != nil && !stackdrift.Applied(check) {
+		return check
+	}
+	return nil
+}
+
 // printChecks prints the worst first, and ends with the exit code. As in
 // kubectl, data is one object if one name was given, and otherwise a list.
-func printChecks(app *App, format string, checks []v1alpha1.DriftCheck, single bool) error {
+func printChecks(app *App, format string, checks []v1alpha1.DriftCheck, single bool, failOn v1alpha1.Severity) error {
 	summary := func(check *v1alpha1.DriftCheck) v1alpha1.StackSummary {
 		return v1alpha1.StackSummary{Name: stackOf(check), Result: check.Status.Result, Severity: check.Status.Severity}
 	}
@@ -126,8 +165,8 @@ func printChecks(app *App, format string, checks []v1alpha1.DriftCheck, single b
 	})
 	checked, results := make([]render.Checked, len(checks)), make([]v1alpha1.Result, len(checks))
 	for i := range checks {
-		checked[i] = render.Checked{Stack: stackOf(&checks[i]), Status: &checks[i].Status}
-		results[i] = checks[i].Status.Result
+		checked[i] = render.Checked{Stack: stackOf(&checks[i]), Status: &checks[i].Status, CheckName: checks[i].Name}
+		results[i] = gated(&checks[i].Status, failOn)
 	}
 
 	var err error
@@ -141,7 +180,7 @@ func printChecks(app *App, format string, checks []v1alpha1.DriftCheck, single b
 	default:
 		page := app.text()
 		for i, check := range checked {
-			if i > 0 && results[i-1] != v1alpha1.ResultInSync {
+			if i > 0 && checks[i-1].Status.Result != v1alpha1.ResultInSync {
 				page.Gap()
 			}
 			page.Check(check.Stack, check.Status)

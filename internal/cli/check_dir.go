@@ -26,6 +26,7 @@ type dirCheck struct {
 	dir, stack, policyFile string
 	// timeout, if it is set, takes the place of the policy's.
 	timeout time.Duration
+	failOn  v1alpha1.Severity
 }
 
 func (d *dirCheck) bind(flags *pflag.FlagSet) {
@@ -59,7 +60,7 @@ func (d *dirCheck) run(ctx context.Context, app *App, output string) error {
 	if policy != nil {
 		status.PolicyName = policy.Name
 	}
-	return printDirCheck(app, output, d.stack, &status)
+	return printDirCheck(app, output, d.stack, &status, d.failOn)
 }
 
 // validate returns the project's folder as an absolute path.
@@ -108,7 +109,7 @@ func (d *dirCheck) inspect(ctx context.Context, app *App, dir string, spec *v1al
 }
 
 // printDirCheck prints the check of a local project, and ends with its exit code.
-func printDirCheck(app *App, output, stack string, status *v1alpha1.DriftCheckStatus) error {
+func printDirCheck(app *App, output, stack string, status *v1alpha1.DriftCheckStatus, failOn v1alpha1.Severity) error {
 	var err error
 	switch {
 	case isData(output):
@@ -123,5 +124,5 @@ func printDirCheck(app *App, output, stack string, status *v1alpha1.DriftCheckSt
 	if err != nil {
 		return err
 	}
-	return exitFor(status.Result)
+	return exitFor(gated(status, failOn))
 }

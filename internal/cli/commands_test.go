@@ -30,24 +30,30 @@ func runOffline(t *testing.T, args ...string) (output string, code int) {
 
 func TestMistakesAreRefusedWithTheFix(t *testing.T) {
 	for line, want := range map[string]string{
-		"status":                        "set KUBECONFIG",
-		"status -o xml":                 "use one of json, yaml, wide",
-		"status --context nope":         `"nope" does not exist`,
-		"stats":                         "Did you mean this?\n    status",
-		"diff":                          `name one Stack, as in "plumbline diff network"`,
-		"check":                         "say what to check",
-		"check net --all":               "say what to check",
-		"history --since yesterday":     "such as 90m, 12h or 7d",
-		"suspend":                       "say what to suspend",
-		"hold net":                      "--for 12h",
-		"hold net --for 0s":             "above zero",
-		"hold --for 1h":                 "say what to hold",
-		"release net --whole-namespace": "say what to release",
-		"remediate net":                 "no terminal to ask on: pass --yes",
-		"approve net":                   "no terminal to ask on: pass --yes",
-		"approve net --yes --plan=":     "--plan is empty",
-		"ui --port 70000":               "--port",
-		"remediate net db --yes":        "name one Stack",
+		"status":                         "set KUBECONFIG",
+		"status -o xml":                  "use one of json, yaml, wide",
+		"status --context nope":          `"nope" does not exist`,
+		"stats":                          "Did you mean this?\n    status",
+		"diff":                           `name one Stack, as in "plumbline diff network"`,
+		"check":                          "say what to check",
+		"check net --all":                "say what to check",
+		"history --since yesterday":      "such as 90m, 12h or 7d",
+		"suspend":                        "say what to suspend",
+		"hold net":                       "--for 12h",
+		"hold net --for 0s":              "above zero",
+		"hold --for 1h":                  "say what to hold",
+		"release net --whole-namespace":  "say what to release",
+		"remediate net":                  "no terminal to ask on: pass --yes",
+		"approve net":                    "no terminal to ask on: pass --yes",
+		"approve net --yes --plan=":      "--plan is empty",
+		"ui --port 70000":                "--port",
+		"remediate --yes":                "name one Stack",
+		"remediate net --yes --only=":    "--only or --path is empty",
+		"accept net --only web --for 1d": "for how long and why",
+		"decline net":                    "say why",
+		"status --state Drifting":        "use one of Drifted, Failed",
+		"check net --fail-on Severe":     "use one of Low, Medium, High",
+		"hold --whole-namespace --only web --for 1h":             "--only is for a Stack's resources",
 		"hold net --for 1h --reason " + strings.Repeat("x", 501): "the limit is 500",
 	} {
 		out, code := runOffline(t, append([]string{"plumbline"}, strings.Fields(line)...)...)
@@ -59,7 +65,7 @@ func TestMistakesAreRefusedWithTheFix(t *testing.T) {
 
 func TestKubectlNames(t *testing.T) {
 	out, _ := runOffline(t, "/usr/local/bin/kubectl-drift", "diff", "--help")
-	if !strings.Contains(out, "  kubectl drift diff STACK") || strings.Contains(out, "plumbline diff") {
+	if !strings.Contains(out, "  kubectl drift diff (STACK") || strings.Contains(out, "plumbline diff") {
 		t.Errorf("help as a plugin:\n%s", out)
 	}
 	if out, _ := runOffline(t, "kubectl_complete-drift", "remed"); !strings.HasPrefix(out, "remediate\t") {

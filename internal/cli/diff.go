@@ -15,20 +15,34 @@ import (
 
 func newDiffCommand(app *App) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "diff STACK",
+		Use:   "diff (STACK | [-A] --policy FILE)",
 		Short: "Show what has drifted in a Stack, and what to do about it",
 		Long: `Show expected against live values, by resource, as the last check saw them.
 It runs nothing. To look again now, use "check".`,
 		Example: `  plumbline diff network -n production
-  plumbline diff network --check network-x7k2p`,
-		Args: oneStack,
+  plumbline diff network --check network-x7k2p
+  plumbline diff -A --policy policy.yaml`,
 	}
-	flags, output := bindCluster(cmd), bindOutput(cmd, formatMarkdown)
+	flags, output := bindCluster(cmd).withAllNamespaces(), bindOutput(cmd, formatMarkdown)
 	checkName := cmd.Flags().String("check", "", `show what one DriftCheck saw and did; "history" lists them`)
+	showIgnored := cmd.Flags().Bool("show-ignored", false, "also list what was ignored, and by which rule")
+	policyFile := cmd.Flags().String("policy", "", "show what the DriftPolicy in this file would make of the open findings; - is standard input")
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if *policyFile != "" {
+			return nil
+		}
+		return oneStack(cmd, args)
+	}
 	cmd.ValidArgsFunction = flags.completeStack
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c, err := flags.connect()
 		if err != nil {
+			return err
+		}
+		if *policyFile != "" {
+			return c.tryPolicy(cmd.Context(), app, *policyFile, args, output.format)
+		}
+		if err := c.checkChoice(args, ""); err != nil {
 			return err
 		}
 		detail, err := c.detail(cmd.Context(), app, args[0])
@@ -53,19 +67,25 @@ It runs nothing. To look again now, use "check".`,
 			return render.Object(app.Out, output.format, printable(*check))
 		case output.format == formatMarkdown:
 			return render.Markdown(app.Out, []render.Checked{
-				{Stack: qualified(detail.Namespace, detail.Name), Status: status},
+				{Stack: qualified(detail.Namespace, detail.Name), Status: status, CheckName: cmp.Or(check, &v1alpha1.DriftCheck{}).Name},
 			})
 		case *checkName != "":
 			describeCheck(page, check, app.Clock.Now())
 		default:
-			describeStack(page, c, detail, app.Clock.Now())
+			describeStack(page, detail, app.Clock.Now())
+		}
+		if *showIgnored {
+			page.Ignored(status)
+		}
+		if *checkName == "" {
+			c.suggestSteps(page, c.allowedSteps(cmd.Context(), detail.Stack, detail.Steps()))
 		}
 		return page.Flush()
 	}
 	return cmd
 }
 
-func describeStack(page *render.Text, c *cluster, detail fleet.Detail, now time.Time) {
+func describeStack(page *render.Text, detail fleet.Detail, now time.Time) {
 	present := detail.Present()
 	if detail.Result == "" {
 		present.Message = ""
@@ -76,7 +96,7 @@ func describeStack(page *render.Text, c *cluster, detail fleet.Detail, now time.
 		page.Fact("Since", render.Moment(detail.Since.Time, now))
 	}
 	if detail.LastCheckTime != nil {
-		page.Fact("Checked", render.Moment(detail.LastCheckTime.Time, now)+" by "+detail.LastCheckName)
+		page.Fact("Checked", render.Moment(detail.LastCheckTime.Time, now)+", in the check "+detail.LastCheckName)
 	}
 	if seen := detail.StaleCheck(); seen != nil {
 		which := "the drift below"
@@ -88,6 +108,13 @@ func describeStack(page *render.Text, c *cluster, detail fleet.Detail, now time.
 	page.Fact("Policy", policyFact(detail.Stack, now))
 	for _, freeze := range detail.Freezes {
 		page.Fact("Hold", render.FreezeSentence(freeze, now))
+	}
+	for _, exception := range detail.Exceptions {
+		label := "Hold"
+		if exception.Effect == v1alpha1.EffectAccept {
+			label = "Accepted"
+		}
+		page.Fact(label, render.ExceptionSentence(exception, now))
 	}
 	page.Fact("Now", render.Activity(detail.Activity))
 	fix := present.Remediation
@@ -104,7 +131,6 @@ func describeStack(page *render.Text, c *cluster, detail fleet.Detail, now time.
 		page.Holds(render.LeftAlone(fix))
 		page.ProgramEdits(fix.ProgramEdits)
 	}
-	c.suggestSteps(page, detail.Steps())
 }
 
 func policyFact(stack fleet.Stack, now time.Time) string {

@@ -50,7 +50,10 @@ It exits with 1 if there is a problem, and otherwise with 0.`,
 		} else if err := render.Object(app.Out, output.format, results); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(results, func(r doctor.Result) bool { return r.Status == doctor.Problem }) {
+		// Without the manager, next to nothing was examined.
+		if slices.ContainsFunc(results, func(r doctor.Result) bool {
+			return r.Status == doctor.Problem || r.Status == doctor.Unchecked && r.Topic == "Manager"
+		}) {
 			return exitFailed
 		}
 		return nil

@@ -35,6 +35,17 @@ func exitFor(results ...v1alpha1.Result) error {
 	return nil
 }
 
+// gated is the result that counts under --fail-on. Milder drift passes only if nothing worse could have gone unseen.
+func gated(status *v1alpha1.DriftCheckStatus, failOn v1alpha1.Severity) v1alpha1.Result {
+	switch {
+	case status.Result != v1alpha1.ResultDrifted || status.Severity.Rank() >= failOn.Rank():
+		return status.Result
+	case status.Truncated || len(status.Incomplete) > 0 || status.Standing != nil && status.Standing.Cause != "":
+		return v1alpha1.ResultIncomplete
+	}
+	return v1alpha1.ResultInSync
+}
+
 // advice says what to try about an error from a cluster, if there is something.
 func advice(err error) string {
 	_, unreachable := errors.AsType[*url.Error](err)

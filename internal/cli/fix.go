@@ -17,7 +17,7 @@ import (
 
 const fixExitCodes = `It exits with 0 if no drift remains, 2 if some does, and 1 if something failed.`
 
-var errDeclined = errors.New("declined")
+var errAnsweredNo = errors.New("not approved")
 
 // fixFlags are what remediate, approve and adopt have in common.
 type fixFlags struct {
@@ -50,7 +50,11 @@ func (flags fixFlags) open(ctx context.Context, app *App, name string) (*fix, er
 		return nil, err
 	}
 	stack, err := c.stack(ctx, name)
-	return &fix{app: app, cluster: c, format: flags.output.format, timeout: *flags.timeout, stack: stack}, err
+	return flags.fixOf(app, c, stack), err
+}
+
+func (flags fixFlags) fixOf(app *App, c *cluster, stack *pko.Stack) *fix {
+	return &fix{app: app, cluster: c, format: flags.output.format, timeout: *flags.timeout, stack: stack}
 }
 
 func (f *fix) name() string { return qualified(f.stack.Namespace, f.stack.Name) }
@@ -105,7 +109,7 @@ func (f *fix) askUntilSettled(ctx context.Context) error {
 		case err != nil:
 			return err
 		case !yes:
-			return errDeclined
+			return errAnsweredNo
 		}
 		if err := f.approve(ctx); err != nil {
 			return err
@@ -114,8 +118,15 @@ func (f *fix) askUntilSettled(ctx context.Context) error {
 	return nil
 }
 
-// approve approves the plan that was read, and so shown, and no later one. Then it waits.
 func (f *fix) approve(ctx context.Context) error {
+	if err := f.sendApproval(ctx); err != nil {
+		return err
+	}
+	return f.wait(ctx)
+}
+
+// sendApproval approves the plan that was read, and so shown, and no later one.
+func (f *fix) sendApproval(ctx context.Context) error {
 	digest := f.check.Status.Remediation.PlanDigest
 	patch := client.RawPatch(types.MergePatchType,
 		fmt.Appendf(nil, `{"metadata":{"uid":%q},"spec":{"approvedPlan":%q}}`, f.check.UID, digest))
@@ -129,5 +140,5 @@ func (f *fix) approve(ctx context.Context) error {
 		return fmt.Errorf("approving the plan for %s: %w", f.name(), err)
 	}
 	f.approved, f.check.Spec.ApprovedPlan = digest, digest
-	return f.wait(ctx)
+	return nil
 }

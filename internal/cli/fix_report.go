@@ -30,7 +30,11 @@ func (f *fix) describePlan(page *render.Text, plan *v1alpha1.Remediation) {
 	if f.check.AwaitsApproval() && driftRemains(f.check) {
 		severity, message = status.Standing.Drift.Severity, status.Standing.Drift.Sentence()
 	}
-	page.Headline(f.name(), status.Result, severity, status.Reason, message)
+	if verdict := render.FixVerdict(plan.Outcome); verdict != "" {
+		page.Linef("%s %s", page.Bold(f.name()), verdict)
+	} else {
+		page.Headline(f.name(), status.Result, severity, status.Reason, message)
+	}
 	if f.check.AwaitsApproval() {
 		page.Fact("Plan", status.Remediation.PlanDigest)
 	}
@@ -62,8 +66,11 @@ func (f *fix) describeEnd(page *render.Text) {
 	remediation := cmp.Or(check.Status.Remediation, &v1alpha1.Remediation{})
 	if f.approved == "" || check.AwaitsApproval() {
 		f.describePlan(page, remediation)
-	} else if remediation.Outcome != v1alpha1.OutcomeHealed {
-		page.Holds(render.LeftAlone(remediation))
+	} else {
+		page.Linef("%s %s", page.Bold(f.name()), cmp.Or(render.FixVerdict(remediation.Outcome), "was not fixed"))
+		if remediation.Outcome != v1alpha1.OutcomeHealed {
+			page.Holds(render.LeftAlone(remediation))
+		}
 	}
 	page.Gap()
 

@@ -1,14 +1,18 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,18 +21,19 @@ import (
 	"plumbline.dev/plumbline/internal/fleet"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/policy"
+	"plumbline.dev/plumbline/internal/remedy"
 	"plumbline.dev/plumbline/internal/render"
 )
-
-const freezeReasonLimit = 500
 
 func newHoldCommand(app *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "hold (STACK... | -l SELECTOR | --whole-namespace) --for DURATION",
 		Short: "Stop every fix for a while, to keep a hotfix or during a freeze",
 		Long: `Stop every fix of some Stacks, or in a whole namespace, approved or not.
+With --only it holds some resources, and the rest can still be fixed.
 Checks go on. The hold ends by itself, or with "release".`,
 		Example: `  plumbline hold network --for 12h --reason "hotfix for INC-4211"
+  plumbline hold network --only web --for 12h
   plumbline hold --whole-namespace -n production --for 7d --reason "year-end freeze"`,
 	}
 	choice, span := bindFreezeChoice(cmd), &spanFlag{}
@@ -38,9 +43,8 @@ Checks go on. The hold ends by itself, or with "release".`,
 		if span.Duration == 0 {
 			return errors.New("say how long to hold, as in --for 12h")
 		}
-		if len(*reason) > freezeReasonLimit {
-			return fmt.Errorf("--reason has %d bytes, and the limit is %d: link to the details instead",
-				len(*reason), freezeReasonLimit)
+		if err := checkReason(*reason); err != nil {
+			return err
 		}
 		ctx, now := cmd.Context(), app.Clock.Now()
 		c, held, err := choice.resolve(ctx, names)
@@ -49,8 +53,21 @@ Checks go on. The hold ends by itself, or with "release".`,
 		}
 		until := now.Add(span.Duration)
 		err = held.each(func(object client.Object, name string) error {
+			stack, isStack := object.(*pko.Stack)
+			for _, only := range *choice.only {
+				if err := c.holdByException(ctx, app, stack, matchOf(only), until, *reason); err != nil {
+					return fmt.Errorf("%s of %s is not on hold: %w", only, name, err)
+				}
+				fmt.Fprintf(app.Out, "%s of %s is on hold until %s\n", render.Safe(only), name, render.Moment(until, now))
+			}
+			if len(*choice.only) > 0 {
+				return nil
+			}
 			before, wasHeld := policy.FreezeOn(object, now)
 			err := c.setFreeze(ctx, object, until.UTC().Format(time.RFC3339), strings.TrimSpace(*reason))
+			if isStack && apierrors.IsForbidden(err) {
+				err, wasHeld = c.holdByException(ctx, app, stack, nil, until, *reason), false
+			}
 			if err != nil {
 				return fmt.Errorf("%s is not on hold: %w", name, err)
 			}
@@ -71,22 +88,24 @@ func newReleaseCommand(app *App) *cobra.Command {
 		Use:   "release (STACK... | -l SELECTOR | --whole-namespace)",
 		Short: "End a hold, so that fixes may run again",
 		Example: `  plumbline release network
+  plumbline release network --only web
   plumbline release --whole-namespace -n production`,
 	}
 	choice := bindFreezeChoice(cmd)
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
-		ctx, now := cmd.Context(), app.Clock.Now()
+		ctx := cmd.Context()
 		c, held, err := choice.resolve(ctx, names)
 		if err != nil {
 			return err
 		}
 		err = held.each(func(object client.Object, name string) error {
-			state := "was not on hold"
-			if _, wasHeld := policy.FreezeOn(object, now); wasHeld {
-				state = "released"
-			}
-			if err := c.setFreeze(ctx, object, "", ""); err != nil {
+			wasHeld, err := c.release(ctx, app, object, *choice.only)
+			if err != nil {
 				return fmt.Errorf("%s was not released: %w", name, err)
+			}
+			state := "was not on hold"
+			if wasHeld {
+				state = "released"
 			}
 			fmt.Fprintln(app.Out, name, state)
 			return nil
@@ -104,12 +123,14 @@ type freezeChoice struct {
 	flags          *clusterFlags
 	selector       *string
 	wholeNamespace *bool
+	only           *[]string
 }
 
 func bindFreezeChoice(cmd *cobra.Command) freezeChoice {
 	choice := freezeChoice{
 		flags:    bindCluster(cmd),
 		selector: bindSelector(cmd, "Stacks"),
+		only:     bindOnly(cmd, cmd.Name()),
 		wholeNamespace: cmd.Flags().Bool("whole-namespace", false,
 			cmd.Name()+" the Namespace itself, which covers every Stack in it"),
 	}
@@ -128,6 +149,12 @@ func (h freezeChoice) resolve(ctx context.Context, names []string) (*cluster, fr
 	if (len(names) > 0 || *h.selector != "") == *h.wholeNamespace {
 		return nil, targets, fmt.Errorf(
 			"say what to %s, with one of: the names of Stacks, -l SELECTOR, or --whole-namespace", h.flags.cmd.Name())
+	}
+	if *h.wholeNamespace && len(*h.only) > 0 {
+		return nil, targets, errors.New("--only is for a Stack's resources: name the Stack in place of --whole-namespace")
+	}
+	if err := checkOnly(*h.only, nil); err != nil {
+		return nil, targets, err
 	}
 	c, err := h.flags.connect()
 	if err != nil {
@@ -159,6 +186,40 @@ func (t freezeTargets) each(do func(object client.Object, name string) error) er
 		failures = append(failures, do(&t.stacks[i], "Stack "+qualified(t.stacks[i].Namespace, t.stacks[i].Name)))
 	}
 	return errors.Join(failures...)
+}
+
+// holdByException needs no right to patch the Stack. It replaces the hold that this command last made of the same thing.
+func (c *cluster) holdByException(ctx context.Context, app *App, stack *pko.Stack, match *v1alpha1.ExceptionMatch, until time.Time, reason string) error {
+	hold := newException(stack, v1alpha1.EffectDoNotFix, match, until, cmp.Or(strings.TrimSpace(reason), "no reason given"))
+	if err := c.Create(ctx, hold); err != nil {
+		return err
+	}
+	_, err := c.endExceptions(ctx, app, stack, func(e *v1alpha1.DriftException) bool {
+		return e.UID != hold.UID && e.Labels[v1alpha1.LabelMadeBy] == v1alpha1.MadeByCommand &&
+			e.Spec.Effect == hold.Spec.Effect && equality.Semantic.DeepEqual(e.Spec.Match, match)
+	})
+	return err
+}
+
+// release ends the holds of a whole Stack or Namespace or, with only, the exceptions that were made with those names.
+func (c *cluster) release(ctx context.Context, app *App, object client.Object, only []string) (wasHeld bool, err error) {
+	if stack, isStack := object.(*pko.Stack); isStack {
+		ended, err := c.endExceptions(ctx, app, stack, func(e *v1alpha1.DriftException) bool {
+			named := func(name string) bool { return e.Spec.Match != nil && e.Spec.Match.Resources() == remedy.MatchOf(name) }
+			return len(only) == 0 && e.HoldsStack() || slices.ContainsFunc(only, named)
+		})
+		if wasHeld = ended > 0; err != nil || len(only) > 0 {
+			return wasHeld, err
+		}
+	}
+	_, inForce := policy.FreezeOn(object, app.Clock.Now())
+	annotations := object.GetAnnotations()
+	if _, annotated := annotations[v1alpha1.AnnotationHoldUntil]; annotated || annotations[v1alpha1.AnnotationHoldReason] != "" {
+		if err = c.setFreeze(ctx, object, "", ""); !inForce && apierrors.IsForbidden(err) {
+			err = nil // what is left of a hold that has ended stops nothing
+		}
+	}
+	return wasHeld || inForce, err
 }
 
 // setFreeze writes the two annotations of a freeze. An empty value removes its annotation.
@@ -205,7 +266,15 @@ func warnOfRemainingFreezes(ctx context.Context, app *App, c *cluster, released 
 		}
 	}
 	if released.namespace == nil {
-		warn(&released.stacks[0], c.freezesOn(ctx, &released.stacks[0], now))
+		stack := &released.stacks[0]
+		warn(stack, c.freezesOn(ctx, stack, now))
+		all, _ := c.exceptions(ctx, stack.Namespace)
+		for _, e := range policy.ExceptionsOn(all, stack.Name, now) {
+			if match := e.Spec.Match; e.Spec.Effect == v1alpha1.EffectDoNotFix && match != nil && match.Name+match.Object != "" {
+				app.warnf("%s is still on hold. To end that: %s", match.Name+match.Object,
+					c.command("release", stack.Name, "-n", stack.Namespace, "--only", match.Name+match.Object))
+			}
+		}
 		return
 	}
 	for i := range released.stacks {

@@ -18,6 +18,7 @@ const (
 	formatYAML     = "yaml"
 	formatMarkdown = "markdown"
 	formatWide     = "wide"
+	formatCSV      = "csv"
 )
 
 // outputFlag is -o, which refuses a format that the command does not have before anything runs.
@@ -47,6 +48,11 @@ func (o *outputFlag) Set(value string) error {
 }
 
 func isData(format string) bool { return format == formatJSON || format == formatYAML }
+
+// items is a list of rows as data.
+type items[T any] struct {
+	Items []T `json:"items"`
+}
 
 // checkList is several checks as kubectl would print them.
 type checkList struct {
@@ -82,13 +88,18 @@ func bindTable(cmd *cobra.Command) *tableFlags {
 }
 
 func (t *tableFlags) print(app *App, c *cluster, rows [][]string) error {
-	if t.noHeaders {
-		rows = rows[1:]
-	}
 	if c.Namespace != "" {
 		for i := range rows {
 			rows[i] = rows[i][1:]
 		}
+	}
+	return t.printWhole(app, rows)
+}
+
+// printWhole is for a table with no column for the namespace.
+func (t *tableFlags) printWhole(app *App, rows [][]string) error {
+	if t.noHeaders {
+		rows = rows[1:]
 	}
 	return render.Table(app.Out, rows)
 }

@@ -18,6 +18,7 @@ import (
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/fleet"
 	"plumbline.dev/plumbline/internal/pko"
+	"plumbline.dev/plumbline/internal/policy"
 )
 
 const checksPerPage = 1000
@@ -67,10 +68,14 @@ func (c *cluster) namespaces(ctx context.Context) ([]metav1.PartialObjectMetadat
 	return []metav1.PartialObjectMetadata{namespace}, nil
 }
 
-// policiesAndNamespaces reads those in scope. A tenant who may not read Namespaces gets only a warning.
+// policiesAndNamespaces reads those in scope, and the exceptions. A tenant who may not read Namespaces gets only a warning.
 func (c *cluster) policiesAndNamespaces(ctx context.Context, app *App) (fleet.Objects, error) {
 	var policies v1alpha1.DriftPolicyList
 	if err := c.List(ctx, &policies, client.InNamespace(c.Namespace)); err != nil {
+		return fleet.Objects{}, err
+	}
+	exceptions, err := c.exceptions(ctx, c.Namespace)
+	if err != nil {
 		return fleet.Objects{}, err
 	}
 	namespaces, err := c.namespaces(ctx)
@@ -78,7 +83,7 @@ func (c *cluster) policiesAndNamespaces(ctx context.Context, app *App) (fleet.Ob
 		app.warnf("you may not read Namespaces, so a hold on a whole namespace is not shown.")
 		err = nil
 	}
-	return fleet.Objects{Policies: policies.Items, Namespaces: namespaces}, err
+	return fleet.Objects{Policies: policies.Items, Exceptions: exceptions, Namespaces: namespaces}, err
 }
 
 // stackDrifts reads those in scope, or only the named one. There are none under an older manager or role.
@@ -88,7 +93,7 @@ func (c *cluster) stackDrifts(ctx context.Context, name string) ([]v1alpha1.Stac
 		options.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, name)
 	}
 	var list v1alpha1.StackDriftList
-	if err := c.List(ctx, &list, options); err != nil && !fleet.NoStackDrifts(err) {
+	if err := c.List(ctx, &list, options); err != nil && !fleet.IsNewerKind(err) {
 		return nil, err
 	}
 	return list.Items, nil
@@ -171,7 +176,9 @@ func (c *cluster) freezesOn(ctx context.Context, stack *pko.Stack, now time.Time
 	if i >= 0 {
 		namespace = &namespaces[i]
 	}
-	return fleet.FreezesOn(stack, namespace, now)
+	exceptions, _ := c.exceptions(ctx, stack.Namespace)
+	freezes, _ := fleet.Split(policy.ExceptionsOn(exceptions, stack.Name, now))
+	return append(freezes, fleet.FreezesOn(stack, namespace, now)...)
 }
 
 func (c *cluster) listMetadata(

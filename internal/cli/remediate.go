@@ -18,27 +18,40 @@ const withdrawTimeout = 15 * time.Second
 
 func newRemediateCommand(app *App) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "remediate STACK",
+		Use:   "remediate (STACK... | -l SELECTOR | -A)",
 		Short: "Put a Stack's drifted resources back as its program has them",
 		Long: `Check a Stack, show the plan that would undo its drift, and ask before applying it.
 
 With --yes it applies the safe steps at once. A step that is risky, such as one
 that replaces or deletes a resource, then still waits for "approve".
+With -l or -A it takes the Stacks that are known to have drifted, and asks once.
 
 ` + fixExitCodes,
 		Example: `  plumbline remediate network -n production
-  plumbline remediate network --dry-run`,
-		Args: oneStack,
+  plumbline remediate network --only 'web*' --dry-run
+  plumbline remediate -A --path metadata.labels.team`,
 	}
 	flags := bindFix(cmd)
+	cmd.ValidArgsFunction = flags.cluster.withAllNamespaces().completeStacks
+	selector, only, paths := bindSelector(cmd, "Stacks"), bindOnly(cmd, "fix"), bindPaths(cmd, "fix")
 	yes := cmd.Flags().BoolP("yes", "y", false, "apply the safe steps without asking")
 	dryRun := cmd.Flags().Bool("dry-run", false, "show the plan and apply nothing")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 && *selector == "" && !flags.cluster.allNamespaces {
+			return oneStack(cmd, args)
+		}
+		if err := checkOnly(*only, *paths); err != nil {
+			return err
+		}
 		ask := !*yes && !*dryRun
 		if ask && !app.canAsk() {
 			return fmt.Errorf("%w, or --dry-run to see the plan", errCannotAsk)
 		}
 		ctx := cmd.Context()
+		spec := v1alpha1.DriftCheckSpec{Action: v1alpha1.ActionRemediate, DryRun: *dryRun, RequireApproval: ask, Only: *only, Paths: *paths}
+		if len(args) != 1 || *selector != "" || flags.cluster.allNamespaces {
+			return flags.remediateMany(ctx, app, args, *selector, spec)
+		}
 		f, err := flags.open(ctx, app, args[0])
 		if err != nil {
 			return err
@@ -48,7 +61,6 @@ that replaces or deletes a resource, then still waits for "approve".
 				return err
 			}
 		}
-		spec := v1alpha1.DriftCheckSpec{Action: v1alpha1.ActionRemediate, DryRun: *dryRun, RequireApproval: ask}
 		if err := f.start(ctx, spec); err != nil {
 			return err
 		}
@@ -104,11 +116,11 @@ func (f *fix) abandon(ctx context.Context, cause error) error {
 	case err != nil:
 		return fmt.Errorf("%w. The DriftCheck %s could not be deleted, and applies nothing that is not approved: %w",
 			cause, f.check.Name, err)
-	case !withdrawn && errors.Is(cause, errDeclined):
+	case !withdrawn && errors.Is(cause, errAnsweredNo):
 		return f.report()
 	case !withdrawn:
 		return f.cluster.leftRunning(cause, f.check)
-	case errors.Is(cause, errDeclined):
+	case errors.Is(cause, errAnsweredNo):
 		f.app.notef("Nothing was applied.")
 		return exitDrifted
 	}

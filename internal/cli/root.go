@@ -41,11 +41,14 @@ func run(ctx context.Context, app *App, args []string) int {
 	root := newRootCommand(app)
 	serveKubebuilder(root, app, args)
 	root.SetArgs(adaptToName(root, args[0], args[1:]))
-	err := root.ExecuteContext(ctx)
+	cmd, err := root.ExecuteContextC(ctx)
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
 	if err != nil {
+		if output := cmd.Flags().Lookup("output"); output != nil && output.Value.String() == formatMarkdown {
+			_ = render.MarkdownFailure(app.Out, err.Error(), app.Clock.Now()) // the error is printed next in any case
+		}
 		fmt.Fprintln(app.Err, "error:", render.SafeLines(err.Error(), ""))
 		if advice := advice(err); advice != "" {
 			fmt.Fprintln(app.Err, advice)
@@ -83,10 +86,10 @@ func newRootCommand(app *App) *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	group("Look at drift", newStatusCommand(app), newDiffCommand(app),
+	group("Look at drift", newStatusCommand(app), newDiffCommand(app), newFindingsCommand(app),
 		newCheckCommand(app), newHistoryCommand(app), newUICommand(app))
 	group("Act on drift",
-		newRemediateCommand(app), newApproveCommand(app), newAdoptCommand(app),
+		newRemediateCommand(app), newApproveCommand(app), newDeclineCommand(app), newAcceptCommand(app), newAdoptCommand(app),
 		newHoldCommand(app), newReleaseCommand(app), newSuspendCommand(app), newResumeCommand(app))
 	group("Work with files", newValidateCommand(app), newScheduleCommand(app), newPluginCommand(app))
 	group("Run an installation", newManagerCommand(app), newDoctorCommand(app), newCleanupCommand(app))

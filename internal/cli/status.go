@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,20 +24,32 @@ func newStatusCommand(app *App) *cobra.Command {
 	}
 	flags := bindCluster(cmd).withAllNamespaces()
 	selector, output, table := bindSelector(cmd, "Stacks"), bindOutput(cmd, formatWide), bindTable(cmd)
+	typedStates := cmd.Flags().StringSlice("state", nil, "only Stacks in these states, as in Drifted,Failed or Unwatched")
 	cmd.ValidArgsFunction = flags.completeStacks
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
+		var states []fleet.State
+		for _, typed := range *typedStates {
+			state, err := oneOf(typed, fleet.States...)
+			if err != nil {
+				return fmt.Errorf("--state %q: %w", typed, err)
+			}
+			states = append(states, state)
+		}
 		c, err := flags.connect()
 		if err != nil {
 			return err
 		}
 		stacks, err := c.rows(cmd.Context(), app, names, *selector)
+		found := len(stacks)
+		stacks = slices.DeleteFunc(stacks, func(s fleet.Stack) bool { return len(states) > 0 && !slices.Contains(states, s.State) })
 		switch {
 		case err != nil:
 			return err
 		case isData(output.format):
-			return render.Object(app.Out, output.format, struct {
-				Items []fleet.Stack `json:"items"`
-			}{stacks})
+			return render.Object(app.Out, output.format, items[fleet.Stack]{stacks})
+		case len(stacks) == 0 && found > 0:
+			app.notef("None of the %s is in that state.", text.Count(found, "Stack"))
+			return nil
 		case len(stacks) == 0:
 			app.notef("%s", c.noneFound("Stacks", *selector))
 			return nil
@@ -111,7 +124,13 @@ func notes(s fleet.Stack, style render.Style, now time.Time) string {
 			notes = append(notes, note+" ends "+render.Relative(freeze.Until.Time, now))
 		}
 	}
+	if len(s.Exceptions) > 0 {
+		first := slices.MinFunc(s.Exceptions, func(a, b fleet.Exception) int { return a.Until.Compare(b.Until.Time) })
+		notes = append(notes, text.Count(len(s.Exceptions), "exception")+", next end "+render.Relative(first.Until.Time, now))
+	}
 	switch {
+	case s.Missed != "":
+		notes = append(notes, "missed two slots: "+render.Safe(s.Reason))
 	case s.Stale:
 		notes = append(notes, "last check: "+render.Safe(s.Reason))
 	case s.State == fleet.Failed, s.State == fleet.Skipped:

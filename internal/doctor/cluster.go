@@ -43,14 +43,15 @@ func (d Doctor) crds(
 
 func (d Doctor) ourCRDs(ctx context.Context) ([]Result, error) {
 	_, missing, err := d.crds(ctx,
-		"driftpolicies.drift.plumbline.dev", "driftchecks.drift.plumbline.dev", "stackdrifts.drift.plumbline.dev")
+		"driftpolicies.drift.plumbline.dev", "driftchecks.drift.plumbline.dev", "stackdrifts.drift.plumbline.dev",
+		"driftexceptions.drift.plumbline.dev")
 	switch {
 	case err != nil:
 		return nil, err
 	case len(missing) > 0:
 		return problem("missing: "+text.List(missing), reinstall+", with crds.install on"), nil
 	}
-	return ok("DriftPolicy, DriftCheck and StackDrift are installed"), nil
+	return ok("all of Plumbline's kinds are installed"), nil
 }
 
 func (d Doctor) pkoCRDs(ctx context.Context) ([]Result, error) {

@@ -59,9 +59,10 @@ func (d Doctor) Examine(ctx context.Context) ([]Result, error) {
 func (d Doctor) installations(ctx context.Context) (results []Result) {
 	installations, err := FindInstallations(ctx, d.Client, d.Namespace)
 	switch {
+	case apierrors.IsForbidden(err):
+		return []Result{{"Manager", Unchecked, err.Error(), "name its namespace with --namespace, as a user who may list Deployments there"}}
 	case err != nil:
-		return []Result{{"Manager", Problem, "it could not be looked for: " + err.Error(),
-			"name its namespace with --namespace, as a user who may list Deployments there"}}
+		return []Result{{"Manager", Problem, "it could not be looked for: " + err.Error(), "check --context, and run this again"}}
 	case len(installations) == 0:
 		return []Result{{"Manager", Problem, "no Deployment is labelled app.kubernetes.io/name=plumbline",
 			"install Plumbline as docs/install.md says, or check --context and --namespace"}}

@@ -62,6 +62,8 @@ type Assessment struct {
 	Permalink      string
 	// Surroundings are the refresh's.
 	report.Surroundings
+	// Grounds are filled in by whoever chose the rules.
+	Grounds Grounds
 	// NotPutBack lists the resources at which a known finding's expected value was not seen again.
 	NotPutBack []string
 
@@ -222,13 +224,15 @@ func distinct(findings []Finding) []Finding {
 func (a *Assessment) sift(seen []Finding, rules Rules) {
 	for _, found := range seen {
 		found.Severity, found.Controlled = rules.severity(found), isControlled(found)
+		found.IgnoredBy = rules.ignoredBy(found)
 		if rules.hideValues {
 			found.Expected, found.Actual, found.Item = "", "", ""
 		}
 		switch {
-		case found.Controlled, rules.ignores(found):
+		case found.IgnoredBy != "":
 			a.Ignored = append(a.Ignored, found)
 		case found.Severity.Rank() < rules.minSeverity.Rank():
+			found.IgnoredBy = byMinSeverity
 			a.BelowThreshold = append(a.BelowThreshold, found)
 		default:
 			a.Findings = append(a.Findings, found)

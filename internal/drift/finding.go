@@ -30,6 +30,8 @@ type Finding struct {
 	ByOwner, Default bool
 	// Controlled says that a controller writes the path by design.
 	Controlled bool
+	// IgnoredBy names the rule under which the difference is not drift.
+	IgnoredBy string
 	// matched is as for a report.Difference.
 	matched string
 }

@@ -3,6 +3,7 @@ package drift
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/report"
@@ -21,6 +22,7 @@ const (
 	maxPermalinkBytes  = 1024
 	maxIncompleteBytes = 12 << 10
 	maxPendingBytes    = 6 << 10
+	maxIgnoredBytes    = 6 << 10
 	maxManualFixBytes  = 12 << 10
 	// findingsFrameBytes covers the names of findings and omittedFindings.
 	findingsFrameBytes = 64
@@ -48,6 +50,11 @@ func (a Assessment) recordAllButFindings(status *v1alpha1.DriftCheckStatus) {
 	status.Incomplete = firstWithin(a.Incomplete, maxIncompleteBytes)
 	status.Pending = firstWithin(a.Pending, maxPendingBytes)
 	status.ManualFixes = firstWithin(a.ManualFixes, maxManualFixBytes)
+	var ignored []v1alpha1.IgnoredDifference
+	for _, found := range slices.Concat(a.Ignored, a.BelowThreshold) {
+		ignored = append(ignored, v1alpha1.IgnoredDifference{URN: found.URN, Object: found.Object, Path: found.Path, Rule: found.IgnoredBy})
+	}
+	status.Ignored = firstWithin(ignored, maxIgnoredBytes)
 	status.Warnings = nil
 	if a.OldPulumi != "" {
 		status.Warnings = []string{"Pulumi " + a.OldPulumi + " does not tell a resource that is read with get from a managed one, " +

@@ -3,6 +3,8 @@
 package drift
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -26,13 +28,24 @@ type Rules struct {
 	valuePatterns    []string
 }
 
+// What can keep a difference from being drift, beside an ignore rule or an exception.
+const (
+	byDefaultIgnores = "defaultIgnores"
+	byMinSeverity    = "minSeverity"
+	byController     = "a controller"
+)
+
 type pathRule struct {
+	name      string
 	resources v1alpha1.ResourceMatch
 	paths     []propertypath.Path
 	managers  []string
 	// value is the rule's place among the value patterns, or -1.
 	value    int
 	severity v1alpha1.Severity
+	// literal and pins are an exception's value and digests.
+	literal string
+	pins    []string
 }
 
 // RulesFor prepares a spec, with its defaults filled in, for the Stack object of that name.
@@ -45,19 +58,20 @@ func RulesFor(spec *v1alpha1.DriftPolicySpec, stackName string) Rules {
 		hideValues:       spec.FindingValues == v1alpha1.ValuesHide,
 	}
 	if spec.DefaultIgnores == nil || *spec.DefaultIgnores {
-		rules.ignore = append(rules.ignore, rules.compile(defaultIgnores, ""))
+		rules.ignore = append(rules.ignore, rules.compile(defaultIgnores, byDefaultIgnores))
 	}
-	for _, rule := range spec.Ignore {
-		rules.ignore = append(rules.ignore, rules.compile(rule, ""))
+	for i, rule := range spec.Ignore {
+		rules.ignore = append(rules.ignore, rules.compile(rule, fmt.Sprintf("ignore[%d]", i)))
 	}
-	for _, rule := range spec.SeverityRules {
-		rules.grades = append(rules.grades, rules.compile(rule.PathRule, rule.Severity))
+	for i, rule := range spec.SeverityRules {
+		rules.grades = append(rules.grades, rules.compile(rule.PathRule, fmt.Sprintf("severityRules[%d]", i)))
+		rules.grades[i].severity = rule.Severity
 	}
 	return rules
 }
 
-func (r *Rules) compile(rule v1alpha1.PathRule, severity v1alpha1.Severity) pathRule {
-	compiled := pathRule{resources: rule.ResourceMatch, managers: rule.Managers, severity: severity, value: -1}
+func (r *Rules) compile(rule v1alpha1.PathRule, name string) pathRule {
+	compiled := pathRule{name: name, resources: rule.ResourceMatch, managers: rule.Managers, value: -1}
 	if rule.Value != "" {
 		compiled.value, r.valuePatterns = len(r.valuePatterns), append(r.valuePatterns, strings.TrimSpace(rule.Value))
 	}
@@ -73,7 +87,15 @@ func (r *Rules) compile(rule v1alpha1.PathRule, severity v1alpha1.Severity) path
 	return compiled
 }
 
-func (r Rules) ignores(found Finding) bool { return r.firstMatch(r.ignore, found) != nil }
+func (r Rules) ignores(found Finding) bool { return r.ignoredBy(found) != "" }
+
+// ignoredBy is empty if nothing ignores the difference.
+func (r Rules) ignoredBy(found Finding) string {
+	if found.Controlled {
+		return byController
+	}
+	return cmp.Or(r.firstMatch(r.ignore, found), &pathRule{}).name
+}
 
 func (r Rules) severity(found Finding) v1alpha1.Severity {
 	if rule := r.firstMatch(r.grades, found); rule != nil {
@@ -91,7 +113,7 @@ func (r Rules) firstMatch(rules []pathRule, found Finding) *pathRule {
 	for i, rule := range rules {
 		fitsValue := rule.value < 0 || rule.value < len(found.matched) && found.matched[rule.value] == '1'
 		if fitsValue && Matches(rule.resources, r.stack, found.URN, found.Object) && slices.ContainsFunc(rule.paths, covers) &&
-			(len(rule.managers) == 0 || slices.ContainsFunc(rule.managers, wrote)) {
+			(len(rule.managers) == 0 || slices.ContainsFunc(rule.managers, wrote)) && rule.fitsLiveValue(found) {
 			return &rules[i]
 		}
 	}

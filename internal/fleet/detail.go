@@ -93,6 +93,9 @@ func (d Detail) Present() *v1alpha1.DriftCheckStatus {
 	present.ManualFixes = slices.DeleteFunc(present.ManualFixes, func(fix v1alpha1.ManualFix) bool {
 		return !slices.ContainsFunc(present.Findings, func(f v1alpha1.Finding) bool { return f.URN == fix.URN && f.Object == fix.Object })
 	})
+	if last := d.Check(d.LastCheckName); last != nil && last.Status.Counts != nil {
+		present.Ignored = last.Status.Ignored
+	}
 	present.Remediation, present.DriftedSince = Unapplied(present.Remediation), nil
 	if d.State == Drifted {
 		present.DriftedSince = d.Since

@@ -35,7 +35,8 @@ const (
 	InSync    = State(v1alpha1.StateInSync)
 )
 
-var worstFirst = []State{Drifted, Failed, Incomplete, Skipped, NotChecked, Unwatched, InSync}
+// States are worst first.
+var States = []State{Drifted, Failed, Incomplete, Skipped, NotChecked, Unwatched, InSync}
 
 // Stack is what a person wants to know of one Stack. It is also the data of "plumbline status".
 type Stack struct {
@@ -49,6 +50,8 @@ type Stack struct {
 	Message string          `json:"message"`
 	// Stale says that the drift is from an earlier check, all of it or some, since the last one could not read it.
 	Stale bool `json:"stale,omitempty"`
+	// Missed says why the Stack has missed two slots or more.
+	Missed string `json:"missed,omitempty"`
 	// Since is when the Stack was first seen drifted, or in sync.
 	Since         *metav1.Time `json:"since,omitempty"`
 	LastCheckName string       `json:"lastCheckName,omitempty"`
@@ -64,20 +67,23 @@ type Stack struct {
 	// Paused says why the policy makes no checks: Suspended, Overdue, or the reason that it is not Ready.
 	Paused string `json:"paused,omitempty"`
 
-	Freezes  []Freeze  `json:"holds,omitempty"`
-	Approval *Approval `json:"approval,omitempty"`
+	Freezes    []Freeze    `json:"holds,omitempty"`
+	Exceptions []Exception `json:"exceptions,omitempty"`
+	Approval   *Approval   `json:"approval,omitempty"`
 }
 
 // PausedOverdue means that a slot has passed and the manager has not acted on it.
 const PausedOverdue = "Overdue"
 
-// Freeze is a hold-until annotation that is in force.
+// Freeze is a hold that is in force on a whole Stack or Namespace.
 type Freeze struct {
 	// On is Stack or Namespace.
 	On string `json:"on"`
 	// Until is absent if it does not parse, and then the freeze has no end.
 	Until  *metav1.Time `json:"until,omitempty"`
 	Reason string       `json:"reason,omitempty"`
+	// Exception names the DriftException, if it is not an annotation.
+	Exception string `json:"exception,omitempty"`
 }
 
 // What a freeze can be on.
@@ -100,7 +106,7 @@ func Build(objects Objects, now time.Time) []Stack {
 	}
 	slices.SortFunc(rows, func(a, b Stack) int {
 		return cmp.Or(
-			cmp.Compare(slices.Index(worstFirst, a.State), slices.Index(worstFirst, b.State)),
+			cmp.Compare(slices.Index(States, a.State), slices.Index(States, b.State)),
 			cmp.Compare(b.Severity.Rank(), a.Severity.Rank()),
 			cmp.Compare(a.Namespace, b.Namespace),
 			cmp.Compare(a.Name, b.Name))
@@ -113,10 +119,12 @@ func (j joined) row(record *stackdrift.Record, now time.Time) Stack {
 	row := Stack{
 		Namespace: j.stack.Namespace, Name: j.stack.Name,
 		State: State(record.State), Result: summary.Result, Severity: summary.Severity,
-		Message: Condition(record).Message, Since: record.Since,
+		Message: Condition(record).Message, Since: record.Since, Missed: record.Missed,
 		LastCheckName: summary.LastCheckName, LastCheckTime: summary.LastCheckTime,
 		Activity: record.Activity, Freezes: FreezesOn(j.stack, j.namespace, now),
 	}
+	freezes, exceptions := Split(policy.ExceptionsOn(j.exceptions, j.stack.Name, now))
+	row.Freezes, row.Exceptions = append(freezes, row.Freezes...), exceptions
 	if row.Result != "" {
 		row.Reason = record.Standing.Reason
 	}

@@ -201,6 +201,7 @@ func TestPaused(t *testing.T) {
 }
 
 func TestFreezesAndWhatToType(t *testing.T) {
+	const accept = "accept net -n prod --only 0 --for 7d --reason known"
 	hold := func(until string) map[string]string {
 		return map[string]string{v1alpha1.AnnotationHoldUntil: until, v1alpha1.AnnotationHoldReason: "why"}
 	}
@@ -209,37 +210,37 @@ func TestFreezesAndWhatToType(t *testing.T) {
 		change func(*world, *pko.Stack)
 		want   []string
 	}{
-		"plain drift": {func(*world, *pko.Stack) {}, []string{"remediate net -n prod", adopt, holdIt}},
+		"plain drift": {func(*world, *pko.Stack) {}, []string{"remediate net -n prod", accept, adopt, holdIt}},
 		"an ended hold": {func(_ *world, s *pko.Stack) {
 			s.Annotations = hold("2026-03-01T12:00:00Z")
-		}, []string{"remediate net -n prod", adopt, holdIt}},
+		}, []string{"remediate net -n prod", accept, adopt, holdIt}},
 		"a plan waits": {func(w *world, _ *pko.Stack) {
 			w.await("abc")
-		}, []string{"approve net -n prod --plan abc", "remediate net -n prod", adopt, holdIt}},
+		}, []string{"approve net -n prod --plan abc", "decline net -n prod --reason not now", "remediate net -n prod", accept, adopt, holdIt}},
 		"already approved": {
 			func(w *world, _ *pko.Stack) { w.await("abc").Spec.ApprovedPlan = "abc" },
-			[]string{"remediate net -n prod", adopt, holdIt},
+			[]string{"remediate net -n prod", accept, adopt, holdIt},
 		},
 		"all of the drift is ruled out": {
 			func(w *world, _ *pko.Stack) { w.leaveAlone(v1alpha1.HoldExcluded, v1alpha1.HoldNotFixable) },
-			[]string{adopt, holdIt},
+			[]string{accept, adopt, holdIt},
 		},
 		"some of it only waits for a person": {
 			func(w *world, _ *pko.Stack) { w.leaveAlone(v1alpha1.HoldExcluded, v1alpha1.HoldMaxAttempts) },
-			[]string{"remediate net -n prod", adopt, holdIt},
+			[]string{"remediate net -n prod", accept, adopt, holdIt},
 		},
 		"some of it is not listed": {
 			func(w *world, _ *pko.Stack) {
 				w.leaveAlone(v1alpha1.HoldExcluded)
 				w.record().OmittedFindings.Changed = 1
 			},
-			[]string{"remediate net -n prod", adopt, holdIt},
+			[]string{"remediate net -n prod", accept, adopt, holdIt},
 		},
 		"both holds, one malformed": {
 			func(w *world, s *pko.Stack) {
 				s.Annotations, w.Namespaces[0].Annotations = hold("2026-03-02T00:00:00Z"), hold("tomorrow")
 			},
-			[]string{"release net -n prod", "release --whole-namespace -n prod", "remediate net -n prod", adopt},
+			[]string{"release net -n prod", "release --whole-namespace -n prod", "remediate net -n prod", accept, adopt},
 		},
 	} {
 		w := newWorld()
@@ -294,6 +295,7 @@ func TestPresentHasOnlyTheDriftThatRemains(t *testing.T) {
 	fixed.Status.Standing = w.record().Standing.DeepCopy()
 	w.check(0, drift.Assessment{Result: v1alpha1.ResultFailed})
 
+	held.FirstSeen = &metav1.Time{Time: now}
 	for _, stored := range [][]v1alpha1.StackDrift{w.StackDrifts, nil} {
 		w.StackDrifts = stored
 		detail := DetailOf(w.Objects, now)
@@ -320,6 +322,7 @@ func TestPresentTakesEachValueFromTheCheckThatSawIt(t *testing.T) {
 		Cause: "forbidden", Incomplete: []v1alpha1.IncompleteResource{{URN: a.URN}},
 	})
 	detail := DetailOf(w.Objects, now)
+	a.FirstSeen, b.FirstSeen = &metav1.Time{Time: now}, &metav1.Time{Time: now}
 	if diff := cmp.Diff([]v1alpha1.Finding{a.Finding, b.Finding}, detail.Present().Findings); diff != "" {
 		t.Error(diff)
 	}

@@ -25,6 +25,7 @@ type Objects struct {
 	Stacks      []pko.Stack
 	Policies    []v1alpha1.DriftPolicy
 	StackDrifts []v1alpha1.StackDrift
+	Exceptions  []v1alpha1.DriftException
 	// Checks are all of a Stack's, or none. Build needs those of the Unrecorded Stacks, and they may be Slim.
 	Checks     []*v1alpha1.DriftCheck
 	Namespaces []metav1.PartialObjectMetadata
@@ -32,11 +33,12 @@ type Objects struct {
 
 // joined is a Stack with the objects that concern it. Any of them may be missing.
 type joined struct {
-	stack     *pko.Stack
-	governing *v1alpha1.DriftPolicy
-	stored    *v1alpha1.StackDrift
-	checks    []*v1alpha1.DriftCheck
-	namespace *metav1.PartialObjectMetadata
+	stack      *pko.Stack
+	governing  *v1alpha1.DriftPolicy
+	stored     *v1alpha1.StackDrift
+	checks     []*v1alpha1.DriftCheck
+	exceptions []v1alpha1.DriftException
+	namespace  *metav1.PartialObjectMetadata
 }
 
 func (o Objects) join() []joined {
@@ -66,6 +68,11 @@ func (o Objects) join() []joined {
 		stored := &o.StackDrifts[i]
 		if j := byName[types.NamespacedName{Namespace: stored.Namespace, Name: stored.Name}]; j != nil {
 			j.stored = stored
+		}
+	}
+	for _, exception := range o.Exceptions {
+		if j := byName[types.NamespacedName{Namespace: exception.Namespace, Name: exception.Spec.StackRef.Name}]; j != nil {
+			j.exceptions = append(j.exceptions, exception)
 		}
 	}
 	for _, check := range o.Checks {
@@ -106,9 +113,9 @@ func (o Objects) Unrecorded() []pko.Stack {
 	return stacks
 }
 
-// NoStackDrifts reports whether an error from reading StackDrifts means that the user's role
-// or the installation is older than the kind. The checks then stand in for them.
-func NoStackDrifts(err error) bool {
+// IsNewerKind reports whether an error from a read means that the user's role or the
+// installation is older than the kind. For StackDrifts, the checks then stand in.
+func IsNewerKind(err error) bool {
 	return apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || meta.IsNoMatchError(err)
 }
 

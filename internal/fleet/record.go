@@ -59,7 +59,7 @@ func Summary(stack string, record *stackdrift.Record) v1alpha1.StackSummary {
 // WorstSummaryFirst orders summaries: drift by severity, then the unknown, then those in sync.
 func WorstSummaryFirst(a, b v1alpha1.StackSummary) int {
 	rank := func(s v1alpha1.StackSummary) int {
-		return slices.Index(worstFirst, cmp.Or(State(s.Result), NotChecked))
+		return slices.Index(States, cmp.Or(State(s.Result), NotChecked))
 	}
 	return cmp.Or(rank(a)-rank(b), b.Severity.Rank()-a.Severity.Rank(), cmp.Compare(a.Name, b.Name))
 }
@@ -81,7 +81,7 @@ func OpenFindings(record *stackdrift.Record, checkNamed func(string) *v1alpha1.D
 				finding = check.Status.Findings[i]
 			}
 		}
-		finding.Change, finding.Severity = open.Change, open.Severity
+		finding.Change, finding.Severity, finding.FirstSeen = open.Change, open.Severity, new(open.FirstSeen)
 		findings = append(findings, finding)
 	}
 	return findings

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/awstype"
+	"plumbline.dev/plumbline/internal/report"
 )
 
 // Step is something that a person can do about a Stack.
@@ -30,9 +32,18 @@ func (d Detail) Steps() []Step {
 		}
 		if s.Approval != nil {
 			steps = append(steps, Step{"Approve the fix", s.ApproveArgs()})
+			add("Say no to it", "decline", "--reason", "not now")
 			add("Plan it afresh", "remediate")
-		} else if mayBeFixed(d.Present()) {
+		} else if mayBeFixed(d.Present()) && s.Activity != v1alpha1.PhaseRemediating && s.Activity != v1alpha1.PhaseVerifying {
 			add("Put it back", "remediate")
+		}
+		if len(d.Record.Findings) > 0 {
+			worst := d.Record.Findings[0]
+			name := report.URNName(worst.URN)
+			if strings.HasPrefix(report.URNType(worst.URN), "kubernetes:") {
+				name = cmp.Or(worst.Object, name)
+			}
+			add("Accept one for now", "accept", "--only", name, "--for", "7d", "--reason", "known")
 		}
 		add("Keep the live values", "adopt")
 		if len(s.Freezes) == 0 {

@@ -25,7 +25,9 @@ type Inspection struct {
 	// Undeployed says why the program cannot be taken as deployed. It is empty if it can.
 	Undeployed string
 	// Policy has its defaults filled in.
-	Policy     *v1alpha1.DriftPolicySpec
+	Policy *v1alpha1.DriftPolicySpec
+	// Exceptions are those in force on the Stack.
+	Exceptions []v1alpha1.DriftException
 	Unverified []v1alpha1.UnverifiedResource
 	Known      []drift.Finding
 	Adopted    []string
@@ -47,6 +49,7 @@ type RunResult struct {
 // Run reads the live resources, and plans what to do about any drift.
 func (i Inspection) Run(ctx context.Context, run Runner) (RunResult, error) {
 	result, err := i.readAndPlan(ctx, run)
+	result.Grounds = drift.GroundsOf(i.Policy, i.StackName, i.Exceptions)
 	if err != nil || !i.Stack.ContinueResyncOnCommitMatch {
 		return result, err
 	}
@@ -64,7 +67,7 @@ func (i Inspection) readAndPlan(ctx context.Context, run Runner) (RunResult, err
 		return run(ctx, request)
 	}
 	wholeStack := remedy.Ask{Targets: i.Stack.Targets, Dependents: i.Stack.TargetDependents}
-	rules := drift.RulesFor(i.Policy, i.StackName)
+	rules := drift.RulesFor(i.Policy, i.StackName).Accepting(i.Exceptions)
 
 	evidence := drift.Evidence{Undeployed: i.Undeployed, Unverified: i.Unverified, Known: i.Known, Adopted: i.Adopted}
 	refresh := i.request(wholeStack)
@@ -100,7 +103,7 @@ func (i Inspection) readAndPlan(ctx context.Context, run Runner) (RunResult, err
 	if i.Plan != nil {
 		drifted = *i.Plan
 	}
-	drifted.Drift = result.Assessment
+	drifted.Drift, drifted.Exceptions = result.Assessment, i.Exceptions
 	// A check that only detects tries the patches too, to learn which of them are left to a person.
 	if wanted := drifted.PatchRequests(); len(wanted) > 0 && !i.Adopt {
 		request := i.request(remedy.Ask{})

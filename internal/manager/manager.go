@@ -19,6 +19,7 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/cache"
+	"plumbline.dev/plumbline/internal/notify"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/reconciler"
 	"plumbline.dev/plumbline/internal/webhook"
@@ -42,10 +43,14 @@ func Run(ctx context.Context, o *Options) error {
 	if err != nil {
 		return err
 	}
-	if err := addWebhook(ctx, mgr, o); err != nil {
+	notifier, err := o.Outputs.notifier(ctx, mgr, o.Namespace)
+	if err != nil {
+		return fmt.Errorf("setting up notifications: %w", err)
+	}
+	if err := addWebhook(ctx, mgr, o, notifier.Receivers); err != nil {
 		return fmt.Errorf("setting up the webhook: %w", err)
 	}
-	if err := addReconcilers(ctx, mgr, o); err != nil {
+	if err := addReconcilers(mgr, o, notifier); err != nil {
 		return fmt.Errorf("setting up the reconcilers: %w", err)
 	}
 	return mgr.Start(ctx)
@@ -92,19 +97,20 @@ func newManager(o *Options) (ctrl.Manager, error) {
 	return mgr, errors.Join(certificate.AddToManager(mgr), mgr.AddHealthzCheck("ping", healthz.Ping))
 }
 
-func addWebhook(ctx context.Context, mgr ctrl.Manager, o *Options) error {
+func addWebhook(ctx context.Context, mgr ctrl.Manager, o *Options, receivers func() notify.Receivers) error {
 	// Only the manager may make scheduled checks, so the webhook must know its name.
 	self := &authenticationv1.SelfSubjectReview{}
 	if err := mgr.GetClient().Create(ctx, self); err != nil {
 		return fmt.Errorf("asking the API server for the manager's user name: %w", err)
 	}
-	if err := webhook.Register(mgr, webhook.Options{ManagerUser: self.Status.UserInfo.Username, DefaultLimit: o.DefaultLimit}); err != nil {
+	options := webhook.Options{ManagerUser: self.Status.UserInfo.Username, DefaultLimit: o.DefaultLimit, Receivers: receivers, Clock: o.Clock}
+	if err := webhook.Register(mgr, options); err != nil {
 		return err
 	}
 	return mgr.AddReadyzCheck("webhook", mgr.GetWebhookServer().StartedChecker())
 }
 
-func addReconcilers(ctx context.Context, mgr ctrl.Manager, o *Options) error {
+func addReconcilers(mgr ctrl.Manager, o *Options, notifier *notify.Notifier) error {
 	runners, err := workspace.FindRunners(o.RunnerDir)
 	if err != nil {
 		return err
@@ -117,14 +123,14 @@ func addReconcilers(ctx context.Context, mgr ctrl.Manager, o *Options) error {
 		return err
 	}
 	reconcilers := reconciler.New(mgr, reconciler.Options{
-		Clock: o.Clock,
+		Clock: o.Clock, Notifier: notifier,
 		Workspaces: &workspace.Source{
 			Live: mgr.GetAPIReader(), Writer: mgr.GetClient(), Client: &workspace.Client{Exec: exec, Runners: runners},
 		},
 		MaxConcurrentChecks: o.MaxConcurrentChecks,
 		DefaultLimit:        o.DefaultLimit,
 	})
-	observers, err := o.Outputs.observers(ctx, mgr, o.Namespace, reconcilers)
+	observers, err := newObservers(mgr, reconcilers)
 	if err != nil {
 		return err
 	}

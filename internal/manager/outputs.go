@@ -35,27 +35,31 @@ func (o *OutputOptions) bindFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&o.ClusterName, "cluster-name", "", "What notifications call this cluster.")
 }
 
-// observers are the metrics, the audit line and the notifications.
-func (o *OutputOptions) observers(ctx context.Context, mgr ctrl.Manager, namespace string, source *reconciler.Reconcilers) ([]reconciler.Observer, error) {
-	notifier, err := o.notifier(ctx, mgr, namespace)
-	if err != nil {
-		return nil, err
-	}
+// newObservers gives the metrics and the audit line.
+func newObservers(mgr ctrl.Manager, source *reconciler.Reconcilers) ([]reconciler.Observer, error) {
 	counters, err := metrics.NewCounters(ctrlmetrics.Registry, source.Depth)
 	if err != nil {
 		return nil, err
 	}
 	stacks := &metrics.Stacks{Cache: mgr.GetCache(), Elected: mgr.Elected(), Log: mgr.GetLogger()}
-	return []reconciler.Observer{counters, &audit.Log{Out: os.Stdout, Errors: mgr.GetLogger()}, notifier}, ctrlmetrics.Registry.Register(stacks)
+	return []reconciler.Observer{counters, &audit.Log{Out: os.Stdout, Errors: mgr.GetLogger()}}, ctrlmetrics.Registry.Register(stacks)
 }
 
 func (o *OutputOptions) notifier(ctx context.Context, mgr ctrl.Manager, namespace string) (*notify.Notifier, error) {
 	if o.EventsAddress != "" && !notify.IsWebAddress(o.EventsAddress) {
 		return nil, errors.New("--events-addr must start with http:// or https://")
 	}
-	receivers, err := watchReceivers(ctx, mgr, client.ObjectKey{Namespace: namespace, Name: o.ReceiversSecret})
+	secret := client.ObjectKey{Namespace: namespace, Name: o.ReceiversSecret}
+	own, err := watchOwnNamespace(ctx, mgr, secret)
 	if err != nil {
-		return nil, fmt.Errorf("watching the receivers' Secret: %w", err)
+		return nil, fmt.Errorf("watching the manager's namespace: %w", err)
+	}
+	receivers := func() notify.Receivers {
+		var found corev1.Secret
+		if err := own.GetCache().Get(context.WithoutCancel(ctx), secret, &found); client.IgnoreNotFound(err) != nil {
+			mgr.GetLogger().Error(err, "reading the receivers' Secret")
+		}
+		return found.Data
 	}
 	// Receivers live in real time, whatever clock the reconcilers are on.
 	outbox, err := notify.NewOutbox(clock.RealClock{}, mgr.GetLogger(), ctrlmetrics.Registry)
@@ -64,16 +68,19 @@ func (o *OutputOptions) notifier(ctx context.Context, mgr ctrl.Manager, namespac
 	}
 	return &notify.Notifier{
 		Receivers: receivers, FluxAddress: o.EventsAddress, Cluster: o.ClusterName,
+		Store:  &notify.ConfigMaps{Namespace: namespace, Cache: own.GetCache(), Live: own.GetAPIReader(), Writer: own.GetClient()},
 		Outbox: outbox, Recorder: mgr.GetEventRecorder("plumbline"), Clock: clock.RealClock{},
 	}, mgr.Add(outbox)
 }
 
-// watchReceivers caches the one Secret. The manager fills its caches before any
-// reconciler starts, so the first news already finds its receivers.
-func watchReceivers(ctx context.Context, mgr ctrl.Manager, key client.ObjectKey) (func() notify.Receivers, error) {
+// watchOwnNamespace caches the receivers' Secret, and the names of the stored notifications. The manager
+// fills its caches before any reconciler starts, so the first news already finds its receivers.
+func watchOwnNamespace(ctx context.Context, mgr ctrl.Manager, secret client.ObjectKey) (cluster.Cluster, error) {
 	own, err := cluster.New(mgr.GetConfig(), func(options *cluster.Options) {
-		options.Cache.DefaultNamespaces = map[string]cache.Config{
-			key.Namespace: {FieldSelector: fields.OneTermEqualSelector("metadata.name", key.Name)},
+		options.Cache.DefaultNamespaces = map[string]cache.Config{secret.Namespace: {}}
+		options.Cache.DefaultTransform = cache.TransformStripManagedFields()
+		options.Cache.ByObject = map[client.Object]cache.ByObject{
+			&corev1.Secret{}: {Field: fields.OneTermEqualSelector("metadata.name", secret.Name)},
 		}
 	})
 	if err != nil {
@@ -82,11 +89,5 @@ func watchReceivers(ctx context.Context, mgr ctrl.Manager, key client.ObjectKey)
 	if _, err := own.GetCache().GetInformer(ctx, &corev1.Secret{}); err != nil {
 		return nil, err
 	}
-	return func() notify.Receivers {
-		var secret corev1.Secret
-		if err := own.GetCache().Get(context.WithoutCancel(ctx), key, &secret); client.IgnoreNotFound(err) != nil {
-			mgr.GetLogger().Error(err, "reading the receivers' Secret")
-		}
-		return secret.Data
-	}, mgr.Add(own)
+	return own, mgr.Add(own)
 }

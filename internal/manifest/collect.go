@@ -14,7 +14,7 @@ import (
 	"plumbline.dev/plumbline/api/v1alpha1"
 )
 
-var kinds = []string{v1alpha1.DriftPolicyKind, v1alpha1.DriftCheckKind}
+var kinds = []string{v1alpha1.DriftPolicyKind, v1alpha1.DriftCheckKind, v1alpha1.DriftExceptionKind}
 
 // collect validates Plumbline's objects in a value, which may be a List.
 func collect(value any, lineOf locator) []Document {
@@ -79,6 +79,8 @@ func inspect(object map[string]any, kind string, lineOf locator) Document {
 		document.Policy, specErrs = DecodePolicy(object)
 	case v1alpha1.DriftCheckKind:
 		_, specErrs = DecodeNewCheck(object, false)
+	case v1alpha1.DriftExceptionKind:
+		specErrs = exceptionMistakes(object)
 	}
 	for _, err := range append(errs, specErrs...) {
 		document.Mistakes = append(document.Mistakes, Mistake{Line: lineOf(err.Field), Err: err})

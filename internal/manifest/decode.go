@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,6 +32,12 @@ func DecodeNewCheck(object map[string]any, byManager bool) (*v1alpha1.DriftCheck
 	decoded := &v1alpha1.DriftCheck{}
 	errs := decode(object, checkSchema(), decoded)
 	return decoded, merge(errs, policy.ValidateNewCheck(decoded, byManager))
+}
+
+func exceptionMistakes(object map[string]any) field.ErrorList {
+	decoded := &v1alpha1.DriftException{}
+	errs := decode(object, exceptionSchema(), decoded)
+	return merge(errs, policy.ValidateException(decoded, time.Now()))
 }
 
 // merge keeps the more helpful error for each field. That is the one from package

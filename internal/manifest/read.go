@@ -1,4 +1,4 @@
-// Package manifest reads DriftPolicies and DriftChecks from YAML or JSON. It reports all
+// Package manifest reads policies, checks and exceptions from YAML or JSON. It reports all
 // of an object's mistakes at once, by the CRD's schema and by the rules of package policy.
 package manifest
 
@@ -51,7 +51,7 @@ func ReadPolicy(name string, stdin io.Reader) (*v1alpha1.DriftPolicy, error) {
 	var policies []*v1alpha1.DriftPolicy
 	var names, mistakes []string
 	for _, document := range documents {
-		if document.Kind == v1alpha1.DriftCheckKind {
+		if document.Kind == v1alpha1.DriftCheckKind || document.Kind == v1alpha1.DriftExceptionKind {
 			continue
 		}
 		policies, names = append(policies, document.Policy), append(names, fmt.Sprintf("%q", document.Name))

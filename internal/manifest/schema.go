@@ -23,8 +23,9 @@ import (
 )
 
 var (
-	policySchema = sync.OnceValue(func() *spec.Schema { return schemaOf(crd.DriftPolicy) })
-	checkSchema  = sync.OnceValue(func() *spec.Schema { return schemaOf(crd.DriftCheck) })
+	policySchema    = sync.OnceValue(func() *spec.Schema { return schemaOf(crd.DriftPolicy) })
+	checkSchema     = sync.OnceValue(func() *spec.Schema { return schemaOf(crd.DriftCheck) })
+	exceptionSchema = sync.OnceValue(func() *spec.Schema { return schemaOf(crd.DriftException) })
 )
 
 // schemaOf returns the schema of an embedded CRD.

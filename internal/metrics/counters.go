@@ -60,7 +60,7 @@ func NewCounters(registry prometheus.Registerer, depth func() (queued, running i
 
 // Announce counts drift that is new or different.
 func (c *Counters) Announce(stack *pko.Stack, _ *v1alpha1.DriftPolicy, news fleet.Announcement) {
-	if news.Event == v1alpha1.NotifyDrifted {
+	if news.Event == v1alpha1.NotifyDrifted && news.Reason != "" {
 		c.detected.WithLabelValues(stack.Namespace, stack.Name, string(news.Severity)).Inc()
 	}
 }

@@ -50,7 +50,9 @@ func TestCounters(t *testing.T) {
 	counters, err := NewCounters(registry, func() (int, int) { return 7, 2 })
 	g.Expect(err).NotTo(HaveOccurred())
 
-	for _, news := range []stackdrift.News{{Event: v1alpha1.NotifyDrifted}, {Reason: v1alpha1.EventHighSeverityDrift}} {
+	for _, news := range []stackdrift.News{
+		{Event: v1alpha1.NotifyDrifted, Reason: v1alpha1.EventStackDriftDetected}, {Event: v1alpha1.NotifyDrifted}, {Reason: v1alpha1.EventHighSeverityDrift},
+	} {
 		news.Severity = v1alpha1.SeverityHigh
 		counters.Announce(new(newStack("network")), nil, fleet.Announcement{News: news})
 		counters.Announce(new(newStack("database")), nil, fleet.Announcement{News: news})

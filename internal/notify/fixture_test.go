@@ -1,6 +1,8 @@
 package notify
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -16,8 +18,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/testutil"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/events"
 	clocktesting "k8s.io/utils/clock/testing"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/fleet"
@@ -37,7 +41,7 @@ func drifted() fleet.Announcement {
 	check := &v1alpha1.DriftCheck{ObjectMeta: metav1.ObjectMeta{Namespace: "prod", Name: "network-1", UID: "check-uid"}}
 	check.Spec.Action = v1alpha1.ActionDetect
 	check.Status.Permalink = "https://pulumi.test/run/1"
-	known := &v1alpha1.KnownDrift{Since: metav1.NewTime(noon.Add(-time.Hour))}
+	known := &v1alpha1.KnownDrift{Severity: v1alpha1.SeverityHigh, Since: metav1.NewTime(noon.Add(-time.Hour))}
 	return fleet.Announcement{
 		News: stackdrift.News{
 			Event: v1alpha1.NotifyDrifted, Reason: v1alpha1.EventStackDriftDetected, Severity: v1alpha1.SeverityHigh,
@@ -55,6 +59,7 @@ func drifted() fleet.Announcement {
 func newsOf(event v1alpha1.NotifyEvent, reason string, severity v1alpha1.Severity) fleet.Announcement {
 	news := drifted()
 	news.Event, news.Reason, news.Severity = event, reason, severity
+	news.Record.Standing.Drift.Severity = cmp.Or(severity, v1alpha1.SeverityHigh)
 	return news
 }
 
@@ -97,13 +102,43 @@ func newFixture(t *testing.T) *fixture {
 	f.Expect(err).NotTo(HaveOccurred())
 	f.Notifier = &Notifier{Receivers: func() Receivers {
 		return f.receivers
-	}, Outbox: outbox, Recorder: f.events, Clock: f.clock}
+	}, Outbox: outbox, Recorder: f.events, Clock: f.clock, Store: &memoryStore{boxes: map[types.NamespacedName]string{}}}
 	t.Cleanup(func() {
 		outbox.stopSending()
 		outbox.awaitIdle()
 		f.Expect(f.logged()).NotTo(Or(ContainSubstring(token), ContainSubstring("127.0.0.1")))
 	})
 	return f
+}
+
+// memoryStore stands in for the ConfigMaps.
+type memoryStore struct {
+	Store
+	mu    sync.Mutex
+	boxes map[types.NamespacedName]string
+}
+
+func (*memoryStore) MayHave(context.Context, types.NamespacedName) bool { return true }
+
+func (s *memoryStore) Edit(_ context.Context, stack types.NamespacedName, change func(*Mailbox)) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var box Mailbox
+	err := json.Unmarshal([]byte(cmp.Or(s.boxes[stack], "{}")), &box)
+	change(&box)
+	s.boxes[stack] = encode(&box)
+	return err
+}
+
+// Announce tells one piece of news, as the stack reconciler does.
+func (f *fixture) Announce(stack *pko.Stack, governing *v1alpha1.DriftPolicy, news fleet.Announcement) {
+	f.settle(Situation{Key: client.ObjectKeyFromObject(stack), Stack: stack, Governing: governing, Record: news.Record, News: []fleet.Announcement{news}})
+}
+
+func (f *fixture) settle(now Situation) {
+	send, err := f.Owe(f.t.Context(), now)
+	f.Expect(err).NotTo(HaveOccurred())
+	f.Expect(send()).To(Succeed())
 }
 
 func (f *fixture) logged() string {

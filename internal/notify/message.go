@@ -12,6 +12,7 @@ import (
 	"plumbline.dev/plumbline/internal/fleet"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/render"
+	"plumbline.dev/plumbline/internal/stackdrift"
 	"plumbline.dev/plumbline/internal/text"
 )
 
@@ -42,6 +43,9 @@ type Message struct {
 	Title     string               `json:"title"`
 	Summary   string               `json:"summary"`
 
+	// EndedBy says how the drift ended.
+	EndedBy []v1alpha1.Ending `json:"endedBy,omitempty"`
+	// DriftedSince is when the worst finding was first seen.
 	DriftedSince    time.Time          `json:"driftedSince,omitzero"`
 	Findings        []v1alpha1.Finding `json:"findings,omitempty"`
 	OmittedFindings int                `json:"omittedFindings,omitempty"`
@@ -74,13 +78,19 @@ func newMessage(
 	if known := record.Standing.Drift; known != nil {
 		m.DriftedSince = known.Since.UTC()
 	}
+	if len(record.Findings) > 0 {
+		m.DriftedSince = record.Findings[0].FirstSeen.UTC()
+	}
 
 	title, verb := "", "diff"
 	switch {
 	case news.Event == v1alpha1.NotifyDrifted:
-		title = "Stack %s has drifted"
+		title, m.Reason = "Stack %s has drifted", v1alpha1.EventStackDriftDetected
 	case news.Event == v1alpha1.NotifyResolved:
 		title, verb, m.Reason = "Stack %s is back in sync", "history", reasonResolved
+		if m.EndedBy = record.Endings; len(m.EndedBy) > 0 {
+			title = "The drift of Stack %s was " + stackdrift.HowItEnded(m.EndedBy)
+		}
 	case news.Event == v1alpha1.NotifyApprovalNeeded:
 		title, verb = "A fix of Stack %s waits for approval", "approve"
 	case news.Reason == v1alpha1.EventDriftCheckFailed:
@@ -118,6 +128,9 @@ func (m Message) findingLines() []string {
 		if origin := render.Origin(finding); origin != "" {
 			line += " (" + text.Cut(origin, 2*maxValueBytes) + ")"
 		}
+		if seen := finding.FirstSeen; seen != nil && !seen.Time.Equal(m.DriftedSince) {
+			line += ", since " + seen.UTC().Format(timeLayout)
+		}
 		lines = append(lines, line)
 	}
 	if m.OmittedFindings > 0 {
@@ -145,14 +158,20 @@ func describe(f v1alpha1.Finding) string {
 	return fmt.Sprintf("%s %s: %s → %s", resource, short(f.Path), short(f.Expected), short(f.Actual))
 }
 
+const timeLayout = "2006-01-02 15:04 MST"
+
 // origin says since when, and where the details are.
 func (m Message) origin() string {
-	line := "DriftCheck " + m.Check
-	if m.Policy != "" {
-		line += ", DriftPolicy " + m.Policy
+	var sources []string
+	if m.Check != "" {
+		sources = append(sources, "DriftCheck "+m.Check)
 	}
+	if m.Policy != "" {
+		sources = append(sources, "DriftPolicy "+m.Policy)
+	}
+	line := strings.Join(sources, ", ")
 	if !m.DriftedSince.IsZero() {
-		line = "Drifted since " + m.DriftedSince.Format("2006-01-02 15:04 MST") + ". " + line
+		line = "Drifted since " + m.DriftedSince.Format(timeLayout) + ". " + line
 	}
 	return line
 }

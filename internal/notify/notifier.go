@@ -3,8 +3,13 @@
 package notify
 
 import (
+	"context"
 	"errors"
+	"fmt"
+	"hash/crc32"
 	"slices"
+	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -14,6 +19,7 @@ import (
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/fleet"
 	"plumbline.dev/plumbline/internal/pko"
+	"plumbline.dev/plumbline/internal/stackdrift"
 )
 
 // EventReceiverUnusable is on a policy that names a receiver which it cannot use.
@@ -43,64 +49,111 @@ type Notifier struct {
 	Outbox   *Outbox
 	Recorder events.EventRecorder
 	Clock    clock.PassiveClock
+	Store    Store
+
+	locks [64]sync.Mutex
+	// queued has the keys of the messages that are in the Outbox.
+	queued sync.Map
 }
 
-// Announce queues the messages for one piece of news, and returns at once.
-func (n *Notifier) Announce(stack *pko.Stack, governing *v1alpha1.DriftPolicy, news fleet.Announcement) {
-	if news.Recovered && governing != nil {
-		n.resolveFailure(stack, governing, news)
+// Situation is a Stack as it is now, with what is news of it.
+type Situation struct {
+	Key types.NamespacedName
+	// Stack and Record are nil if the Stack is gone, and Governing if no policy selects it.
+	Stack     *pko.Stack
+	Governing *v1alpha1.DriftPolicy
+	Record    *stackdrift.Record
+	News      []fleet.Announcement
+}
+
+// Owe stores the messages that the situation calls for. send then queues all that is owed for the Stack.
+func (n *Notifier) Owe(ctx context.Context, now Situation) (send func() error, err error) {
+	anyoneListens := n.FluxAddress != "" || now.Governing != nil && len(now.Governing.Spec.Notify) > 0
+	if (len(now.News) == 0 || !anyoneListens) && !n.Store.MayHave(ctx, now.Key) {
+		return func() error { return nil }, nil
 	}
-	if news.Event == "" {
-		return
-	}
-	message := newMessage(n.Cluster, stack, governing, news, n.Clock.Now())
-	if n.FluxAddress != "" {
-		n.Outbox.add(fluxQueue, message, target{url: n.FluxAddress, throttlesDuplicates: true},
-			fluxEvent(message, governing, news))
-	}
-	if governing == nil {
-		return
-	}
-	for _, name := range wanted(governing.Spec.Notify, news) {
-		receiver, err := n.Receivers().Get(name)
-		switch {
-		case errors.Is(err, ErrUnknownReceiver):
-			// Tenants choose these names, so they must not become label values.
-			n.refuse(governing, name, unknownQueue, message, dropUnknown, err)
-		case err != nil:
-			n.refuse(governing, name, name, message, dropInvalid, err)
-		case !receiver.Allows(stack.Namespace):
-			n.refuse(governing, name, name, message, dropForbidden,
-				errors.New("the receiver is not open to this namespace"))
-		default:
-			n.send(name, receiver, message)
+	owes := false
+	err = n.edit(ctx, now.Key, func(box *Mailbox) {
+		(&draft{Notifier: n, Mailbox: box, Situation: now}).write()
+		owes = len(box.Owed) > 0
+	})
+	return func() error {
+		if !owes {
+			return nil
 		}
-	}
+		return n.edit(ctx, now.Key, func(box *Mailbox) {
+			box.Owed = slices.DeleteFunc(box.Owed, func(owed Owed) bool { return !n.queue(now.Key, owed) })
+		})
+	}, err
 }
 
-// resolveFailure ends the alert that failing checks opened. Only PagerDuty has one to end.
-func (n *Notifier) resolveFailure(stack *pko.Stack, governing *v1alpha1.DriftPolicy, recovery fleet.Announcement) {
-	failure := recovery
-	failure.Event, failure.Reason = v1alpha1.NotifyFailed, v1alpha1.EventDriftCheckFailed
-	message := newMessage(n.Cluster, stack, governing, failure, n.Clock.Now())
-	message.Event = v1alpha1.NotifyResolved
-	for _, name := range wanted(governing.Spec.Notify, failure) {
-		receiver, err := n.Receivers().Get(name)
-		if err == nil && receiver.Type == PagerDuty && receiver.Allows(stack.Namespace) {
-			n.send(name, receiver, message)
+// edit is one at a time for a Stack, so that a message is never queued again between its delivery and its removal.
+func (n *Notifier) edit(ctx context.Context, stack types.NamespacedName, change func(*Mailbox)) error {
+	defer n.lock(stack)()
+	if err := n.Store.Edit(ctx, stack, change); err != nil {
+		return fmt.Errorf("storing notifications: %w", err)
+	}
+	return nil
+}
+
+func (n *Notifier) lock(stack types.NamespacedName) (unlock func()) {
+	lock := &n.locks[crc32.ChecksumIEEE([]byte(stack.String()))%uint32(len(n.locks))]
+	lock.Lock()
+	return lock.Unlock
+}
+
+// queue hands a message to the Outbox, once. It reports whether it is still owed.
+func (n *Notifier) queue(stack types.NamespacedName, owed Owed) bool {
+	to, payload := target{url: n.FluxAddress, throttlesDuplicates: true}, any(owed.Flux)
+	if owed.Flux == nil {
+		receiver, reason, err := n.usable(owed.Receiver, stack.Namespace)
+		if err != nil {
+			n.Outbox.drop(owed.Receiver, owed.Message, reason, err)
+			return false
 		}
+		to, payload = target{url: receiver.URL, headers: receiver.Headers}, encoders[receiver.Type](receiver, owed.Message)
+	}
+	key := owed.key()
+	if _, queued := n.queued.LoadOrStore(key, true); !queued && to.url != "" {
+		n.Outbox.add(owed.Receiver, owed.Message, to, payload, func() { n.settle(stack, key) })
+	}
+	return to.url != ""
+}
+
+// settle forgets a message. If that fails, it is sent again.
+func (n *Notifier) settle(stack types.NamespacedName, key string) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	defer n.lock(stack)()
+	defer n.queued.Delete(key)
+	err := n.Store.Edit(ctx, stack, func(box *Mailbox) {
+		box.Owed = slices.DeleteFunc(box.Owed, func(owed Owed) bool { return owed.key() == key })
+	})
+	if err != nil {
+		n.Outbox.log.Error(err, "Noting that a notification was sent", "namespace", stack.Namespace, "stack", stack.Name)
 	}
 }
 
-func (n *Notifier) send(name string, receiver Receiver, message Message) {
-	n.Outbox.add(name, message, target{url: receiver.URL, headers: receiver.Headers},
-		encoders[receiver.Type](receiver, message))
+func (n *Notifier) usable(name, namespace string) (receiver Receiver, dropReason string, err error) {
+	switch receiver, err = n.Receivers().Get(name); {
+	case errors.Is(err, ErrUnknownReceiver):
+		return receiver, dropUnknown, err
+	case err != nil:
+		return receiver, dropInvalid, err
+	case !receiver.Allows(namespace):
+		return receiver, dropForbidden, errors.New("the receiver is not open to this namespace")
+	}
+	return receiver, "", nil
 }
 
 // refuse also tells the policy's owner, who cannot read the manager's log.
 func (n *Notifier) refuse(
-	policy *v1alpha1.DriftPolicy, name, queue string, message Message, reason string, cause error,
+	policy *v1alpha1.DriftPolicy, name string, message Message, reason string, cause error,
 ) {
+	queue := name
+	if reason == dropUnknown {
+		queue = unknownQueue // tenants choose these names, so they must not become label values
+	}
 	n.Outbox.drop(queue, message, reason, cause)
 	n.Recorder.Eventf(policy, nil, corev1.EventTypeWarning, EventReceiverUnusable, "Notify "+name,
 		"The receiver %q was not told: it is missing, invalid or not open to this namespace. "+
@@ -120,12 +173,3 @@ func wanted(rules []v1alpha1.NotifyRule, news fleet.Announcement) []string {
 	}
 	return names
 }
-
-// CheckStarted is not news.
-func (*Notifier) CheckStarted(*v1alpha1.DriftCheck) {}
-
-// CheckEnded is not news.
-func (*Notifier) CheckEnded(*v1alpha1.DriftCheck) {}
-
-// StackGone is not news.
-func (*Notifier) StackGone(types.NamespacedName) {}

@@ -4,15 +4,20 @@ import (
 	"context"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
 	"github.com/prometheus/client_golang/prometheus/testutil"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/fleet"
+	"plumbline.dev/plumbline/internal/pko"
 )
 
 func TestRulesChooseReceivers(t *testing.T) {
@@ -46,9 +51,9 @@ func TestUnusableReceiversAreCountedAndTold(t *testing.T) {
 	f.receiver("misspelt", Webhook, in, "namespace: staging")
 	f.receiver("ours", Webhook, in, "namespaces: [staging, prod]")
 
+	f.Announce(stack, nil, drifted())
 	f.Announce(stack, policyFor("theirs", "misspelt", "nobody", "ours"), drifted())
 	f.Announce(stack, policyFor("ours"), newsOf("", v1alpha1.EventHighSeverityDrift, v1alpha1.SeverityHigh))
-	f.Announce(stack, nil, drifted())
 
 	f.only(in)
 	f.Expect(testutil.ToFloat64(f.Outbox.sent.WithLabelValues("ours"))).To(Equal(1.0))
@@ -109,8 +114,8 @@ func TestFailuresAreCountedWithoutTheURL(t *testing.T) {
 	}{
 		"a refusal":  {answer(http.StatusNotFound), 1, dropRejected, "404 Not Found"},
 		"a redirect": {redirect, 1, dropRejected, "302 Found"},
-		"an outage":  {answer(http.StatusServiceUnavailable), maxAttempts, dropGaveUp, "503 Service Unavailable"},
-		"a hang-up":  {hangUp, maxAttempts, dropGaveUp, "connection"},
+		"an outage":  {answer(http.StatusServiceUnavailable), 1, dropGaveUp, "503 Service Unavailable"},
+		"a hang-up":  {hangUp, 1, dropGaveUp, "connection"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
@@ -118,9 +123,11 @@ func TestFailuresAreCountedWithoutTheURL(t *testing.T) {
 			f.receiver("ops", Slack, in, "")
 			f.Announce(stack, policyFor("ops"), drifted())
 
-			if waited := f.skipWaits(); test.reason == dropGaveUp {
-				f.Expect(waited).To(BeNumerically("~", 15*time.Minute, time.Minute))
+			if test.reason == dropGaveUp {
+				f.Eventually(f.clock.HasWaiters).Should(BeTrue())
+				f.clock.Step(maxAge + time.Minute)
 			}
+			f.Outbox.awaitIdle()
 			f.Expect(in.requests).To(HaveLen(test.attempts))
 			f.Expect(f.dropped("ops", test.reason)).To(Equal(1.0))
 			f.Expect(f.logged()).To(ContainSubstring(test.cause))
@@ -143,10 +150,11 @@ func TestAStuckReceiverDelaysNothing(t *testing.T) {
 	f.Announce(stack, policyFor("stuck"), drifted())
 	f.Eventually(stuck.requests).Should(Receive())
 
-	for range queueCapacity + 3 {
-		f.Announce(stack, policyFor("stuck"), resolved())
+	for i := range queueCapacity + 3 {
+		f.Announce(&pko.Stack{ObjectMeta: metav1.ObjectMeta{Namespace: "prod", Name: strconv.Itoa(i), UID: types.UID(strconv.Itoa(i))}},
+			policyFor("stuck"), resolved())
 	}
-	f.Announce(stack, policyFor("healthy"), drifted())
+	f.Announce(stack, policyFor("stuck", "healthy"), drifted())
 	f.Eventually(healthy.requests).Should(Receive())
 	f.Expect(f.dropped("stuck", dropFull)).To(Equal(3.0))
 }
@@ -164,7 +172,7 @@ func TestOldNewsIsDropped(t *testing.T) {
 	f.Expect(f.dropped("ops", dropGaveUp)).To(Equal(2.0))
 }
 
-func TestShutdownDeliversWhatItCan(t *testing.T) {
+func TestShutdownDeliversWhatItCanAndTheNextManagerTheRest(t *testing.T) {
 	f := newFixture(t)
 	release := make(chan struct{})
 	slow, stuck := f.listen(func(http.ResponseWriter, *http.Request) { <-release }), f.listen(hang)
@@ -183,5 +191,13 @@ func TestShutdownDeliversWhatItCan(t *testing.T) {
 
 	f.clock.Step(shutdownGrace)
 	f.Eventually(stopped).Should(Receive(BeNil()))
-	f.Expect(f.dropped("stuck", dropShutdown)).To(Equal(2.0))
+
+	next := newFixture(t)
+	next.Store = f.Store
+	back := next.listen(nil)
+	next.receiver("stuck", Webhook, back, "")
+	next.settle(Situation{Key: client.ObjectKeyFromObject(stack)})
+	next.Expect(next.told(back)).To(Equal([]string{"Stack prod/network has drifted", "Stack prod/network is back in sync"}))
+	next.settle(Situation{Key: client.ObjectKeyFromObject(stack)})
+	next.Expect(next.told(back)).To(BeEmpty())
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"math"
 	"sync"
 	"time"
 
@@ -16,12 +17,10 @@ import (
 const (
 	// queueCapacity lets a whole fleet drift at once.
 	queueCapacity = 5000
-	// maxAttempts with the backoff below outlast an outage of 15 minutes.
-	maxAttempts = 20
-	firstDelay  = time.Second
-	maxDelay    = time.Minute
+	firstDelay    = time.Second
+	maxDelay      = time.Minute
 	// maxAge keeps a receiver that comes back from being told old news.
-	maxAge        = time.Hour
+	maxAge        = 24 * time.Hour
 	shutdownGrace = 5 * time.Second
 )
 
@@ -33,7 +32,6 @@ const (
 	dropFull      = "QueueFull"
 	dropRejected  = "Rejected"
 	dropGaveUp    = "GaveUp"
-	dropShutdown  = "Shutdown"
 )
 
 // Outbox delivers messages in the background. Each receiver has a queue of its
@@ -55,6 +53,8 @@ type delivery struct {
 	message Message
 	to      target
 	body    []byte
+	// settled is called once the message was delivered or dropped, and not if the process stops first.
+	settled func()
 }
 
 // NewOutbox returns an Outbox that counts what it sends and drops in the registry.
@@ -73,7 +73,7 @@ func NewOutbox(clock clock.Clock, log logr.Logger, registry prometheus.Registere
 	return o, errors.Join(registry.Register(o.sent), registry.Register(o.dropped))
 }
 
-// Start waits for ctx to end, gives what is queued a last few seconds, and drops the rest.
+// Start waits for ctx to end, gives what is queued a last few seconds, and leaves the rest to the next leader.
 func (o *Outbox) Start(ctx context.Context) error {
 	<-ctx.Done()
 	drained := make(chan struct{})
@@ -98,10 +98,11 @@ func (o *Outbox) awaitIdle() {
 	}
 }
 
-func (o *Outbox) add(receiver string, message Message, to target, payload any) {
+func (o *Outbox) add(receiver string, message Message, to target, payload any, settled func()) {
 	body, err := json.Marshal(payload)
 	if err != nil {
 		o.drop(receiver, message, dropInvalid, err)
+		go settled()
 		return
 	}
 	// The body has the findings now, and the queue must not keep their check alive.
@@ -113,9 +114,10 @@ func (o *Outbox) add(receiver string, message Message, to target, payload any) {
 	if len(queue) >= queueCapacity {
 		// The newest message about a Stack is the one that is true.
 		o.drop(receiver, queue[0].message, dropFull, errors.New("too many messages are waiting"))
+		go queue[0].settled()
 		queue = queue[1:]
 	}
-	o.queues[receiver] = append(queue, delivery{message, to, body})
+	o.queues[receiver] = append(queue, delivery{message, to, body, settled})
 	if !running {
 		go o.work(receiver)
 	}
@@ -127,11 +129,15 @@ func (o *Outbox) work(receiver string) {
 		if !ok {
 			return
 		}
-		if reason, err := o.deliver(receiver, next); err != nil {
-			o.drop(receiver, next.message, reason, err)
-		} else {
+		switch reason, err := o.deliver(receiver, next); {
+		case err == nil:
 			o.sent.WithLabelValues(receiver).Inc()
+		case reason == "":
+			continue
+		default:
+			o.drop(receiver, next.message, reason, err)
 		}
+		next.settled()
 	}
 }
 
@@ -148,23 +154,21 @@ func (o *Outbox) take(receiver string) (delivery, bool) {
 	return queue[0], true
 }
 
-// deliver tries until the receiver accepts the message, or says why it stopped.
+// deliver tries until the receiver accepts the message, or says why it stopped. A shutdown is no reason to drop it.
 func (o *Outbox) deliver(receiver string, d delivery) (dropReason string, err error) {
-	backoff := wait.Backoff{Duration: firstDelay, Factor: 2, Jitter: 0.1, Steps: maxAttempts, Cap: maxDelay}
+	backoff := wait.Backoff{Duration: firstDelay, Factor: 2, Jitter: 0.1, Steps: math.MaxInt, Cap: maxDelay}
 	for attempt := 1; ; attempt++ {
 		if o.clock.Since(d.message.Time) > maxAge {
-			return dropGaveUp, errors.New("the message has waited for an hour")
+			return dropGaveUp, errors.New("the message has waited for a day")
 		}
 		failed := post(o.sending, d.to, d.body)
 		switch {
 		case failed == nil:
 			return "", nil
 		case o.sending.Err() != nil:
-			return dropShutdown, failed
+			return "", failed
 		case failed.final:
 			return dropRejected, failed
-		case attempt == maxAttempts:
-			return dropGaveUp, failed
 		case attempt == 1:
 			o.log.Info("A receiver did not take a notification; retrying",
 				"receiver", receiver, "cause", failed.Error())
@@ -172,7 +176,7 @@ func (o *Outbox) deliver(receiver string, d delivery) (dropReason string, err er
 		select {
 		case <-o.clock.After(max(backoff.Step(), failed.retryAfter)):
 		case <-o.sending.Done():
-			return dropShutdown, failed
+			return "", failed
 		}
 	}
 }

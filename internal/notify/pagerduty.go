@@ -48,12 +48,8 @@ var pagerDutySeverities = map[v1alpha1.Severity]string{
 // pagerDutyBody gives a Stack one alert for its drift, which held and failed
 // fixes add to and which ends with the drift. Failing checks get another.
 func pagerDutyBody(receiver Receiver, m Message) any {
-	topic := "drift"
-	if m.Reason == v1alpha1.EventDriftCheckFailed {
-		topic = "check"
-	}
 	event := pagerDutyEvent{
-		RoutingKey: receiver.RoutingKey, Action: "resolve", DedupKey: "plumbline/" + string(m.StackUID) + "/" + topic,
+		RoutingKey: receiver.RoutingKey, Action: "resolve", DedupKey: "plumbline/" + string(m.StackUID) + "/" + m.topic(),
 	}
 	if m.Event == v1alpha1.NotifyResolved {
 		return event

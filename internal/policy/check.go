@@ -13,9 +13,12 @@ import (
 // by the manager or by anyone else.
 func ValidateNewCheck(check *v1alpha1.DriftCheck, byManager bool) field.ErrorList {
 	spec, path := &check.Spec, field.NewPath("spec")
-	var errs field.ErrorList
-	if name := spec.StackRef.Name; len(validation.IsDNS1123Subdomain(name)) > 0 {
-		errs = append(errs, field.Invalid(path.Child("stackRef", "name"), shortened(name), stackNameHint(name)))
+	errs := append(validateStackName(spec.StackRef.Name, path.Child("stackRef", "name")), validatePaths(spec.Paths, path.Child("paths"))...)
+	if spec.Declined != "" {
+		errs = append(errs, field.Forbidden(path.Child("declined"), "must be empty at creation"))
+	}
+	if spec.Action != v1alpha1.ActionRemediate && len(spec.Only)+len(spec.Paths) > 0 {
+		errs = append(errs, field.Invalid(path.Child("action"), spec.Action, "only and paths need action: Remediate"))
 	}
 	if spec.Scheduled != nil && !byManager {
 		errs = append(errs, field.Forbidden(path.Child("scheduled"),
@@ -30,6 +33,13 @@ func ValidateNewCheck(check *v1alpha1.DriftCheck, byManager bool) field.ErrorLis
 			"dryRun and requireApproval need action: Remediate"))
 	}
 	return errs
+}
+
+func validateStackName(name string, path *field.Path) field.ErrorList {
+	if len(validation.IsDNS1123Subdomain(name)) == 0 {
+		return nil
+	}
+	return field.ErrorList{field.Invalid(path, shortened(name), stackNameHint(name))}
 }
 
 func stackNameHint(name string) string {
@@ -48,12 +58,26 @@ func ValidateApproval(check *v1alpha1.DriftCheck, digest string) field.ErrorList
 	case digest == "":
 		return field.ErrorList{field.Forbidden(path,
 			"an approval cannot be taken back; to stop fixes, run plumbline hold")}
+	case check.Spec.Declined != "":
+		return field.ErrorList{field.Forbidden(path, "the plan was declined; to plan again, run plumbline remediate")}
 	case check.Status.Phase != v1alpha1.PhaseAwaitingApproval || remediation == nil || remediation.PlanDigest == "":
 		return field.ErrorList{field.Forbidden(path,
 			"no plan waits for approval: the phase is "+string(check.Status.Phase)+", not AwaitingApproval")}
 	case digest != remediation.PlanDigest:
 		return field.ErrorList{field.Invalid(path, shortened(digest),
 			"not the plan that waits; read status.remediation.plan, then approve "+remediation.PlanDigest)}
+	}
+	return nil
+}
+
+// ValidateDecline returns what is wrong with changing a check's declined to reason.
+func ValidateDecline(check *v1alpha1.DriftCheck, reason string) field.ErrorList {
+	path := field.NewPath("spec", "declined")
+	switch {
+	case !check.AwaitsApproval():
+		return field.ErrorList{field.Forbidden(path, "no plan waits for approval, or it has been approved or declined already")}
+	case strings.TrimSpace(reason) == "":
+		return field.ErrorList{field.Required(path, "say why")}
 	}
 	return nil
 }

@@ -116,15 +116,19 @@ func validateRule(rule v1alpha1.PathRule, path *field.Path) field.ErrorList {
 		return field.ErrorList{field.Required(path.Child("paths"),
 			`list property paths, such as tags.Owner, or "*" for the whole resource`)}
 	}
-	var errs field.ErrorList
-	for i, written := range rule.Paths {
-		if _, err := propertypath.Parse(written); err != nil {
-			errs = append(errs, field.Invalid(path.Child("paths").Index(i), shortened(written), err.Error()))
-		}
-	}
+	errs := validatePaths(rule.Paths, path.Child("paths"))
 	for i, manager := range rule.Managers {
 		if strings.TrimSpace(manager) == "" {
 			errs = append(errs, field.Required(path.Child("managers").Index(i), "name a field manager, as a finding's changedBy does"))
+		}
+	}
+	return errs
+}
+
+func validatePaths(paths []string, path *field.Path) (errs field.ErrorList) {
+	for i, written := range paths {
+		if _, err := propertypath.Parse(written); err != nil {
+			errs = append(errs, field.Invalid(path.Index(i), shortened(written), err.Error()))
 		}
 	}
 	return errs

@@ -157,9 +157,7 @@ func (p *pass) step(ctx context.Context, c *v1alpha1.DriftCheck, event check.Eve
 	if err := p.writeCheck(ctx, c, next.Check); err != nil {
 		return err
 	}
-	if next.After > 0 && (p.after == 0 || next.After < p.after) {
-		p.after = next.After
-	}
+	p.after = sooner(p.after, next.After)
 	for _, effect := range next.Effects {
 		if err := p.carryOut(ctx, c, effect); err != nil {
 			return err

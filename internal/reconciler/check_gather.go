@@ -48,6 +48,9 @@ func (p *pass) gather(ctx context.Context) error {
 	if !slices.ContainsFunc(p.open, func(c *v1alpha1.DriftCheck) bool { return !c.Ended() }) {
 		return nil
 	}
+	if err := p.gatherExceptions(ctx, p.cached); err != nil {
+		return err
+	}
 	for _, name := range p.workspaceNames() {
 		var updates pko.UpdateList
 		if err := p.cached.List(ctx, &updates, client.InNamespace(p.key.Namespace), client.MatchingFields{byWorkspace: name}); err != nil {
@@ -149,7 +152,15 @@ func (p *pass) gatherLive(ctx context.Context) (err error) {
 	if !slices.ContainsFunc(p.open, func(c *v1alpha1.DriftCheck) bool { return c.Spec.Action != v1alpha1.ActionDetect && !c.Ended() }) {
 		return nil
 	}
-	p.facts.Policy, err = governing(ctx, p.live, stack)
+	if p.facts.Policy, err = governing(ctx, p.live, stack); err != nil {
+		return err
+	}
+	return p.gatherExceptions(ctx, p.live)
+}
+
+func (p *pass) gatherExceptions(ctx context.Context, reader client.Reader) error {
+	all, err := exceptionsIn(ctx, reader, p.key.Namespace)
+	p.facts.Exceptions = policy.ExceptionsOn(all, p.key.Name, p.Clock.Now())
 	return err
 }
 

@@ -65,7 +65,7 @@ func (r *policyReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctr
 	}
 
 	patcher := patch.NewSerialPatcher(current, r.cached)
-	before := current.DeepCopy()
+	before, began := current.DeepCopy(), r.Clock.Now()
 	err = r.reconcile(ctx, current)
 	saved := patcher.Patch(ctx, current, patch.WithOwnedConditions{Conditions: policyConditions}, patch.WithFieldOwner(string(pko.FieldOwner)))
 	if saved == nil {
@@ -75,7 +75,9 @@ func (r *policyReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctr
 		return ctrl.Result{}, err
 	}
 	if next := current.Status.NextScheduleTime; next != nil && conditions.IsReady(current) {
-		return ctrl.Result{RequeueAfter: max(next.Sub(r.Clock.Now()), time.Millisecond)}, nil
+		exceptions, err := exceptionsIn(ctx, r.cached, current.Namespace)
+		untilSlot := max(next.Sub(r.Clock.Now()), time.Millisecond)
+		return ctrl.Result{RequeueAfter: sooner(untilSlot, policy.UntilNextEnd(exceptions, began))}, err
 	}
 	return ctrl.Result{}, nil
 }
@@ -145,6 +147,10 @@ func (r *policyReconciler) gather(ctx context.Context, current *v1alpha1.DriftPo
 	if err != nil {
 		return nil, err
 	}
+	exceptions, err := exceptionsIn(ctx, r.cached, current.Namespace)
+	if err != nil {
+		return nil, err
+	}
 	for i := range policies {
 		if policies[i].Name == current.Name {
 			policies[i] = *current
@@ -164,6 +170,7 @@ func (r *policyReconciler) gather(ctx context.Context, current *v1alpha1.DriftPo
 		case set.Governing(stack).Name != current.Name:
 			facts.overridden++
 		default:
+			stack.Exceptions = policy.ExceptionsOn(exceptions, stack.Name, r.Clock.Now())
 			if err := r.gatherStack(ctx, &stack, current); err != nil {
 				return nil, err
 			}

@@ -1,9 +1,11 @@
 package reconciler
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -64,7 +66,10 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	})
 }
 
-func stackOfCheck(obj client.Object) string      { return obj.(*v1alpha1.DriftCheck).Spec.StackRef.Name }
+func stackOfCheck(obj client.Object) string { return obj.(*v1alpha1.DriftCheck).Spec.StackRef.Name }
+func stackOfException(obj client.Object) string {
+	return obj.(*v1alpha1.DriftException).Spec.StackRef.Name
+}
 func workspaceOfUpdate(obj client.Object) string { return obj.(*pko.Update).Spec.WorkspaceName }
 
 // find reads one object, and gives nil if there is none.
@@ -131,6 +136,16 @@ func policiesIn(ctx context.Context, reader client.Reader, namespace string) ([]
 	err := reader.List(ctx, &list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
 	return list.Items, err
 }
+
+// exceptionsIn lists a namespace's exceptions. They must not be changed.
+func exceptionsIn(ctx context.Context, reader client.Reader, namespace string) ([]v1alpha1.DriftException, error) {
+	var list v1alpha1.DriftExceptionList
+	err := reader.List(ctx, &list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
+	return list.Items, err
+}
+
+// sooner picks the shorter wait. 0 is none.
+func sooner(a, b time.Duration) time.Duration { return min(cmp.Or(a, b), cmp.Or(b, a)) }
 
 // stacksIn lists a namespace's Stacks. They must not be changed.
 func stacksIn(ctx context.Context, reader client.Reader, namespace string) ([]pko.Stack, error) {

@@ -23,6 +23,7 @@ import (
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/check"
 	"plumbline.dev/plumbline/internal/fleet"
+	"plumbline.dev/plumbline/internal/notify"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/pool"
 	"plumbline.dev/plumbline/internal/workspace"
@@ -34,6 +35,7 @@ import (
 // +kubebuilder:rbac:groups=drift.plumbline.dev,resources=driftchecks/status,verbs=update
 // +kubebuilder:rbac:groups=drift.plumbline.dev,resources=stackdrifts,verbs=get;list;watch;create;delete
 // +kubebuilder:rbac:groups=drift.plumbline.dev,resources=stackdrifts/status,verbs=update
+// +kubebuilder:rbac:groups=drift.plumbline.dev,resources=driftexceptions,verbs=get;list;watch;delete
 // +kubebuilder:rbac:groups=pulumi.com,resources=stacks,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=pulumi.com,resources=stacks/status,verbs=patch
 // +kubebuilder:rbac:groups=auto.pulumi.com,resources=workspaces,verbs=get
@@ -64,6 +66,7 @@ type Observer interface {
 type Options struct {
 	Clock               clock.WithTicker
 	Workspaces          *workspace.Source
+	Notifier            *notify.Notifier
 	MaxConcurrentChecks int
 	DefaultLimit        int
 }
@@ -102,9 +105,11 @@ func (r *Reconcilers) Depth() (queued, running int) { return r.checks.pool.Depth
 // but for telling policies that PKO is missing, once PKO's CRDs are there.
 func (r *Reconcilers) Register(observers ...Observer) error {
 	r.env.observers = observers
-	kind := v1alpha1.GroupVersion.WithKind("StackDrift")
-	if _, err := r.manager.GetRESTMapper().RESTMapping(kind.GroupKind(), kind.Version); err != nil {
-		return fmt.Errorf("looking for the StackDrift CRD (apply this release's CRDs before its manager): %w", err)
+	for _, name := range []string{v1alpha1.StackDriftKind, v1alpha1.DriftExceptionKind} {
+		kind := v1alpha1.GroupVersion.WithKind(name)
+		if _, err := r.manager.GetRESTMapper().RESTMapping(kind.GroupKind(), kind.Version); err != nil {
+			return fmt.Errorf("looking for the %s CRD (apply this release's CRDs before its manager): %w", name, err)
+		}
 	}
 	policies, err := r.policies.register(r.manager)
 	if err != nil {

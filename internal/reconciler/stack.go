@@ -18,7 +18,9 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/fleet"
+	"plumbline.dev/plumbline/internal/notify"
 	"plumbline.dev/plumbline/internal/pko"
+	policies "plumbline.dev/plumbline/internal/policy"
 	"plumbline.dev/plumbline/internal/stackdrift"
 	"plumbline.dev/plumbline/internal/text"
 )
@@ -39,6 +41,11 @@ type stackReconciler struct {
 
 func (r *stackReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	after, err := r.reconcile(ctx, req.NamespacedName)
+	if err == nil {
+		var nextEnd time.Duration
+		nextEnd, err = r.pruneExceptions(ctx, req.NamespacedName)
+		after = sooner(after, nextEnd)
+	}
 	if err != nil && !apierrors.IsConflict(err) { // the change that caused a conflict wakes us again
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
@@ -59,7 +66,7 @@ func (r *stackReconciler) reconcile(ctx context.Context, key types.NamespacedNam
 	prunable, nextPrune := stackdrift.PrunableOrphans(orphans, now)
 	if stack == nil {
 		r.forget(key)
-		return nextPrune, r.prune(ctx, key, prunable)
+		return nextPrune, errors.Join(r.notifyWithoutNews(ctx, notify.Situation{Key: key}), r.prune(ctx, key, prunable))
 	}
 
 	stored, err := find[v1alpha1.StackDrift](ctx, r.cached, key)
@@ -76,7 +83,7 @@ func (r *stackReconciler) reconcile(ctx context.Context, key types.NamespacedNam
 	}
 	record := stackdrift.Of(stack, stored, policy)
 	if policy == nil && !record.LastCheck.ByHand {
-		err = r.clear(ctx, stack)
+		err = cmp.Or(r.clear(ctx, stack), r.notifyWithoutNews(ctx, notify.Situation{Key: key, Stack: stack, Record: record}))
 	} else {
 		err = r.publish(ctx, stack, policy, record)
 	}
@@ -100,6 +107,27 @@ func (r *stackReconciler) forget(stack types.NamespacedName) {
 	}
 }
 
+// notifyWithoutNews resolves the alerts that nothing backs any more, and sends what is still owed.
+func (r *stackReconciler) notifyWithoutNews(ctx context.Context, now notify.Situation) error {
+	send, err := r.Notifier.Owe(ctx, now)
+	if err != nil {
+		return err
+	}
+	return send()
+}
+
+// pruneExceptions deletes those that have ended, and says how long until the next does.
+func (r *stackReconciler) pruneExceptions(ctx context.Context, stack types.NamespacedName) (time.Duration, error) {
+	all, err := exceptionsIn(ctx, r.cached, stack.Namespace)
+	now := r.Clock.Now()
+	for i := range all {
+		if ended := &all[i]; ended.Spec.StackRef.Name == stack.Name && policies.IsLeftOver(ended, now) {
+			err = errors.Join(err, r.cached.Delete(ctx, ended.DeepCopy(), client.Preconditions{ResourceVersion: &ended.ResourceVersion}))
+		}
+	}
+	return policies.UntilNextEnd(policies.ExceptionsOn(all, stack.Name, now), now), err
+}
+
 func (r *stackReconciler) clear(ctx context.Context, stack *pko.Stack) error {
 	if err := pko.RemoveCondition(ctx, r.cached, stack); err != nil {
 		return err
@@ -109,9 +137,16 @@ func (r *stackReconciler) clear(ctx context.Context, stack *pko.Stack) error {
 
 func (r *stackReconciler) publish(ctx context.Context, stack *pko.Stack, policy *v1alpha1.DriftPolicy, record *stackdrift.Record) error {
 	if record.LastCheck.Name == "" && record.Missed == "" {
-		return r.setCondition(ctx, stack, record)
+		unchecked := notify.Situation{Key: client.ObjectKeyFromObject(stack), Stack: stack, Governing: policy, Record: record}
+		return cmp.Or(r.notifyWithoutNews(ctx, unchecked), r.setCondition(ctx, stack, record))
 	}
 	news, marker := stackdrift.Announce(record, stack.Annotations[v1alpha1.AnnotationAnnounced])
+	if len(news) > 0 {
+		// To a cached Stack, news that has just been delivered would be owed again.
+		if live, err := find[pko.Stack](ctx, r.live, client.ObjectKeyFromObject(stack)); live == nil || live.ResourceVersion != stack.ResourceVersion {
+			return err // the newer version wakes us
+		}
+	}
 	announcements, err := r.announcements(ctx, stack, record, news)
 	if err != nil {
 		return err
@@ -127,15 +162,20 @@ func (r *stackReconciler) publish(ctx context.Context, stack *pko.Stack, policy 
 	if record.AlwaysRefreshes {
 		annotations[v1alpha1.AnnotationAlwaysRefreshes] = "true"
 	}
-	// The marker is stored first, under the Stack's resourceVersion, so that no news is told twice.
-	err = pko.SetAnnotations(ctx, r.cached, stack, annotations)
+	// What is owed is stored before the marker, so that a crash loses none. It is sent after it, so that a conflict repeats none.
+	send, err := r.Notifier.Owe(ctx, notify.Situation{
+		Key: client.ObjectKeyFromObject(stack), Stack: stack, Governing: policy, Record: record, News: announcements,
+	})
 	if err != nil {
+		return errors.Join(err, r.setCondition(ctx, stack, record))
+	}
+	if err := pko.SetAnnotations(ctx, r.cached, stack, annotations); err != nil {
 		return err
 	}
 	for _, announcement := range announcements {
 		r.announce(stack, policy, announcement)
 	}
-	return r.setCondition(ctx, stack, record)
+	return cmp.Or(send(), r.setCondition(ctx, stack, record))
 }
 
 // announcements gives news the checks that it names, read whole, since the cache drops their findings.

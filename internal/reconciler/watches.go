@@ -52,6 +52,7 @@ func (r *policyReconciler) register(mgr ctrl.Manager) (controller.Controller, er
 	})
 	return ctrl.NewControllerManagedBy(mgr).Named("policy").WithOptions(r.controllerOptions()).
 		Watches(&v1alpha1.DriftPolicy{}, siblings, specChanged).
+		Watches(&v1alpha1.DriftException{}, siblings).
 		Watches(&corev1.Namespace{}, inside).
 		Build(whileServed(r, func(types.NamespacedName) {}))
 }
@@ -151,6 +152,7 @@ func (r *checkReconciler) register(ctx context.Context, mgr ctrl.Manager) error 
 		Watches(&pko.Update{}, r.toStackOfWorkspace(workspaceOfUpdate)).
 		Watches(&v1alpha1.DriftPolicy{}, r.toSelectedStacks(), specChanged).
 		Watches(&v1alpha1.DriftPolicy{}, openIn(client.Object.GetNamespace), specChanged).
+		Watches(&v1alpha1.DriftException{}, toStack(stackOfException)).
 		Watches(&corev1.Namespace{}, openIn(client.Object.GetName)).
 		WatchesRawSource(source.Func(func(_ context.Context, q queue) error { r.queue = q; return nil })).
 		Complete(whileServed(r, r.forget))
@@ -162,6 +164,8 @@ func (r *stackReconciler) register(mgr ctrl.Manager) error {
 		Watches(&v1alpha1.StackDrift{}, toStack(client.Object.GetName), builder.WithPredicates(notRunning)).
 		Watches(&v1alpha1.DriftCheck{}, toStack(stackOfCheck), builder.WithPredicates(notHistory, notJustStarted)).
 		Watches(&v1alpha1.DriftPolicy{}, r.toSelectedStacks(), specChanged).
+		Watches(&v1alpha1.DriftException{}, toStack(stackOfException)).
+		WatchesRawSource(r.Notifier.Store.Changes()).
 		Complete(whileServed(r, r.forget))
 }
 

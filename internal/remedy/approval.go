@@ -39,8 +39,11 @@ func (c *Case) approvalReasons(part Part, eligible []string) []v1alpha1.Hold {
 
 		ignored := On(c.Drift.Ignored, step.URN)
 		if hit := where(ignored, func(f drift.Finding) bool { return writesPath(step, f) }); len(hit) > 0 {
-			add(v1alpha1.HoldOverwritesIgnored,
-				"fixing %s would overwrite %s, which the policy ignores", driftedPaths(hit))
+			why := "the policy ignores"
+			if slices.ContainsFunc(hit, drift.Finding.IsAccepted) {
+				why = "an exception accepts"
+			}
+			add(v1alpha1.HoldOverwritesIgnored, "fixing %s would overwrite %s, which %s", driftedPaths(hit), why)
 		}
 		if missed := where(findings, func(f drift.Finding) bool { return !writesPath(step, f) }); len(missed) > 0 {
 			add(v1alpha1.HoldHidesUnfixable,

@@ -64,7 +64,7 @@ func (c *Case) candidates(skip func(resource) *v1alpha1.Hold) (urns []string, sk
 }
 
 func (c *Case) skipFix(r resource) *v1alpha1.Hold {
-	return cmp.Or(c.skipUntargetable(r), c.skipByPolicy(r), c.skipOutOfAttempts(r))
+	return cmp.Or(c.skipUnchosen(r), c.skipUntargetable(r), c.skipByPolicy(r), c.skipOutOfAttempts(r))
 }
 
 // batchFilter previews some resources, and returns those that an Update can do something for.
@@ -152,6 +152,9 @@ func (c *Case) skipByPolicy(r resource) *v1alpha1.Hold {
 	case worst.External:
 		return new(holdf(v1alpha1.HoldNotFixable, r.urn,
 			"%s is only read by the program, so up would not change it", name))
+	case c.doNotFix(r.urn, r.object) != nil:
+		exception := c.doNotFix(r.urn, r.object)
+		return new(holdf(v1alpha1.HoldExcluded, r.urn, "%s is %s, by the DriftException %s", name, freezeOf(exception), exception.Name))
 	case c.excluded(r.urn, r.object):
 		return new(holdf(v1alpha1.HoldExcluded, r.urn, "%s is in the policy's remediation.exclude", name))
 	case worst.Severity.Rank() < c.Rules.MinSeverity.Rank():
@@ -173,8 +176,19 @@ func (c *Case) skipOutOfAttempts(r resource) *v1alpha1.Hold {
 		r.name(), driftedPaths(r.findings), attempts, c.Stack.Name))
 }
 
+// doNotFix is the exception that keeps fixes from the resource, or nil.
+func (c *Case) doNotFix(urn, object string) *v1alpha1.DriftException {
+	for i, exception := range c.Exceptions {
+		if match := exception.Spec.Match; exception.Spec.Effect == v1alpha1.EffectDoNotFix && match != nil &&
+			drift.Matches(match.Resources(), c.Stack.Name, urn, object) {
+			return &c.Exceptions[i]
+		}
+	}
+	return nil
+}
+
 func (c *Case) excluded(urn, object string) bool {
-	return slices.ContainsFunc(c.Rules.Exclude, func(m v1alpha1.ResourceMatch) bool {
+	return c.doNotFix(urn, object) != nil || slices.ContainsFunc(c.Rules.Exclude, func(m v1alpha1.ResourceMatch) bool {
 		return drift.Matches(m, c.Stack.Name, urn, object)
 	})
 }

@@ -19,7 +19,9 @@ type Permit struct {
 	Stack     *pko.Stack
 	Namespace metav1.Object
 	// Governing is nil if no policy selects the Stack.
-	Governing   *v1alpha1.DriftPolicy
+	Governing *v1alpha1.DriftPolicy
+	// Exceptions are those in force on the Stack.
+	Exceptions  []v1alpha1.DriftException
 	Limit       policy.Limit
 	BeyondLimit bool
 	// Approved says that a person has approved the steps in question.
@@ -41,6 +43,11 @@ func (p Permit) Denial() *v1alpha1.Hold {
 	}
 	if freeze, frozen := policy.FreezeOn(p.Stack, p.Now); frozen {
 		return deny(v1alpha1.HoldOnHold, "the Stack is %s", freeze)
+	}
+	for i := range p.Exceptions {
+		if exception := &p.Exceptions[i]; exception.HoldsStack() {
+			return deny(v1alpha1.HoldOnHold, "the Stack is %s, by the DriftException %s", freezeOf(exception), exception.Name)
+		}
 	}
 	if freeze, frozen := policy.FreezeOn(p.Namespace, p.Now); frozen {
 		return deny(v1alpha1.HoldOnHold, "the Namespace is %s", freeze)
@@ -64,4 +71,8 @@ func (p Permit) Denial() *v1alpha1.Hold {
 		return deny(v1alpha1.HoldWindowClosed, "more than an hour has passed since the slot at %s", slot.Time.UTC().Format(time.RFC3339))
 	}
 	return nil
+}
+
+func freezeOf(exception *v1alpha1.DriftException) policy.Freeze {
+	return policy.Freeze{Until: exception.Spec.Until.Time, Reason: exception.Spec.Reason}
 }

@@ -68,7 +68,7 @@ func (c *Case) splitByApproval(preview Previewer, whole Part, eligible []string,
 		return err
 	}
 	updateIsSafe := len(reasons)+len(undeployed) == 0
-	reasons, holdAll := slices.Concat(reasons, undeployed, c.patchReasons(whole.Patches)), true
+	reasons, holdAll := slices.Concat(reasons, undeployed, c.patchReasons(whole.Patches), c.unchosenReasons(whole)), true
 	switch hold, gone := c.mostlyGone(); {
 	case gone:
 		reasons = append([]v1alpha1.Hold{hold}, reasons...)

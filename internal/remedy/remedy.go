@@ -18,6 +18,9 @@ type Case struct {
 	Stack *pko.Stack
 	Rules v1alpha1.RemediationRules
 	Drift drift.Assessment
+	// Exceptions are those in force on the Stack.
+	Exceptions []v1alpha1.DriftException
+	Only       Choice
 	// Automatic is set for a scheduled fix, which the policy's maxAttempts limits.
 	Automatic bool
 	Attempts  []v1alpha1.Attempt

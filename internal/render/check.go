@@ -140,3 +140,18 @@ func (t *Text) Commands(title string, commands [][]string) {
 		t.Linef("  %s", Command(command...))
 	}
 }
+
+// Ignored adds the differences that are not drift, each with the rule that says so.
+func (t *Text) Ignored(status *v1alpha1.DriftCheckStatus) {
+	t.section("Ignored")
+	for _, ignored := range status.Ignored {
+		resource := ResourceOf(ignored.URN)
+		resource.Object = ignored.Object
+		t.Linef("  %s  %s  %s", resource, Safe(ignored.Path), t.Dim("by "+Safe(ignored.Rule)))
+	}
+	if counts := status.Counts; counts != nil && int(counts.Ignored+counts.BelowThreshold) > len(status.Ignored) {
+		t.Linef("  %s", t.Dim("and "+text.Count(int(counts.Ignored+counts.BelowThreshold)-len(status.Ignored), "more difference")))
+	} else if len(status.Ignored) == 0 {
+		t.Linef("  nothing")
+	}
+}

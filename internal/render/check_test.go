@@ -64,7 +64,7 @@ func markdownOf(t *testing.T, checks ...Checked) string {
 	return out.String()
 }
 
-func TestAStepThatWasAppliedIsNeverHeldBack(t *testing.T) {
+func TestAStepThatWasAppliedIsNeverListedAsNotApplied(t *testing.T) {
 	for name, c := range map[string]struct {
 		decision v1alpha1.Decision
 		outcome  v1alpha1.Outcome
@@ -86,7 +86,7 @@ func TestAStepThatWasAppliedIsNeverHeldBack(t *testing.T) {
 			Updates: []v1alpha1.UpdateRecord{{Targets: []string{urn("web")}, State: c.state, Approved: true}},
 		}
 		got := written(t, func(text *Text) { text.Plan(fix) })
-		if !strings.Contains(got, c.want) || strings.Contains(got, "Held back") != c.heldBack ||
+		if !strings.Contains(got, c.want) || strings.Contains(got, "Not applied") != c.heldBack ||
 			len(LeftAlone(fix)) > 0 != c.heldBack {
 			t.Errorf("%s: left alone %v, and wrote:\n%s", name, LeftAlone(fix), got)
 		}
@@ -100,7 +100,7 @@ func TestOnlyARemovedResourceIsGone(t *testing.T) {
 	}
 	for _, got := range []string{written(t, func(text *Text) {
 		text.Findings(status)
-	}), markdownOf(t, Checked{"net", status})} {
+	}), markdownOf(t, Checked{Stack: "net", Status: status})} {
 		if strings.Contains(got, "gone") || !strings.Contains(got, "does not say where") {
 			t.Error(got)
 		}
@@ -141,7 +141,7 @@ func TestOnlyInSyncReadsAsInSync(t *testing.T) {
 		status := &v1alpha1.DriftCheckStatus{Result: result}
 		for _, out := range []string{written(t, func(text *Text) {
 			text.Check("net", status)
-		}), markdownOf(t, Checked{"net", status})} {
+		}), markdownOf(t, Checked{Stack: "net", Status: status})} {
 			if strings.Contains(out, "in sync") != (result == v1alpha1.ResultInSync) {
 				t.Errorf("%q reads as %q", result, out)
 			}
@@ -176,7 +176,7 @@ func TestPlan(t *testing.T) {
       ! Replaces: db would be replaced
   ~ update aws:ec2:Instance dns  (needs approval)
 
-Held back
+Not applied
     aws:ec2:Instance role
       ! NotFixable: up would not undo it
 
@@ -213,8 +213,8 @@ func TestMarkdown(t *testing.T) {
 # Not listed: 2 more resources that could not be read.
 # Not counted as drift: 2 ignored differences.
 ` + "```\n\n[View in Pulumi Cloud](<https://app.pulumi.com/acme/net/prod>)\n\n### ✅ `prod/db` is in sync\n"
-	got := markdownOf(t, Checked{"prod/net", drifted()}, Checked{
-		"prod/db", &v1alpha1.DriftCheckStatus{Result: v1alpha1.ResultInSync},
+	got := markdownOf(t, Checked{Stack: "prod/net", Status: drifted()}, Checked{
+		Stack: "prod/db", Status: &v1alpha1.DriftCheckStatus{Result: v1alpha1.ResultInSync},
 	})
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
@@ -230,7 +230,7 @@ func TestMarkdownFitsInAComment(t *testing.T) {
 	for _, stacks := range []int{1, 3, 2000} {
 		checks := make([]Checked, stacks)
 		for i := range checks {
-			checks[i] = Checked{fmt.Sprint("stack-", i), large}
+			checks[i] = Checked{Stack: fmt.Sprint("stack-", i), Status: large}
 		}
 		out := markdownOf(t, checks...)
 		if len(out) > 65536 || !strings.Contains(out, "does not fit") || strings.Count(out, "```")%2 != 0 {
@@ -267,7 +267,7 @@ func TestTextFromTheCloudStaysText(t *testing.T) {
 		}
 		requireInert(t, written(t, func(text *Text) { text.Check(some(), status); text.Plan(status.Remediation) }))
 
-		out := markdownOf(t, Checked{"net", status})
+		out := markdownOf(t, Checked{Stack: "net", Status: status})
 		requireInert(t, out)
 		lines := strings.Split(strings.TrimSpace(out), "\n")
 		opening := strings.TrimSuffix(lines[2], "diff")

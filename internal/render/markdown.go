@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/text"
@@ -13,7 +14,7 @@ const (
 	// GitHub refuses a comment of more than 65,536 characters.
 	markdownLimit = 60_000
 	// Room for a Stack's heading and link, beside its details.
-	markdownHeadingRoom = 400
+	markdownHeadingRoom = 600
 	markdownValueLimit  = 200
 )
 
@@ -21,6 +22,8 @@ const (
 type Checked struct {
 	Stack  string
 	Status *v1alpha1.DriftCheckStatus
+	// CheckName is empty for a local project.
+	CheckName string
 }
 
 // Markdown writes checks as a pull request comment. Text that is not ours goes
@@ -40,6 +43,14 @@ func Markdown(w io.Writer, checks []Checked) error {
 		out.WriteString(markdownSection(check, room-markdownHeadingRoom))
 	}
 	_, err := io.WriteString(w, strings.TrimSuffix(out.String(), "\n"))
+	return err
+}
+
+// MarkdownFailure writes the comment for a command that got no result.
+func MarkdownFailure(w io.Writer, cause string, now time.Time) error {
+	body := SafeLines(text.Cut(cause, 4000), "") + "\n"
+	_, err := fmt.Fprintf(w, "### ❓ Drift could not be checked\n\n%[1]s\n%[2]s%[1]s\n\nTried at %[3]s.\n",
+		fence(body, 3), body, now.UTC().Format("2006-01-02 15:04 MST"))
 	return err
 }
 
@@ -64,6 +75,13 @@ func markdownSection(check Checked, room int) string {
 	if status.Result != v1alpha1.ResultInSync || len(status.Pending) > 0 || len(Caveats(status)) > 0 {
 		body := within(diffLines(status), room)
 		section += fmt.Sprintf("%[1]sdiff\n%[2]s%[1]s\n\n", fence(body, 3), body)
+	}
+	if ended := status.CompletionTime; ended != nil {
+		section += "Checked at " + ended.UTC().Format("2006-01-02 15:04 MST")
+		if check.CheckName != "" {
+			section += ", in the DriftCheck `" + check.CheckName + "`"
+		}
+		section += ".\n\n"
 	}
 	if link := text.WebLink(status.Permalink); link != "" {
 		section += fmt.Sprintf("[View in Pulumi Cloud](<%s>)\n\n",

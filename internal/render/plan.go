@@ -186,7 +186,7 @@ func (t *Text) step(step Step) {
 // Holds adds why something waits or is left alone.
 func (t *Text) Holds(holds []v1alpha1.Hold) {
 	if len(holds) > 0 {
-		t.section("Held back")
+		t.section("Not applied")
 	}
 	for _, hold := range holds {
 		indent := "  "

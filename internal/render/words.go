@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -124,4 +125,34 @@ func Action(spec v1alpha1.DriftCheckSpec) string {
 		return "DryRun"
 	}
 	return string(spec.Action)
+}
+
+// ExceptionSentence says what an exception covers, until when, by whom and why.
+func ExceptionSentence(e fleet.Exception, now time.Time) string {
+	return fmt.Sprintf("%s until %s, by %s: %s (%s)", e.Covers, Moment(e.Until.Time, now), cmp.Or(e.By, "someone"), e.Reason, e.Name)
+}
+
+// GroupChange says what happened to the findings of a group. It is Safe.
+func GroupChange(g fleet.FindingGroup) string {
+	const limit = 30
+	expected, actual := text.Apart(g.Expected, g.Actual, limit)
+	change := strings.ToLower(string(g.Change))
+	switch {
+	case expected != "" && actual != "":
+		change = Value(expected) + " => " + Value(actual)
+	case expected+actual != "":
+		change += " " + Value(expected+actual)
+	}
+	if !g.Alike {
+		change += ", and others"
+	}
+	return change
+}
+
+// FixVerdict says how a fix ended, to follow its Stack's name. It is empty if nothing was applied or decided.
+func FixVerdict(outcome v1alpha1.Outcome) string {
+	return map[v1alpha1.Outcome]string{
+		v1alpha1.OutcomeHealed: "was fixed", v1alpha1.OutcomePartlyHealed: "was partly fixed", v1alpha1.OutcomeAdopted: "had drift adopted",
+		v1alpha1.OutcomeDeclined: "had its plan declined", v1alpha1.OutcomeFailed: "could not be fixed",
+	}[outcome]
 }

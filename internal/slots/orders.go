@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/drift"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/stackdrift"
 	"plumbline.dev/plumbline/internal/text"
@@ -18,7 +19,9 @@ type Stack struct {
 	*pko.Stack
 	Record *stackdrift.Record
 	// Open are its checks that have not ended.
-	Open        []*v1alpha1.DriftCheck
+	Open []*v1alpha1.DriftCheck
+	// Exceptions are those in force on it.
+	Exceptions  []v1alpha1.DriftException
 	BeyondLimit bool
 }
 
@@ -74,7 +77,7 @@ func Orders(policy *v1alpha1.DriftPolicy, stacks []Stack, due *Slot, now time.Ti
 		}
 		if order := stack.orderFor(policy, due); order != nil {
 			orders = append(orders, order)
-		} else if stack.needsCheckNow() {
+		} else if stack.needsCheckNow(policy) {
 			orders = append(orders, &Order{
 				policy: policy, stack: stack, action: v1alpha1.ActionDetect, at: now,
 				suffix: stack.unscheduledSuffix(policy), unscheduled: true,
@@ -118,16 +121,19 @@ func isQueued(check *v1alpha1.DriftCheck) bool {
 	return check.Status.Phase == v1alpha1.PhasePending && check.Status.Result == "" && check.DeletionTimestamp.IsZero()
 }
 
-// needsCheckNow is true of a Ready Stack that its policy has not checked, or
-// whose drift, or reason for being skipped, a new deployment may have ended.
-func (s Stack) needsCheckNow() bool {
+// needsCheckNow is true of a Ready Stack that its policy has not checked, whose rules or exceptions
+// have changed, or whose drift, or reason for being skipped, a new deployment may have ended.
+func (s Stack) needsCheckNow(policy *v1alpha1.DriftPolicy) bool {
 	// A check's end can reach the cache before its result does. The record then still shows it at work.
 	underway := s.Record.Activity != "" || slices.ContainsFunc(s.Open, func(c *v1alpha1.DriftCheck) bool { return !c.AwaitsApproval() })
 	if underway || s.NotReady() != "" {
 		return false
 	}
 	known := &s.Record.Standing
-	return s.Record.CheckDue || known.Deployment != s.Deployment() && (known.Drift != nil || known.Result == v1alpha1.ResultSkipped)
+	// The first release stored no digest of the rules.
+	newRules := known.Drift != nil && s.Record.RulesDigest != "" && s.Record.RulesDigest != drift.GroundsOf(policy.EffectiveSpec(), s.Name, nil).Rules
+	return s.Record.CheckDue || newRules || s.Record.ExceptionsDigest != drift.AcceptsDigest(s.Exceptions) ||
+		known.Deployment != s.Deployment() && (known.Drift != nil || known.Result == v1alpha1.ResultSkipped)
 }
 
 // unscheduledSuffix names a check that no slot asked for. It stays the same until a check has reported.

@@ -34,10 +34,15 @@ func mergeFindings(record *Record, seen Observation, now metav1.Time) *v1alpha1.
 		all = append(all, seen.open(found, earlier[at], now, record.Standing.LastReadTime))
 		delete(earlier, at)
 	}
+	if record.Standing.Drift == nil && len(all) > 0 {
+		record.Endings = nil
+	}
 	for _, open := range earlier {
 		if !seen.Read(open.URN) {
 			open.Unread = true
 			all = append(all, open)
+		} else if ending := seen.endingOf(open, record); !slices.Contains(record.Endings, ending) {
+			record.Endings = slices.Sorted(slices.Values(append(slices.Clone(record.Endings), ending)))
 		}
 	}
 	listed, overflow := capped(all)
@@ -65,6 +70,41 @@ func mergeFindings(record *Record, seen Observation, now metav1.Time) *v1alpha1.
 		known.Fingerprint = fingerprintOf(listed, omitted)
 	}
 	return &known
+}
+
+// endingOf says why a finding of a resource that was read is no longer one.
+func (o Observation) endingOf(open v1alpha1.OpenFinding, record *Record) v1alpha1.Ending {
+	for _, quiet := range slices.Concat(o.Ignored, o.BelowThreshold) {
+		if quiet.Location() == locationOf(open) && quiet.IsAccepted() {
+			return v1alpha1.EndingAccepted
+		} else if quiet.Location() == locationOf(open) {
+			return v1alpha1.EndingIgnored
+		}
+	}
+	targeted := Applied(o.Check) && slices.ContainsFunc(o.Check.Status.Remediation.Updates, func(u v1alpha1.UpdateRecord) bool {
+		return u.State != v1alpha1.UpdateWithdrawn && slices.Contains(u.Targets, open.URN)
+	})
+	switch {
+	case targeted && o.Check.Spec.Action == v1alpha1.ActionAdopt:
+		return v1alpha1.EndingAdopted
+	case targeted:
+		return v1alpha1.EndingFixed
+	case record.RulesDigest != "" && record.RulesDigest != o.Grounds.Rules:
+		// Under another baseline, or with undeclared fields ignored, a difference is not even seen.
+		return v1alpha1.EndingIgnored
+	}
+	return v1alpha1.EndingPutBack
+}
+
+// DateFindings gives a check's findings the time at which the record first saw each.
+func DateFindings(record *Record, findings []v1alpha1.Finding) {
+	for i, found := range findings {
+		for _, open := range record.Findings {
+			if open.URN == found.URN && open.Object == found.Object && open.Path == found.Path {
+				findings[i].FirstSeen = new(open.FirstSeen)
+			}
+		}
+	}
 }
 
 // open turns a finding into an open one. earlier is the zero value if the finding is new.

@@ -57,7 +57,10 @@ func Merge(record *Record, seen Observation) {
 	if len(seen.Restored) > 0 {
 		record.Adopted = drift.Remember(record.Adopted, seen.Restored)
 	}
-	standing.Drift = mergeFindings(record, seen, now)
+	if standing.Drift = mergeFindings(record, seen, now); standing.Drift == nil {
+		record.DeclinedFingerprint = ""
+	}
+	record.RulesDigest, record.ExceptionsDigest = seen.Grounds.Rules, seen.Grounds.Exceptions
 	if seen.readEverything() {
 		standing.LastReadTime = &now
 	}

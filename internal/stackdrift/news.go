@@ -1,11 +1,14 @@
 package stackdrift
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/report"
 	"plumbline.dev/plumbline/internal/text"
 )
 
@@ -13,10 +16,12 @@ import (
 type News struct {
 	// Event is what receivers are told. It is empty for news that is only a Kubernetes event.
 	Event v1alpha1.NotifyEvent
-	// Reason is the Kubernetes event's. It is empty when drift simply ended.
+	// Reason is the Kubernetes event's. It is empty when drift simply ended, or only has other receivers.
 	Reason string
 	// Severity is the drift's. When drift ends, it is the worst that it has been.
-	Severity  v1alpha1.Severity
+	Severity v1alpha1.Severity
+	// Was is the severity of the drift that was last told of.
+	Was       v1alpha1.Severity
 	Message   string
 	CheckName string
 	// Recovered says that checks which had been failing read everything again. Event and Reason are then empty.
@@ -28,10 +33,12 @@ func (n News) Warning() bool {
 	return n.Reason != v1alpha1.EventStackDriftDetected && n.Reason != v1alpha1.EventDriftHealed
 }
 
-// announced is what has been said of a Stack. It is stored in an annotation, so its JSON must not change.
+// announced is what has been said of a Stack. It is stored in an annotation, so its JSON only ever gains fields.
 type announced struct {
 	Drift   string            `json:"drift,omitempty"`
 	Worst   v1alpha1.Severity `json:"worst,omitempty"`
+	Last    v1alpha1.Severity `json:"last,omitempty"`
+	Policy  string            `json:"policy,omitempty"`
 	Failure string            `json:"failure,omitempty"`
 	Plan    string            `json:"plan,omitempty"`
 	Holds   string            `json:"holds,omitempty"`
@@ -64,17 +71,27 @@ func Announce(record *Record, marker string) ([]News, string) {
 
 func (said *announced) drift(record *Record) []News {
 	known := record.Standing.Drift
-	if known == nil || known.Fingerprint == said.Drift {
+	if known == nil {
 		return nil
 	}
-	said.Drift = known.Fingerprint
+	was := cmp.Or(said.Last, said.Worst)
+	changed := known.Fingerprint != said.Drift || known.Severity != cmp.Or(said.Last, known.Severity)
+	takenOver := said.Policy != "" && said.Policy != record.PolicyName
+	said.Drift, said.Last, said.Policy = known.Fingerprint, known.Severity, record.PolicyName
 	if known.Severity.Rank() > said.Worst.Rank() {
 		said.Worst = known.Severity
 	}
 	news := []News{{
-		Event: v1alpha1.NotifyDrifted, Reason: v1alpha1.EventStackDriftDetected,
-		Severity: known.Severity, Message: known.Sentence(), CheckName: record.LastCheck.Name,
+		Event: v1alpha1.NotifyDrifted, Severity: known.Severity, Was: was, Message: Headline(record), CheckName: record.LastCheck.Name,
 	}}
+	switch {
+	case changed:
+		news[0].Reason = v1alpha1.EventStackDriftDetected
+	case takenOver:
+		return news
+	default:
+		return nil
+	}
 	if known.Severity == v1alpha1.SeverityHigh {
 		news = append(news, News{
 			Reason: v1alpha1.EventHighSeverityDrift, Severity: known.Severity, CheckName: record.LastCheck.Name,
@@ -83,6 +100,40 @@ func (said *announced) drift(record *Record) []News {
 		})
 	}
 	return news
+}
+
+// Headline names the worst finding of a drifted Stack, without its values.
+func Headline(record *Record) string {
+	if len(record.Findings) == 0 {
+		return record.Standing.Drift.Sentence()
+	}
+	worst := record.Findings[0]
+	words := strings.Fields(fmt.Sprint(report.URNName(worst.URN), " ", worst.Object, " ", worst.Path))
+	line := text.Cut(strings.Join(words, " "), 300) + " was " + strings.ToLower(string(worst.Change))
+	if worst.ChangedBy != "" {
+		line += " by " + worst.ChangedBy
+	}
+	if more := record.Standing.Drift.Total() - 1; more > 0 {
+		line += ", and " + text.Count(more, "more finding")
+	}
+	return line
+}
+
+var endingWords = map[v1alpha1.Ending]string{
+	v1alpha1.EndingFixed: "fixed", v1alpha1.EndingPutBack: "put back", v1alpha1.EndingAdopted: "adopted",
+	v1alpha1.EndingAccepted: "accepted", v1alpha1.EndingIgnored: "ignored",
+}
+
+// HowItEnded follows "the drift was", as in "partly accepted, partly fixed". It is empty if the record does not tell.
+func HowItEnded(endings []v1alpha1.Ending) string {
+	var words []string
+	for _, ending := range endings {
+		words = append(words, endingWords[ending])
+	}
+	if len(words) > 1 {
+		return "partly " + strings.Join(words, ", partly ")
+	}
+	return strings.Join(words, "")
 }
 
 // firstListing names the check that has the values of the worst finding.
@@ -102,7 +153,7 @@ func (said *announced) fix(record *Record) []News {
 	item := News{Severity: fix.Severity, Message: fix.Message, CheckName: fix.CheckName}
 	switch fix.Outcome {
 	case v1alpha1.OutcomeFailed:
-		item.Event, item.Reason = v1alpha1.NotifyFailed, v1alpha1.EventRemediationFailed
+		item.Event, item.Reason, item.Severity = v1alpha1.NotifyFailed, v1alpha1.EventRemediationFailed, remaining(record, fix.Severity)
 	case v1alpha1.OutcomeHealed, v1alpha1.OutcomePartlyHealed:
 		item.Reason = v1alpha1.EventDriftHealed
 	default:
@@ -115,16 +166,19 @@ func (said *announced) resolved(record *Record) []News {
 	if record.Standing.Drift != nil || said.Drift == "" {
 		return nil
 	}
-	item := News{Event: v1alpha1.NotifyResolved, Severity: said.Worst, CheckName: record.LastCheck.Name}
+	item := News{Event: v1alpha1.NotifyResolved, Severity: said.Worst, Was: cmp.Or(said.Last, said.Worst), CheckName: record.LastCheck.Name}
 	switch fix := record.LastFix; {
 	case fix != nil && fix.CheckName == record.LastCheck.Name:
 		item.Message = fix.Message
 	case record.Standing.Result == v1alpha1.ResultInSync:
 		item.Message = v1alpha1.NoChangesMessage
+		if slices.Contains(record.Endings, v1alpha1.EndingAccepted) || slices.Contains(record.Endings, v1alpha1.EndingIgnored) {
+			item.Message = "The live resources still differ, and that no longer counts as drift"
+		}
 	default:
 		return nil // without a fix to vouch for it, only a check that read everything says so
 	}
-	said.Drift, said.Worst, said.Holds = "", "", ""
+	said.Drift, said.Worst, said.Last, said.Policy, said.Holds = "", "", "", "", ""
 	return []News{item}
 }
 

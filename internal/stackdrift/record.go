@@ -7,6 +7,8 @@ import (
 	"cmp"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/pko"
 )
@@ -48,12 +50,20 @@ func setState(record *Record) {
 	record.State, record.Since = cmp.Or(v1alpha1.StackState(Result(record)), v1alpha1.StateNotChecked), nil
 	switch {
 	case standing.Drift != nil:
-		record.Since = new(standing.Drift.Since)
+		record.Since = new(driftedSince(record))
 	case record.PolicyName == "":
 		record.State = v1alpha1.StateUnwatched
 	case record.State == v1alpha1.StateInSync:
 		record.Since = standing.CleanSince
 	}
+}
+
+// driftedSince goes by the findings that are open, since older ones may have been fixed or ignored.
+func driftedSince(record *Record) metav1.Time {
+	if len(record.Findings) == 0 || record.OmittedFindings.Total() > 0 {
+		return record.Standing.Drift.Since
+	}
+	return slices.MinFunc(record.Findings, func(a, b v1alpha1.OpenFinding) int { return a.FirstSeen.Compare(b.FirstSeen.Time) }).FirstSeen
 }
 
 // Result is Drifted while drift is known, or else the last check's result. It is empty if no result is current.

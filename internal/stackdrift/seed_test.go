@@ -43,7 +43,7 @@ func TestSeedingLosesAndAnnouncesNothing(t *testing.T) {
 			h.record = Seed(h.stack, h.checks, nightly)
 			wantRecord(t, h.record, c.want)
 			h.wantNews(t)
-			before.Findings, before.OmittedFindings = h.record.Findings, h.record.OmittedFindings
+			before.Findings, before.OmittedFindings, before.Endings = h.record.Findings, h.record.OmittedFindings, nil
 			if diff := cmp.Diff(before, h.record); diff != "" {
 				t.Error(diff)
 			}

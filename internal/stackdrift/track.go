@@ -1,6 +1,7 @@
 package stackdrift
 
 import (
+	"cmp"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,7 +23,7 @@ func Track(record *Record, check *v1alpha1.DriftCheck) {
 	case fix == nil:
 	case status.Phase == v1alpha1.PhaseAwaitingApproval:
 		record.WaitingPlan = &v1alpha1.WaitingPlan{
-			CheckName: check.Name, PlanDigest: fix.PlanDigest, Severity: status.Severity, Message: fix.Message,
+			CheckName: check.Name, PlanDigest: fix.PlanDigest, Severity: remaining(record, status.Severity), Message: fix.Message,
 			Requested: check.Spec.RequireApproval,
 		}
 	case !check.Ended():
@@ -34,6 +35,11 @@ func Track(record *Record, check *v1alpha1.DriftCheck) {
 	case check.Name == record.LastCheck.Name:
 		record.LastCheck.NotApplied = notApplied(check)
 	}
+}
+
+// remaining is the severity of the drift that is known now, or else that which a check found.
+func remaining(record *Record, found v1alpha1.Severity) v1alpha1.Severity {
+	return cmp.Or(record.Standing.Drift, &v1alpha1.KnownDrift{Severity: found}).Severity
 }
 
 // Applied reports whether any Update of the check may have run.
@@ -52,7 +58,8 @@ func notApplied(check *v1alpha1.DriftCheck) *v1alpha1.NotApplied {
 		reasons = append(reasons, hold.Reason)
 	}
 	if check.Spec.Action != v1alpha1.ActionRemediate || check.Spec.DryRun || len(reasons) == 0 ||
-		fix.Outcome == v1alpha1.OutcomeSuperseded || slices.Contains(reasons, v1alpha1.HoldAlreadyAwaiting) {
+		fix.Outcome == v1alpha1.OutcomeSuperseded || slices.Contains(reasons, v1alpha1.HoldAlreadyAwaiting) ||
+		fix.Outcome == v1alpha1.OutcomeDeclined || slices.Contains(reasons, v1alpha1.HoldDeclined) {
 		return nil
 	}
 	return &v1alpha1.NotApplied{Outcome: fix.Outcome, Reasons: reasons, Message: fix.Message}

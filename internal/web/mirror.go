@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -45,13 +46,14 @@ type Mirror struct {
 	rowsAt     int64
 }
 
-type informers struct{ stacks, policies, stackDrifts, checks *informer }
+type informers struct{ stacks, policies, stackDrifts, exceptions, checks *informer }
 
 func (i informers) objects() fleet.Objects {
 	objects := fleet.Objects{
 		Stacks:      copies[pko.Stack](i.stacks),
 		Policies:    copies[v1alpha1.DriftPolicy](i.policies),
 		StackDrifts: copies[v1alpha1.StackDrift](i.stackDrifts),
+		Exceptions:  copies[v1alpha1.DriftException](i.exceptions),
 	}
 	for _, check := range i.checks.list() {
 		objects.Checks = append(objects.Checks, check.(*v1alpha1.DriftCheck))
@@ -65,7 +67,7 @@ func Follow(ctx context.Context, cluster Cluster, clock clock.WithTicker) (*Mirr
 	// A page that outlives a restart must not take the new count for the old.
 	m.version.Store(clock.Now().UnixNano())
 	if err := m.refresh(ctx); err != nil {
-		for _, i := range []*informer{m.stacks, m.policies, m.stackDrifts, m.checks} {
+		for _, i := range []*informer{m.stacks, m.policies, m.stackDrifts, m.exceptions, m.checks} {
 			i.stop()
 		}
 		return nil, err
@@ -132,25 +134,35 @@ func (m *Mirror) probe(ctx context.Context, lists ...client.ObjectList) error {
 	return nil
 }
 
-// followStackDrifts watches Stacks and policies, and StackDrifts for as long as they can be read.
+// followStackDrifts watches Stacks and policies, and StackDrifts and exceptions for as long as they can be read.
 func (m *Mirror) followStackDrifts(ctx context.Context, next *informers) error {
 	if err := m.probe(ctx, &pko.StackList{}, &v1alpha1.DriftPolicyList{}); err != nil {
 		return err
 	}
-	switch err := m.probe(ctx, &v1alpha1.StackDriftList{}); {
-	case fleet.NoStackDrifts(err):
-		next.stackDrifts.stop()
-		next.stackDrifts = nil
-	case err != nil:
+	err := errors.Join(
+		m.followIfReadable(ctx, &next.stackDrifts, &v1alpha1.StackDrift{}, &v1alpha1.StackDriftList{}),
+		m.followIfReadable(ctx, &next.exceptions, &v1alpha1.DriftException{}, &v1alpha1.DriftExceptionList{}))
+	if err != nil {
 		return err
-	case next.stackDrifts == nil:
-		next.stackDrifts = m.inform(ctx, &v1alpha1.StackDrift{}, &v1alpha1.StackDriftList{}, labels.Everything())
 	}
 	if next.stacks == nil {
 		next.stacks = m.inform(ctx, &pko.Stack{}, &pko.StackList{}, labels.Everything())
 		next.policies = m.inform(ctx, &v1alpha1.DriftPolicy{}, &v1alpha1.DriftPolicyList{}, labels.Everything())
 	}
-	return awaitSync(ctx, next.stacks, next.policies, next.stackDrifts)
+	return awaitSync(ctx, next.stacks, next.policies, next.stackDrifts, next.exceptions)
+}
+
+func (m *Mirror) followIfReadable(ctx context.Context, current **informer, kind client.Object, list client.ObjectList) error {
+	switch err := m.probe(ctx, list.DeepCopyObject().(client.ObjectList)); {
+	case fleet.IsNewerKind(err):
+		(*current).stop()
+		*current = nil
+	case err != nil:
+		return err
+	case *current == nil:
+		*current = m.inform(ctx, kind, list, labels.Everything())
+	}
+	return nil
 }
 
 // followChecks watches the checks of the Stacks that have no current StackDrift, while there are any.
@@ -200,7 +212,7 @@ func (m *Mirror) Stacks() []fleet.Stack {
 // Detail implements Source.
 func (m *Mirror) Detail(ctx context.Context, namespace, name string) (fleet.Detail, error) {
 	m.mu.Lock()
-	objects := fleet.Objects{Policies: copies[v1alpha1.DriftPolicy](m.policies), Namespaces: m.namespaces}
+	objects := fleet.Objects{Policies: copies[v1alpha1.DriftPolicy](m.policies), Exceptions: copies[v1alpha1.DriftException](m.exceptions), Namespaces: m.namespaces}
 	stack, found, err := m.stacks.store.GetByKey(namespace + "/" + name)
 	m.mu.Unlock()
 	if err != nil || !found {
@@ -222,7 +234,7 @@ func (m *Mirror) Detail(ctx context.Context, namespace, name string) (fleet.Deta
 	var stored v1alpha1.StackDrift
 	if err := m.cluster.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &stored); err == nil {
 		objects.StackDrifts = []v1alpha1.StackDrift{stored}
-	} else if !fleet.NoStackDrifts(err) {
+	} else if !fleet.IsNewerKind(err) {
 		return fleet.Detail{}, err
 	}
 	return fleet.DetailOf(objects, m.clock.Now()), nil

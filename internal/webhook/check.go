@@ -19,20 +19,27 @@ import (
 	"plumbline.dev/plumbline/internal/policy"
 )
 
-var userKeys = []string{v1alpha1.AnnotationRequestedBy, v1alpha1.AnnotationApprovedBy}
+var userKeys = []string{v1alpha1.AnnotationRequestedBy, v1alpha1.AnnotationApprovedBy, v1alpha1.AnnotationDeclinedBy}
 
-// userAnnotations returns the only values that the annotations in userKeys may have
-// after a request by user. A check that is being created has no old annotations.
-func userAnnotations(user string, creating, approving bool, old map[string]string) map[string]string {
-	if creating {
+// userAnnotations returns the only values that the annotations in userKeys may have after a request by user.
+// old is nil for a check that is being created.
+func userAnnotations(user string, check, old *v1alpha1.DriftCheck) map[string]string {
+	if old == nil {
 		return map[string]string{v1alpha1.AnnotationRequestedBy: user}
 	}
-	kept := maps.Clone(old)
+	kept := labels.Merge(old.Annotations, nil)
 	maps.DeleteFunc(kept, func(key, _ string) bool { return !slices.Contains(userKeys, key) })
-	if approving {
-		return labels.Merge(kept, labels.Set{v1alpha1.AnnotationApprovedBy: user})
+	if check.Spec.ApprovedPlan != old.Spec.ApprovedPlan {
+		kept[v1alpha1.AnnotationApprovedBy] = user
+	}
+	if check.Spec.Declined != old.Spec.Declined {
+		kept[v1alpha1.AnnotationDeclinedBy] = user
 	}
 	return kept
+}
+
+func forgedStamp(key string) *field.Error {
+	return field.Forbidden(field.NewPath("metadata", "annotations").Key(key), "only Plumbline sets it; leave it as it is")
 }
 
 // mutateCheck records who asked and who approved, and sets a new check's Stack
@@ -45,13 +52,13 @@ func (a *admitter) mutateCheck(ctx context.Context, req admission.Request) admis
 	var warnings []string
 	var want, had map[string]string
 	if old == nil {
-		want = userAnnotations(req.UserInfo.Username, true, false, nil)
+		want = userAnnotations(req.UserInfo.Username, nil, nil)
 		if warnings, err = a.setStackLabelAndOwner(ctx, req, object); err != nil {
 			return respond(err)
 		}
 	} else {
 		had = old.GetAnnotations()
-		want = userAnnotations(req.UserInfo.Username, false, approvedPlan(object) != approvedPlan(old), had)
+		want = userAnnotations(req.UserInfo.Username, answersOf(object), answersOf(old))
 	}
 
 	annotations := object.GetAnnotations()
@@ -70,9 +77,12 @@ func (a *admitter) mutateCheck(ctx context.Context, req admission.Request) admis
 	return admission.PatchResponseFromRaw(req.Object.Raw, mutated).WithWarnings(warnings...)
 }
 
-func approvedPlan(check *unstructured.Unstructured) string {
-	digest, _, _ := unstructured.NestedString(check.Object, "spec", "approvedPlan")
-	return digest
+// answersOf reads what userAnnotations needs, though the rest may not fit the schema.
+func answersOf(object *unstructured.Unstructured) *v1alpha1.DriftCheck {
+	check := &v1alpha1.DriftCheck{ObjectMeta: metav1.ObjectMeta{Annotations: object.GetAnnotations()}}
+	check.Spec.ApprovedPlan, _, _ = unstructured.NestedString(object.Object, "spec", "approvedPlan")
+	check.Spec.Declined, _, _ = unstructured.NestedString(object.Object, "spec", "declined")
+	return check
 }
 
 // setStackLabelAndOwner gives a check made by hand the label and the owner that the manager gives its own.
@@ -118,27 +128,28 @@ func (a *admitter) validateCheck(ctx context.Context, req admission.Request) adm
 		return respond(err)
 	}
 	var errs field.ErrorList
-	var want map[string]string
 	var operation string // what takes the right to remediate, if anything does
-	switch user := req.UserInfo.Username; {
+	switch {
 	case old == nil:
-		errs, want = policy.ValidateNewCheck(check, a.byManager(req)), userAnnotations(user, true, false, nil)
+		errs = policy.ValidateNewCheck(check, a.byManager(req))
 		// For a scheduled fix, the right was required of whoever wrote the policy.
 		if check.Spec.Action != v1alpha1.ActionDetect && check.Spec.Scheduled == nil {
 			operation = "create a check with action: " + string(check.Spec.Action)
 		}
+	case !slices.Equal(check.Spec.Only, old.Spec.Only) || !slices.Equal(check.Spec.Paths, old.Spec.Paths):
+		errs = field.ErrorList{field.Forbidden(field.NewPath("spec"), "only and paths cannot change; create another DriftCheck instead")}
+	case check.Spec.Declined != old.Spec.Declined:
+		errs, operation = policy.ValidateDecline(old, check.Spec.Declined), "decline a plan"
+		if check.Spec.ApprovedPlan != old.Spec.ApprovedPlan {
+			errs = append(errs, field.Forbidden(field.NewPath("spec", "approvedPlan"), "a plan cannot be both approved and declined"))
+		}
 	case check.Spec.ApprovedPlan != old.Spec.ApprovedPlan:
-		errs = policy.ValidateApproval(old, check.Spec.ApprovedPlan)
-		want = userAnnotations(user, false, true, old.Annotations)
-		operation = "approve a plan"
-	default:
-		want = userAnnotations(user, false, false, old.Annotations)
+		errs, operation = policy.ValidateApproval(old, check.Spec.ApprovedPlan), "approve a plan"
 	}
-
+	want := userAnnotations(req.UserInfo.Username, check, old)
 	for _, key := range userKeys {
 		if check.Annotations[key] != want[key] {
-			errs = append(errs, field.Forbidden(field.NewPath("metadata", "annotations").Key(key),
-				"only Plumbline sets it; leave it as it is"))
+			errs = append(errs, forgedStamp(key))
 		}
 	}
 	if err := invalid(req, errs); err != nil || operation == "" {

@@ -2,8 +2,10 @@ package webhook
 
 import (
 	"context"
+	"fmt"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
@@ -27,13 +29,17 @@ func (a *admitter) validatePolicy(ctx context.Context, req admission.Request) ad
 			return respond(err)
 		}
 	}
-	if !change.movesStacks() {
-		return respond(nil)
+	if !change.movesStacks() && !policy.NamesStacks(&proposed.Spec) {
+		return respond(nil, a.ruleWarnings(proposed, nil)...)
 	}
 
 	facts, err := a.gatherWrite(ctx, change)
 	if err != nil {
 		return respond(err)
+	}
+	warnings := a.ruleWarnings(proposed, facts.selected())
+	if !change.movesStacks() {
+		return respond(nil, warnings...)
 	}
 	if !change.needsRight() {
 		if effect := facts.startsFixes(); effect != "" {
@@ -45,7 +51,23 @@ func (a *admitter) validatePolicy(ctx context.Context, req admission.Request) ad
 	if why := facts.overLimit(); why != "" {
 		return respond(forbidden(req, why))
 	}
-	return respond(nil, facts.warnings()...)
+	return respond(nil, append(facts.warnings(), warnings...)...)
+}
+
+func (a *admitter) ruleWarnings(proposed *v1alpha1.DriftPolicy, selected []metav1.Object) []string {
+	var names []string
+	for _, stack := range selected {
+		names = append(names, stack.GetName())
+	}
+	warnings := policy.RuleWarnings(&proposed.Spec, names)
+	for i, rule := range proposed.Spec.Notify {
+		// A receiver of another namespace reads as absent, so that a tenant learns no names.
+		if receiver, err := a.Receivers().Get(rule.Receiver); err != nil || !receiver.Allows(proposed.Namespace) {
+			warnings = append(warnings, fmt.Sprintf(
+				"spec.notify[%d]: the receiver %q does not exist, is invalid or is not open to this namespace, so it is told nothing", i, rule.Receiver))
+		}
+	}
+	return warnings
 }
 
 // policyChange is an update, a create (old is nil) or a delete (proposed is nil).

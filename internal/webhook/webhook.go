@@ -1,4 +1,4 @@
-// Package webhook defaults and validates DriftPolicies and DriftChecks at admission. It
+// Package webhook defaults and validates policies, checks and exceptions at admission. It
 // reads from the API server, since the manager's cache may lack what a GitOps tool has
 // just applied. It writes nothing, so a dry run gets the same answer as a real request.
 package webhook
@@ -12,9 +12,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"plumbline.dev/plumbline/internal/notify"
 )
 
 // These fail closed. Their match conditions keep away every update that cannot be refused,
@@ -22,8 +25,8 @@ import (
 //
 // +kubebuilder:webhook:name=mdriftpolicy.drift.plumbline.dev,path=/mutate-drift-plumbline-dev-v1alpha1-driftpolicy,mutating=true,failurePolicy=fail,sideEffects=None,groups=drift.plumbline.dev,resources=driftpolicies,verbs=create;update,versions=v1alpha1,admissionReviewVersions=v1,patch=`{"matchConditions":[{"name":"spec-changes","expression":"oldObject == null || object.?spec != oldObject.?spec"}]}`
 // +kubebuilder:webhook:name=vdriftpolicy.drift.plumbline.dev,path=/validate-drift-plumbline-dev-v1alpha1-driftpolicy,mutating=false,failurePolicy=fail,sideEffects=None,groups=drift.plumbline.dev,resources=driftpolicies,verbs=create;update,versions=v1alpha1,admissionReviewVersions=v1,patch=`{"matchConditions":[{"name":"spec-changes","expression":"oldObject == null || object.?spec != oldObject.?spec"}]}`
-// +kubebuilder:webhook:name=mdriftcheck.drift.plumbline.dev,path=/mutate-drift-plumbline-dev-v1alpha1-driftcheck,mutating=true,failurePolicy=fail,sideEffects=None,reinvocationPolicy=IfNeeded,groups=drift.plumbline.dev,resources=driftchecks,verbs=create;update,versions=v1alpha1,admissionReviewVersions=v1,patch=`{"matchConditions":[{"name":"spec-or-stamps-change","expression":"oldObject == null || object.?spec != oldObject.?spec || ['drift.plumbline.dev/requested-by', 'drift.plumbline.dev/approved-by'].exists(key, object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])"}]}`
-// +kubebuilder:webhook:name=vdriftcheck.drift.plumbline.dev,path=/validate-drift-plumbline-dev-v1alpha1-driftcheck,mutating=false,failurePolicy=fail,sideEffects=None,groups=drift.plumbline.dev,resources=driftchecks,verbs=create;update,versions=v1alpha1,admissionReviewVersions=v1,patch=`{"matchConditions":[{"name":"spec-or-stamps-change","expression":"oldObject == null || object.?spec != oldObject.?spec || ['drift.plumbline.dev/requested-by', 'drift.plumbline.dev/approved-by'].exists(key, object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])"}]}`
+// +kubebuilder:webhook:name=mdriftcheck.drift.plumbline.dev,path=/mutate-drift-plumbline-dev-v1alpha1-driftcheck,mutating=true,failurePolicy=fail,sideEffects=None,reinvocationPolicy=IfNeeded,groups=drift.plumbline.dev,resources=driftchecks,verbs=create;update,versions=v1alpha1,admissionReviewVersions=v1,patch=`{"matchConditions":[{"name":"spec-or-stamps-change","expression":"oldObject == null || object.?spec != oldObject.?spec || ['drift.plumbline.dev/requested-by', 'drift.plumbline.dev/approved-by', 'drift.plumbline.dev/declined-by'].exists(key, object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])"}]}`
+// +kubebuilder:webhook:name=vdriftcheck.drift.plumbline.dev,path=/validate-drift-plumbline-dev-v1alpha1-driftcheck,mutating=false,failurePolicy=fail,sideEffects=None,groups=drift.plumbline.dev,resources=driftchecks,verbs=create;update,versions=v1alpha1,admissionReviewVersions=v1,patch=`{"matchConditions":[{"name":"spec-or-stamps-change","expression":"oldObject == null || object.?spec != oldObject.?spec || ['drift.plumbline.dev/requested-by', 'drift.plumbline.dev/approved-by', 'drift.plumbline.dev/declined-by'].exists(key, object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])"}]}`
 
 // This one fails open, so that a policy can be deleted while the manager is down.
 // The garbage collector and the namespace controller never call it.
@@ -41,6 +44,9 @@ type Options struct {
 	ManagerUser string
 	// DefaultLimit is how many Stacks may be fixed automatically in a Namespace that does not say.
 	DefaultLimit int
+	// Receivers gives the receivers' Secret as it is now.
+	Receivers func() notify.Receivers
+	Clock     clock.PassiveClock
 }
 
 // Register serves the webhook on the manager's webhook server.
@@ -50,11 +56,14 @@ func Register(mgr ctrl.Manager, opts Options) error {
 	}
 	admitter := &admitter{Options: opts, live: mgr.GetAPIReader(), reviews: mgr.GetClient()}
 	for path, handler := range map[string]admission.HandlerFunc{
-		"/mutate-drift-plumbline-dev-v1alpha1-driftpolicy":          defaultPolicy,
-		"/validate-drift-plumbline-dev-v1alpha1-driftpolicy":        admitter.validatePolicy,
-		"/validate-drift-plumbline-dev-v1alpha1-driftpolicy-delete": admitter.validatePolicyDelete,
-		"/mutate-drift-plumbline-dev-v1alpha1-driftcheck":           admitter.mutateCheck,
-		"/validate-drift-plumbline-dev-v1alpha1-driftcheck":         admitter.validateCheck,
+		"/mutate-drift-plumbline-dev-v1alpha1-driftpolicy":             defaultPolicy,
+		"/validate-drift-plumbline-dev-v1alpha1-driftpolicy":           admitter.validatePolicy,
+		"/validate-drift-plumbline-dev-v1alpha1-driftpolicy-delete":    admitter.validatePolicyDelete,
+		"/mutate-drift-plumbline-dev-v1alpha1-driftcheck":              admitter.mutateCheck,
+		"/validate-drift-plumbline-dev-v1alpha1-driftcheck":            admitter.validateCheck,
+		"/mutate-drift-plumbline-dev-v1alpha1-driftexception":          stampException,
+		"/validate-drift-plumbline-dev-v1alpha1-driftexception":        admitter.validateException,
+		"/validate-drift-plumbline-dev-v1alpha1-driftexception-delete": admitter.validateExceptionDelete,
 	} {
 		mgr.GetWebhookServer().Register(path, &admission.Webhook{Handler: handler})
 	}

@@ -74,7 +74,7 @@ spec:
             type: object
           spec:
             description: Which Stack to check, and what to do about drift. Only approvedPlan
-              can change.
+              and declined can change.
             properties:
               action:
                 default: Detect
@@ -92,9 +92,34 @@ spec:
                   become status.remediation.planDigest.
                 maxLength: 128
                 type: string
+              declined:
+                description: Declines the plan that waits, and says why. It is not
+                  offered again until its drift changes.
+                maxLength: 500
+                type: string
               dryRun:
                 description: With Remediate, records the plan and applies nothing.
                 type: boolean
+              only:
+                description: With Remediate, fixes only the resources, or objects
+                  of a Helm Release, with these names. Takes * wildcards.
+                items:
+                  maxLength: 512
+                  minLength: 1
+                  type: string
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
+              paths:
+                description: |-
+                  With Remediate, fixes only drift under these property paths. A resource
+                  that has other drift too is fixed only with requireApproval.
+                items:
+                  maxLength: 1024
+                  type: string
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
               requireApproval:
                 description: With Remediate, holds every step for approval, whatever
                   the policy says.
@@ -130,7 +155,8 @@ spec:
             - stackRef
             type: object
             x-kubernetes-validations:
-            - message: only approvedPlan can change; create another DriftCheck instead
+            - message: only approvedPlan and declined can change; create another DriftCheck
+                instead
               rule: self.stackRef == oldSelf.stackRef && self.action == oldSelf.action
                 && (has(self.dryRun) && self.dryRun) == (has(oldSelf.dryRun) && oldSelf.dryRun)
                 && (has(self.requireApproval) && self.requireApproval) == (has(oldSelf.requireApproval)
@@ -316,6 +342,10 @@ spec:
                         value is cut down to the lines that differ, and a secret reads [secret].
                       maxLength: 1024
                       type: string
+                    firstSeen:
+                      description: When a check first saw it.
+                      format: date-time
+                      type: string
                     id:
                       description: The live resource's ID or name, as its cloud knows
                         it.
@@ -374,6 +404,36 @@ spec:
                 description: The same for the same drift, whichever check saw it.
                 maxLength: 128
                 type: string
+              ignored:
+                description: The differences that were not counted as drift, and why.
+                  The list is capped.
+                items:
+                  description: IgnoredDifference is a difference that is not drift.
+                  properties:
+                    object:
+                      description: The object, as in a finding.
+                      maxLength: 512
+                      type: string
+                    path:
+                      description: The property. Absent for the whole resource.
+                      maxLength: 1024
+                      type: string
+                    rule:
+                      description: A place in the policy such as ignore[0] or minSeverity,
+                        a DriftException, or "a controller".
+                      maxLength: 300
+                      type: string
+                    urn:
+                      description: The resource's Pulumi URN.
+                      maxLength: 2048
+                      type: string
+                  required:
+                  - rule
+                  - urn
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
               incomplete:
                 description: Resources that could not be read. The list is capped.
                 items:
@@ -514,6 +574,10 @@ spec:
                     description: Which automatic attempt at this drift the fix is.
                     format: int32
                     type: integer
+                  declinedBy:
+                    description: Who declined it.
+                    maxLength: 1024
+                    type: string
                   heldFingerprint:
                     description: Identifies the drift that those steps would undo.
                       When it changes, the check is superseded.
@@ -560,6 +624,7 @@ spec:
                     - NotFixable
                     - Adopted
                     - Superseded
+                    - Declined
                     - Failed
                     type: string
                   outputsStale:

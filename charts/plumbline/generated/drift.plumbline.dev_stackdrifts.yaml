@@ -105,6 +105,31 @@ spec:
                 description: Every slot up to this time has had its check.
                 format: date-time
                 type: string
+              declinedFingerprint:
+                description: Identifies the drift whose plan was declined. No slot
+                  offers a plan for it again.
+                maxLength: 128
+                type: string
+              endings:
+                description: How the findings of this spell of drift, or of the last,
+                  have ended.
+                items:
+                  description: Ending is how a finding ended.
+                  enum:
+                  - Fixed
+                  - PutBack
+                  - Adopted
+                  - Accepted
+                  - Ignored
+                  type: string
+                maxItems: 5
+                type: array
+                x-kubernetes-list-type: atomic
+              exceptionsDigest:
+                description: A digest of the Accept exceptions that were in force
+                  then. If they change or end, the Stack is checked again.
+                maxLength: 32
+                type: string
               findings:
                 description: The open findings, worst first. One ends only when its
                   resource has been read. The list is capped.
@@ -210,6 +235,7 @@ spec:
                         - NotFixable
                         - Adopted
                         - Superseded
+                        - Declined
                         - Failed
                         type: string
                       reasons:
@@ -249,6 +275,7 @@ spec:
                     - NotFixable
                     - Adopted
                     - Superseded
+                    - Declined
                     - Failed
                     type: string
                   sequence:
@@ -326,6 +353,11 @@ spec:
               policyName:
                 description: The policy that governs the Stack.
                 maxLength: 253
+                type: string
+              rulesDigest:
+                description: A digest of the policy's rules that the last result was
+                  judged by. If they change, a drifted Stack is checked again.
+                maxLength: 32
                 type: string
               since:
                 description: Since when the Stack has been Drifted, or InSync.
@@ -557,7 +589,7 @@ spec:
                       made it is not notified.
                     type: boolean
                   severity:
-                    description: The severity of the drift that it found.
+                    description: The severity of the drift that remains.
                     enum:
                     - Low
                     - Medium

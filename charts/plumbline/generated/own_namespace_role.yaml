@@ -1,5 +1,5 @@
-# What the manager needs in its own namespace: to lead, and to read its
-# certificate and its receivers. It has no access to Secrets anywhere else.
+# What the manager needs in its own namespace: to lead, to read its certificate and
+# its receivers, and to store the notifications that it owes. It has no access to Secrets anywhere else.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -15,6 +15,9 @@ rules:
 - apiGroups: [""]
   resources: [secrets]
   verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [get, list, watch, create, update, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -70,6 +70,15 @@ rules:
 - apiGroups:
   - drift.plumbline.dev
   resources:
+  - driftexceptions
+  verbs:
+  - delete
+  - get
+  - list
+  - watch
+- apiGroups:
+  - drift.plumbline.dev
+  resources:
   - driftpolicies
   verbs:
   - get

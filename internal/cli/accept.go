@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/fleet"
+	"plumbline.dev/plumbline/internal/pko"
+	"plumbline.dev/plumbline/internal/policy"
+	"plumbline.dev/plumbline/internal/remedy"
+	"plumbline.dev/plumbline/internal/render"
+	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/stackdrift"
+	"plumbline.dev/plumbline/internal/text"
+)
+
+func newAcceptCommand(app *App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "accept STACK --only NAME --for DURATION --reason TEXT",
+		Short: "Accept some findings for a while, as they are now",
+		Long: `Accept the live values that the last check saw, by making a DriftException.
+A further change is drift again, and so are these once the time is up.`,
+		Example: `  plumbline accept shop --only web --path spec.replicas --for 14d --reason "sale week"`,
+		Args:    oneStack,
+	}
+	flags, span := bindCluster(cmd), &spanFlag{}
+	only, paths := bindOnly(cmd, "accept"), bindPaths(cmd, "accept")
+	cmd.Flags().Var(span, "for", "how long to accept it, as in 12h or 14d (required)")
+	reason := cmd.Flags().String("reason", "", "why, for whoever comes across it (required)")
+	cmd.ValidArgsFunction = flags.completeStack
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(*only) == 0 || span.Duration == 0 || strings.TrimSpace(*reason) == "" {
+			return errors.New(`say what, for how long and why, as in --only web --for 14d --reason "sale week"`)
+		}
+		if err := errors.Join(checkReason(*reason), checkOnly(*only, *paths)); err != nil {
+			return err
+		}
+		ctx, now := cmd.Context(), app.Clock.Now()
+		c, err := flags.connect()
+		if err != nil {
+			return err
+		}
+		stack, err := c.stack(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		var objects fleet.Objects
+		if err := c.addStack(ctx, &objects, stack); err != nil {
+			return err
+		}
+		open := stackdrift.Open(new(fleet.DetailOf(objects, now).Record))
+		for _, name := range *only {
+			if !slices.ContainsFunc(open, remedy.Choice{Names: []string{name}, Paths: *paths}.Takes) {
+				return fmt.Errorf("no open finding of %s fits --only %q, so nothing was accepted. To see them: %s",
+					stack.Name, name, c.command("diff", stack.Name, "-n", stack.Namespace))
+			}
+		}
+		until := now.Add(span.Duration)
+		for _, name := range *only {
+			found := slices.DeleteFunc(slices.Clone(open), func(f drift.Finding) bool { return !remedy.Choice{Names: []string{name}, Paths: *paths}.Takes(f) })
+			exception := newException(stack, v1alpha1.EffectAccept, matchOf(name), until, *reason)
+			exception.Spec.Match.Paths = *paths
+			if err := c.accept(ctx, app, exception, found); err != nil {
+				return err
+			}
+		}
+		app.notef("The Stack reads so from its next check. A policy that is not suspended starts one now.")
+		return nil
+	}
+	return cmd
+}
+
+func (c *cluster) accept(ctx context.Context, app *App, exception *v1alpha1.DriftException, found []drift.Finding) error {
+	var lines, unpinned []string
+	for _, finding := range found {
+		pin, anyValue := drift.Pin(finding)
+		exception.Spec.Match.Digests = append(exception.Spec.Match.Digests, pin)
+		line := strings.Join(strings.Fields(report.URNName(finding.URN)+" "+finding.Object+" "+finding.Path), " ")
+		if lines = append(lines, render.Safe(line)); anyValue {
+			unpinned = append(unpinned, line)
+		}
+	}
+	if err := c.Create(ctx, exception); err != nil {
+		return fmt.Errorf("accepting it: %w", err)
+	}
+	fmt.Fprintf(app.Out, "Accepted until %s, by the DriftException %s:\n  %s\n",
+		render.Moment(exception.Spec.Until.Time, app.Clock.Now()), exception.Name, strings.Join(lines, "\n  "))
+	if len(unpinned) > 0 {
+		app.warnf("a secret or hidden value cannot be pinned, so any value is accepted at %s.", text.List(unpinned))
+	}
+	return nil
+}
+
+func bindOnly(cmd *cobra.Command, verb string) *[]string {
+	return cmd.Flags().StringArray("only", nil,
+		verb+" only the resource with this name, or a Helm Release's object, as in Deployment/shop/web; repeatable, and takes * wildcards")
+}
+
+func bindPaths(cmd *cobra.Command, verb string) *[]string {
+	return cmd.Flags().StringArray("path", nil, verb+" only drift under this property path; repeatable")
+}
+
+// checkOnly keeps an unset variable in a script from choosing everything.
+func checkOnly(only, paths []string) error {
+	if slices.ContainsFunc(slices.Concat(only, paths), func(word string) bool { return strings.TrimSpace(word) == "" }) {
+		return errors.New("--only or --path is empty: give a name or a path, as diff shows them")
+	}
+	return nil
+}
+
+func checkReason(reason string) error {
+	const limit = 500
+	if len(reason) > limit {
+		return fmt.Errorf("--reason has %d bytes, and the limit is %d: link to the details instead", len(reason), limit)
+	}
+	return nil
+}
+
+func matchOf(only string) *v1alpha1.ExceptionMatch {
+	match := remedy.MatchOf(only)
+	return &v1alpha1.ExceptionMatch{Name: match.Name, Object: match.Object}
+}
+
+func newException(stack *pko.Stack, effect v1alpha1.Effect, match *v1alpha1.ExceptionMatch, until time.Time, reason string) *v1alpha1.DriftException {
+	return &v1alpha1.DriftException{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: stack.Namespace, GenerateName: stack.Name + "-", OwnerReferences: []metav1.OwnerReference{stack.OwnerReference()},
+			Labels: map[string]string{v1alpha1.LabelStack: stack.Name, v1alpha1.LabelMadeBy: v1alpha1.MadeByCommand},
+		},
+		Spec: v1alpha1.DriftExceptionSpec{
+			StackRef: v1alpha1.StackReference{Name: stack.Name}, Effect: effect, Match: match,
+			Until: metav1.NewTime(until), Reason: strings.TrimSpace(reason),
+		},
+	}
+}
+
+// exceptions reads those in a namespace, or in all. There are none under an older installation or role.
+func (c *cluster) exceptions(ctx context.Context, namespace string) ([]v1alpha1.DriftException, error) {
+	var list v1alpha1.DriftExceptionList
+	if err := c.List(ctx, &list, client.InNamespace(namespace)); err != nil && !fleet.IsNewerKind(err) {
+		return nil, err
+	}
+	return list.Items, nil
+}
+
+// endExceptions deletes those of a Stack's that pick takes, and counts them.
+func (c *cluster) endExceptions(ctx context.Context, app *App, stack *pko.Stack, pick func(*v1alpha1.DriftException) bool) (ended int, err error) {
+	all, err := c.exceptions(ctx, stack.Namespace)
+	for _, exception := range policy.ExceptionsOn(all, stack.Name, app.Clock.Now()) {
+		if !pick(&exception) {
+			continue
+		}
+		if err := c.Delete(ctx, &exception, client.Preconditions{UID: &exception.UID}); client.IgnoreNotFound(err) != nil {
+			return ended, err
+		}
+		if ended++; policy.SyncedBy(&exception) != "" {
+			app.warnf("%s will bring the DriftException %s back: remove it there too.", policy.SyncedBy(&exception), exception.Name)
+		}
+	}
+	return ended, err
+}
