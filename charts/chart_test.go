@@ -144,7 +144,8 @@ func TestNamespacesConfineRightsAndWebhooks(t *testing.T) {
 		return names
 	}
 	clusterWide := resources(typed[rbacv1.ClusterRole](g, all, "ClusterRole /plumbline-manager-role").Rules)
-	g.Expect(clusterWide).To(ConsistOf("namespaces[get list watch]", "subjectaccessreviews[create]"))
+	g.Expect(clusterWide).To(ConsistOf("namespaces[get list watch]", "subjectaccessreviews[create]",
+		"clusterdriftpolicies[get list watch]", "clusterdriftpolicies/status[update]"))
 	for _, namespace := range []string{"team-a", "123"} {
 		role := typed[rbacv1.Role](g, all, "Role "+namespace+"/plumbline-manager-role")
 		g.Expect(append(resources(role.Rules), clusterWide...)).To(ConsistOf(resources(whole.Rules)))

@@ -96,7 +96,8 @@ var _ = Describe("An upgrade from the first release", Ordered, needsSandbox, fun
 			checks = append(checks, s.StartCheck(v1alpha1.ActionDetect))
 		}
 		for i, s := range stacks() {
-			found := slotCheck(s).Status
+			stored := slotCheck(s).Status
+			found := stored.DeepCopy()
 			again := checks[i].WaitEnded().Status
 			Expect(again.Findings).To(HaveLen(len(found.Findings)))
 			for n, finding := range again.Findings {

@@ -1,6 +1,9 @@
 package v1alpha1
 
 import (
+	"cmp"
+	"time"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -103,7 +106,13 @@ type Scheduled struct {
 	PolicyName string `json:"policyName"`
 	// The slot's fire time.
 	Time metav1.Time `json:"time"`
+	// The check waits until this time, which is the slot's plus the Stack's offset within the policy's spread.
+	// +optional
+	NotBefore *metav1.Time `json:"notBefore,omitempty"`
 }
+
+// DueAt is when the check may start.
+func (s *Scheduled) DueAt() time.Time { return cmp.Or(s.NotBefore, &s.Time).Time }
 
 // DriftCheckStatus is what a check found and did.
 type DriftCheckStatus struct {

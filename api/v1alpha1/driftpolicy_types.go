@@ -14,6 +14,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:printcolumn:name="In Sync",type=integer,JSONPath=`.status.summary.inSync`
 // +kubebuilder:printcolumn:name="Drifted",type=integer,JSONPath=`.status.summary.drifted`
 // +kubebuilder:printcolumn:name="Unknown",type=integer,JSONPath=`.status.summary.unknown`
+// +kubebuilder:printcolumn:name="Overridden",type=integer,JSONPath=`.status.summary.overridden`
 // +kubebuilder:printcolumn:name="Suspended",type=boolean,JSONPath=`.spec.suspend`
 // +kubebuilder:printcolumn:name="Next",type=string,JSONPath=`.status.nextScheduleTime`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
@@ -50,6 +51,10 @@ type DriftPolicySpec struct {
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
 	Schedules []Schedule `json:"schedules"`
+
+	// Checks each Stack at an offset of its own within this time after each slot, such as 30m.
+	// +optional
+	Spread Duration `json:"spread,omitempty"`
 
 	// The IANA time zone that the schedules are read in, such as Europe/Berlin.
 	// +kubebuilder:default=UTC
@@ -136,7 +141,11 @@ type Schedule struct {
 	// Five fields (minute, hour, day of month, month, day of week) or a macro
 	// such as @daily. "plumbline schedule" shows when one fires.
 	// +kubebuilder:validation:MaxLength=256
-	Cron string `json:"cron"`
+	// +optional
+	Cron string `json:"cron,omitempty"`
+	// In place of cron, the time between slots, such as 90m. It is at least a minute, and counts from the Unix epoch.
+	// +optional
+	Every Duration `json:"every,omitempty"`
 
 	// Fixes the drift that these checks find. The Namespace's annotation
 	// drift.plumbline.dev/max-auto-remediated-stacks must allow it.

@@ -12,10 +12,12 @@ import (
 
 // The kinds of this API.
 const (
-	DriftPolicyKind    = "DriftPolicy"
-	DriftCheckKind     = "DriftCheck"
-	StackDriftKind     = "StackDrift"
-	DriftExceptionKind = "DriftException"
+	DriftPolicyKind        = "DriftPolicy"
+	DriftCheckKind         = "DriftCheck"
+	StackDriftKind         = "StackDrift"
+	DriftExceptionKind     = "DriftException"
+	ClusterDriftPolicyKind = "ClusterDriftPolicy"
+	DriftLedgerKind        = "DriftLedger"
 )
 
 var (
@@ -32,7 +34,7 @@ var (
 func addKinds(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
 		&DriftPolicy{}, &DriftPolicyList{}, &DriftCheck{}, &DriftCheckList{}, &StackDrift{}, &StackDriftList{},
-		&DriftException{}, &DriftExceptionList{})
+		&DriftException{}, &DriftExceptionList{}, &ClusterDriftPolicy{}, &ClusterDriftPolicyList{}, &DriftLedger{}, &DriftLedgerList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -8,6 +8,12 @@ const (
 	LabelPolicy   = "drift.plumbline.dev/policy"
 )
 
+// Labels on the copy of a ClusterDriftPolicy. The manager goes by the cluster policy itself, and never by these.
+const (
+	LabelClusterPolicy = "drift.plumbline.dev/cluster-policy"
+	LabelEnforcement   = "drift.plumbline.dev/enforcement"
+)
+
 // LabelMadeBy is MadeByCommand on the exceptions that the command line makes. The manager deletes those once they have ended.
 const (
 	LabelMadeBy   = "drift.plumbline.dev/made-by"
@@ -89,6 +95,8 @@ const (
 	ReasonPKONotFound   = "PKONotFound"
 	ReasonLimitExceeded = "LimitExceeded"
 	ReasonChecksQueued  = "ChecksQueued"
+	// ReasonCopying is a cluster policy's, until each Namespace has its copy.
+	ReasonCopying = "Copying"
 	// ReasonChecksRefused is also the reason of an event on the policy.
 	ReasonChecksRefused = "ChecksRefused"
 )

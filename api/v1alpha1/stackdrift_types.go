@@ -127,6 +127,10 @@ type StackDriftStatus struct {
 	// +optional
 	OldPulumi string `json:"oldPulumi,omitempty"`
 
+	// What the Stack's DriftLedger has been told, and is still owed.
+	// +optional
+	Journal Journal `json:"journal,omitzero"`
+
 	// The check that reported last.
 	// +optional
 	LastCheck LastCheck `json:"lastCheck,omitzero"`

@@ -1,19 +1,34 @@
 package v1alpha1
 
-import "time"
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
 
-// Duration is a length of time such as 90s, 15m or 1h30m. It is kept as text,
+// Duration is a length of time such as 90s, 1h30m or 7d. It is kept as text,
 // so that it reads back as it was written.
 //
 // +kubebuilder:validation:MaxLength=32
-// +kubebuilder:validation:Pattern=`^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`
+// +kubebuilder:validation:Pattern=`^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$`
 type Duration string
+
+var days = regexp.MustCompile(`[0-9]+(\.[0-9]+)?d`)
+
+// Parse is time.ParseDuration, with d for 24 hours.
+func (d Duration) Parse() (time.Duration, error) {
+	return time.ParseDuration(days.ReplaceAllStringFunc(string(d), func(written string) string {
+		count, _ := strconv.ParseFloat(strings.TrimSuffix(written, "d"), 64) // the pattern is a number
+		return strconv.FormatFloat(count*24, 'f', -1, 64) + "h"
+	}))
+}
 
 // Or returns the length of time, or that of fallback if d does not parse.
 func (d Duration) Or(fallback Duration) time.Duration {
-	parsed, err := time.ParseDuration(string(d))
+	parsed, err := d.Parse()
 	if err != nil {
-		parsed, _ = time.ParseDuration(string(fallback))
+		parsed, _ = fallback.Parse()
 	}
 	return parsed
 }

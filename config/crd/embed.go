@@ -18,3 +18,8 @@ var DriftCheck []byte
 //
 //go:embed bases/drift.plumbline.dev_driftexceptions.yaml
 var DriftException []byte
+
+// ClusterDriftPolicy is the CRD of that kind, as YAML.
+//
+//go:embed bases/drift.plumbline.dev_clusterdriftpolicies.yaml
+var ClusterDriftPolicy []byte

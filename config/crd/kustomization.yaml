@@ -11,6 +11,8 @@ resources:
 - bases/drift.plumbline.dev_driftchecks.yaml
 - bases/drift.plumbline.dev_stackdrifts.yaml
 - bases/drift.plumbline.dev_driftexceptions.yaml
+- bases/drift.plumbline.dev_clusterdriftpolicies.yaml
+- bases/drift.plumbline.dev_driftledgers.yaml
 # +kubebuilder:scaffold:crdkustomizeresource
 
 patches:

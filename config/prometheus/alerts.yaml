@@ -34,6 +34,15 @@ spec:
         summary: Stack {{ $labels.namespace }}/{{ $labels.stack }} has been drifted for an hour
         description: See what changed with plumbline diff {{ $labels.stack }} -n {{ $labels.namespace }}
 
+    - alert: PlumblineStacksUnwatched
+      expr: max by (namespace) (plumbline_unwatched_stacks) > 0
+      for: 1h
+      labels:
+        severity: warning
+      annotations:
+        summary: No policy selects some Stacks in {{ $labels.namespace }}
+        description: See which with plumbline status --state Unwatched -n {{ $labels.namespace }}
+
     # It goes by each Stack's own schedule, so a weekly check is not stale on its second day.
     - alert: PlumblineCheckStale
       expr: time() - max by (namespace, stack) (plumbline_stack_check_due_timestamp_seconds) > 2 * 3600

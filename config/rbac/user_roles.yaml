@@ -7,7 +7,7 @@ metadata:
   name: viewer
 rules:
 - apiGroups: [drift.plumbline.dev]
-  resources: [driftpolicies, driftchecks, driftexceptions, stackdrifts]
+  resources: [driftpolicies, driftchecks, driftexceptions, stackdrifts, driftledgers, clusterdriftpolicies]
   verbs: [get, list, watch]
 - apiGroups: [pulumi.com]
   resources: [stacks]
@@ -32,7 +32,7 @@ rules:
   resources: [driftchecks]
   verbs: [get, list, watch, create]
 - apiGroups: [drift.plumbline.dev]
-  resources: [driftexceptions, stackdrifts]
+  resources: [driftexceptions, stackdrifts, driftledgers, clusterdriftpolicies]
   verbs: [get, list, watch]
 - apiGroups: [pulumi.com]
   resources: [stacks]
@@ -56,7 +56,7 @@ rules:
   resources: [driftchecks]
   verbs: [remediate]
 - apiGroups: [drift.plumbline.dev]
-  resources: [stackdrifts]
+  resources: [stackdrifts, driftledgers, clusterdriftpolicies]
   verbs: [get, list, watch]
 - apiGroups: [pulumi.com]
   resources: [stacks]

@@ -25,9 +25,10 @@ const managerUser = "system:serviceaccount:" + sandbox.Namespace + ":plumbline-m
 // cluster is a real control plane and manager, with a seeded fleet and a canned node.
 type cluster struct {
 	*sandbox.Sandbox
-	node             *cannedNode
-	stacks, policies int
-	pprof            netip.AddrPort
+	node                 *cannedNode
+	stacks, policies     int
+	pprof                netip.AddrPort
+	isUnderClusterPolicy bool
 }
 
 // withCluster seeds the tenants, starts the shipped manager, and calls measure once that is at rest.
@@ -72,11 +73,29 @@ func (b *bench) withCluster(
 	if err := c.awaitStart(ctx); err != nil {
 		return err
 	}
+	if c.isUnderClusterPolicy = tenants[0].cluster; c.isUnderClusterPolicy {
+		if err := c.addClusterPolicy(ctx); err != nil {
+			return err
+		}
+	}
 	// This one has the runner delivered.
 	if _, err := timeCheck(ctx, c.Client, tenants[0].namespace, stackName(0)); err != nil {
 		return err
 	}
 	return measure(c)
+}
+
+func (c *cluster) addClusterPolicy(ctx context.Context) error {
+	policies, err := c.listPolicies(ctx)
+	if err != nil {
+		return err
+	}
+	tenants := &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: teamLabel, Operator: metav1.LabelSelectorOpExists}}}
+	err = c.Client.Create(ctx, &v1alpha1.ClusterDriftPolicy{
+		ObjectMeta: metav1.ObjectMeta{Name: clusterPolicy},
+		Spec:       v1alpha1.ClusterDriftPolicySpec{NamespaceSelector: tenants, DriftPolicySpec: policies[0].Spec},
+	})
+	return errors.Join(err, c.awaitRest(ctx))
 }
 
 // awaitAPIServer returns once the API server has the seeded checks in its own cache, as one in service would.
@@ -141,6 +160,9 @@ func (c *cluster) schedule(ctx context.Context, cron string) error {
 		return err
 	}
 	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec": {"schedules": [{"cron": %q}]}}`, cron))
+	if c.isUnderClusterPolicy {
+		return c.Client.Patch(ctx, &v1alpha1.ClusterDriftPolicy{ObjectMeta: metav1.ObjectMeta{Name: clusterPolicy}}, patch)
+	}
 	for i := range policies {
 		if err := c.Client.Patch(ctx, &policies[i], patch); err != nil {
 			return err

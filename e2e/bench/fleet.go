@@ -20,7 +20,11 @@ const (
 )
 
 // shape has policies per namespace, and stacks per policy.
-type shape struct{ namespaces, policies, stacks int }
+type shape struct {
+	namespaces, policies, stacks int
+	// cluster has one ClusterDriftPolicy govern them all.
+	cluster bool
+}
 
 type perCheck struct{ cpu, requests float64 }
 
@@ -28,7 +32,7 @@ type perCheck struct{ cpu, requests float64 }
 func rounds(s shape) func(*bench, context.Context) error {
 	var tenants []tenant
 	for i := range s.namespaces {
-		tenants = append(tenants, tenant{fmt.Sprintf("tenant-%02d", i), s.policies, s.stacks, history})
+		tenants = append(tenants, tenant{fmt.Sprintf("tenant-%02d", i), s.policies, s.stacks, history, s.cluster})
 	}
 	return func(b *bench, ctx context.Context) error {
 		return b.withCluster(ctx, tenants, 0, func(c *cluster) error {

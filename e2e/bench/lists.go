@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"os/exec"
@@ -13,13 +14,13 @@ import (
 
 const listRepeats = 5
 
-// lists times the two lists of every Stack, each from the start of its process.
+// lists times the lists of every Stack, each from the start of its process.
 func (b *bench) lists(ctx context.Context, c *cluster) error {
 	for _, list := range []struct {
 		name string
 		// show returns once the list is there, and fails if it is wrong.
 		show func(context.Context) error
-	}{{"plumbline status -A", c.showStatus}, {"the page's first full list", c.showPage}} {
+	}{{"plumbline status -A", c.showStatus}, {"plumbline findings -A", c.showFindings}, {"the page's first full list", c.showPage}} {
 		var times []time.Duration
 		for range listRepeats {
 			began := time.Now()
@@ -42,6 +43,14 @@ func (b *bench) lists(ctx context.Context, c *cluster) error {
 func (c *cluster) plumbline(ctx context.Context, args ...string) *exec.Cmd {
 	args = append(args, "--kubeconfig", c.ControlPlane.Kubeconfig, "--cache-dir", c.KubectlCache())
 	return exec.CommandContext(ctx, c.Manager.Program, args...)
+}
+
+func (c *cluster) showFindings(ctx context.Context) error {
+	rows, err := c.plumbline(ctx, "findings", "-A", "--no-headers").Output()
+	if err == nil && len(rows) == 0 {
+		return errors.New("it lists nothing")
+	}
+	return err
 }
 
 func (c *cluster) showStatus(ctx context.Context) error {

@@ -56,6 +56,10 @@ var scenarios = []scenario{
 		"fleet-one-policy", "5,000 Stacks under one policy; canned reports",
 		rounds(shape{namespaces: 1, policies: 1, stacks: 5000}),
 	},
+	{
+		"fleet-cluster", "5,000 Stacks in 500 namespaces, under one ClusterDriftPolicy; canned reports",
+		rounds(shape{namespaces: 500, policies: 1, stacks: 10, cluster: true}),
+	},
 	{"backlog", "4,000 slow Stacks beside 10, both due every minute; canned reports", (*bench).backlog},
 }
 

@@ -18,18 +18,24 @@ import (
 	"plumbline.dev/plumbline/e2e/sandbox/controlplane"
 	"plumbline.dev/plumbline/internal/drift"
 	"plumbline.dev/plumbline/internal/fleet"
+	"plumbline.dev/plumbline/internal/ledger"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/stackdrift"
 	"plumbline.dev/plumbline/internal/text"
 )
 
-const teamLabel = "example.com/team"
+const (
+	teamLabel     = "example.com/team"
+	clusterPolicy = "all"
+)
 
 // tenant is one namespace of a fleet.
 type tenant struct {
 	namespace string
 	// stacks is per policy, and history per Stack.
 	policies, stacks, history int
+	// cluster names its policy as the copy of clusterPolicy, which then takes it over.
+	cluster bool
 }
 
 // seeder writes a tenant as it would be after a long time in service, so that a manager finds nothing to catch up on.
@@ -41,12 +47,16 @@ type seeder struct {
 }
 
 func (t tenant) seed(ctx context.Context, box *sandbox.Sandbox) error {
-	if err := box.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: t.namespace}}); err != nil {
+	if err := box.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: t.namespace, Labels: map[string]string{teamLabel: ""}}}); err != nil {
 		return err
 	}
 	s := &seeder{tenant: t, now: time.Now().Truncate(time.Hour)}
 	for i := range t.policies {
-		policy := s.addPolicy(fmt.Sprintf("team-%d", i))
+		name := fmt.Sprintf("team-%d", i)
+		if t.cluster {
+			name = "cluster." + clusterPolicy
+		}
+		policy := s.addPolicy(name)
 		for j := range t.stacks {
 			s.addStack(stackName(i*t.stacks+j), policy)
 		}
@@ -94,6 +104,9 @@ func (s *seeder) addStack(name string, policy *v1alpha1.DriftPolicy) {
 	stack.Finalizers = []string{"finalizer.stack.pulumi.com"}
 
 	record := s.addHistory(stack, policy)
+	// As in a fleet that has been checked today already.
+	ledger.NoteResult(record, s.now)
+	record.Journal.Day, record.Journal.Owed = s.now.UTC().Format(time.DateOnly), nil
 	stored := &v1alpha1.StackDrift{ObjectMeta: s.meta(name, nil), Status: *record}
 	stored.OwnerReferences = []metav1.OwnerReference{stack.OwnerReference()}
 	s.add("drift.plumbline.dev/stackdrifts", v1alpha1.GroupVersion.WithKind(v1alpha1.StackDriftKind), stored)

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -88,10 +89,30 @@ func allows(keyword string, was, is any) bool {
 		return is == nil || was != nil && within(was, is)
 	case "required", "x-kubernetes-validations":
 		return within(is, was)
-	case "pattern", "format":
+	case "pattern":
+		return is == nil || is == was || was != nil && addsAlternative(was.(string), is.(string))
+	case "format":
 		return is == nil || is == was
 	default:
 		return reflect.DeepEqual(was, is)
+	}
+}
+
+// addsAlternative reports whether a pattern is the old one with one more word at the end of a group of words, which only widens it.
+func addsAlternative(was, is string) bool {
+	for _, at := range regexp.MustCompile(`\([a-z]+(?:\|[a-z]+)*(\|[a-z]+)\)`).FindAllStringSubmatchIndex(is, -1) {
+		if is[:at[2]]+is[at[3]:] == was {
+			return true
+		}
+	}
+	return false
+}
+
+func TestOnlyAnAddedAlternativeWidensAPattern(t *testing.T) {
+	for is, wider := range map[string]bool{"^(m|h|d)$": true, "^(m|d)$": false, "^(m)$": false, "^(m|h|d)x$": false} {
+		if addsAlternative("^(m|h)$", is) != wider {
+			t.Errorf("%s: want %t", is, wider)
+		}
 	}
 }
 

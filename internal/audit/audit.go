@@ -4,6 +4,7 @@ package audit
 import (
 	"encoding/json"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/go-logr/logr"
@@ -34,11 +35,13 @@ type Record struct {
 	StartTime *metav1.Time    `json:"startTime,omitempty"`
 	Revision  string          `json:"revision,omitempty"`
 
-	Result      v1alpha1.Result   `json:"result"`
-	Reason      string            `json:"reason,omitempty"`
-	Severity    v1alpha1.Severity `json:"severity,omitempty"`
-	Fingerprint string            `json:"fingerprint,omitempty"`
-	Counts      *v1alpha1.Counts  `json:"counts,omitempty"`
+	Result       v1alpha1.Result   `json:"result"`
+	Reason       string            `json:"reason,omitempty"`
+	Severity     v1alpha1.Severity `json:"severity,omitempty"`
+	Fingerprint  string            `json:"fingerprint,omitempty"`
+	Counts       *v1alpha1.Counts  `json:"counts,omitempty"`
+	DriftedSince *metav1.Time      `json:"driftedSince,omitempty"`
+	Findings     []Finding         `json:"findings,omitempty"`
 
 	RequestedBy  string           `json:"requestedBy,omitempty"`
 	ApprovedBy   string           `json:"approvedBy,omitempty"`
@@ -46,6 +49,25 @@ type Record struct {
 	DeclinedBy   string           `json:"declinedBy,omitempty"`
 	Outcome      v1alpha1.Outcome `json:"outcome,omitempty"`
 	Updates      []Update         `json:"updates,omitempty"`
+}
+
+// Finding is where a check found drift.
+type Finding struct {
+	URN      string            `json:"urn"`
+	Object   string            `json:"object,omitempty"`
+	Path     string            `json:"path,omitempty"`
+	Severity v1alpha1.Severity `json:"severity,omitempty"`
+}
+
+// EntrySchema versions the line for an entry of a Stack's ledger.
+const EntrySchema = "drift.plumbline.dev/audit-entry/v1"
+
+// Entry is that line.
+type Entry struct {
+	Schema    string `json:"schema"`
+	Namespace string `json:"namespace"`
+	Stack     string `json:"stack"`
+	v1alpha1.LedgerEntry
 }
 
 // Update is a PKO Update that a check asked for, or a run of its own patches.
@@ -66,11 +88,14 @@ func recordOf(check *v1alpha1.DriftCheck) Record {
 		Policy: status.PolicyName, Action: check.Spec.Action, DryRun: check.Spec.DryRun,
 		StartTime: status.StartTime, Revision: status.Revision,
 		Result: status.Result, Reason: status.Reason, Severity: status.Severity,
-		Fingerprint: status.Fingerprint, Counts: status.Counts,
+		Fingerprint: status.Fingerprint, Counts: status.Counts, DriftedSince: status.DriftedSince,
 		RequestedBy:  check.Annotations[v1alpha1.AnnotationRequestedBy],
 		ApprovedBy:   check.Annotations[v1alpha1.AnnotationApprovedBy],
 		DeclinedBy:   check.Annotations[v1alpha1.AnnotationDeclinedBy],
 		ApprovedPlan: check.Spec.ApprovedPlan,
+	}
+	for _, found := range status.Findings {
+		record.Findings = append(record.Findings, Finding{found.URN, found.Object, found.Path, found.Severity})
 	}
 	if scheduled := check.Spec.Scheduled; scheduled != nil {
 		record.Slot = &scheduled.Time
@@ -93,11 +118,20 @@ type Log struct {
 }
 
 // CheckEnded writes the check's line.
-func (l *Log) CheckEnded(check *v1alpha1.DriftCheck) {
+func (l *Log) CheckEnded(check *v1alpha1.DriftCheck) { l.write(recordOf(check)) }
+
+// Recorded writes a line for a ledger's entry, unless its check's own line has it all.
+func (l *Log) Recorded(stack types.NamespacedName, entry v1alpha1.LedgerEntry) {
+	if !slices.Contains([]v1alpha1.EntryKind{v1alpha1.EntryFix, v1alpha1.EntryAdoption, v1alpha1.EntryApproval}, entry.Kind) {
+		l.write(Entry{EntrySchema, stack.Namespace, stack.Name, entry})
+	}
+}
+
+func (l *Log) write(line any) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if err := json.NewEncoder(l.Out).Encode(recordOf(check)); err != nil {
-		l.Errors.Error(err, "Writing the audit line", "namespace", check.Namespace, "check", check.Name)
+	if err := json.NewEncoder(l.Out).Encode(line); err != nil {
+		l.Errors.Error(err, "Writing the audit line")
 	}
 }
 

@@ -52,7 +52,7 @@ func TestLine(t *testing.T) {
 		"namespace": "prod", "stack": "network", "check": "network-1", "checkUID": "uid-1", "policy": "production", "action": "Remediate",
 		"slot": "2026-03-01T03:00:00Z", "startTime": "2026-03-01T03:00:01Z", "revision": "abc",
 		"result": "Drifted", "reason": "Changes", "severity": "High", "fingerprint": "print",
-		"counts": {"added": 0, "removed": 0, "changed": 1, "high": 1, "resources": 2},
+		"counts": {"added": 0, "removed": 0, "changed": 1, "high": 1, "resources": 2}, "findings": [{"urn": "urn:web", "path": "cidr"}],
 		"requestedBy": "manager", "approvedBy": "on\ncall", "approvedPlan": "digest", "outcome": "Healed",
 		"updates": [{"name": "network-1-1", "state": "Succeeded", "approved": true, "targets": ["urn:web"]}]}`))
 }

@@ -7,6 +7,7 @@ import (
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/drift"
 	"plumbline.dev/plumbline/internal/inspect"
+	"plumbline.dev/plumbline/internal/ledger"
 	"plumbline.dev/plumbline/internal/stackdrift"
 	"plumbline.dev/plumbline/internal/text"
 )
@@ -53,6 +54,7 @@ func (s *step) conclude(result outcome) {
 			seen.Deployment = s.Stack.Deployment()
 		}
 		stackdrift.Merge(s.Record, seen)
+		ledger.NoteResult(s.Record, s.Now)
 	}
 	if listed {
 		stackdrift.DateFindings(s.Record, status.Findings)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/ledger"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/stackdrift"
 )
@@ -92,6 +93,9 @@ func Step(facts Facts, event Event) Transition {
 	s.releaseWorkspace(event)
 	if s.Record != nil {
 		s.noteMissedSlots()
+		if s.Check.Ended() {
+			ledger.NoteCheck(s.Record, s.Check, s.Now)
+		}
 		stackdrift.Track(s.Record, s.Check)
 		stackdrift.TrackOpen(s.Record, append(slices.Clip(s.Others), s.Check))
 	}

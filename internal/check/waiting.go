@@ -42,6 +42,10 @@ func (s *step) awaitRun(event Event) {
 		s.abandon(reason, message)
 		return
 	}
+	if slot := s.Check.Spec.Scheduled; slot != nil && slot.NotBefore != nil && slot.NotBefore.After(s.Now) {
+		s.after = slot.NotBefore.Sub(s.Now)
+		return
+	}
 	// The other check's result must not be overtaken by this one's.
 	if slices.ContainsFunc(s.Others, IsRunning) {
 		if _, shares := event.(PlaceGranted); !shares {

@@ -48,6 +48,10 @@ checks are kept: the latest few, and for longer those where something changed.`,
 			return err
 		}
 		fleet.NewestFirst(checks)
+		if cmd.Flags().Changed("since") && older == 0 && len(checks) > 0 {
+			defer app.notef("The checks that are kept go back only to %s, and not all are kept. For the record: %s",
+				render.Moment(fleet.TimeOf(&checks[len(checks)-1]), now), c.command("report", "--from", now.Add(-since.Duration).UTC().Format(time.DateOnly)))
+		}
 
 		switch {
 		case isData(output.format):

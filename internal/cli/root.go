@@ -87,7 +87,7 @@ func newRootCommand(app *App) *cobra.Command {
 		}
 	}
 	group("Look at drift", newStatusCommand(app), newDiffCommand(app), newFindingsCommand(app),
-		newCheckCommand(app), newHistoryCommand(app), newUICommand(app))
+		newCheckCommand(app), newHistoryCommand(app), newReportCommand(app), newUICommand(app))
 	group("Act on drift",
 		newRemediateCommand(app), newApproveCommand(app), newDeclineCommand(app), newAcceptCommand(app), newAdoptCommand(app),
 		newHoldCommand(app), newReleaseCommand(app), newSuspendCommand(app), newResumeCommand(app))

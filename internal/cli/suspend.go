@@ -10,6 +10,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/fleet"
+	"plumbline.dev/plumbline/internal/policy"
 )
 
 func newSuspendCommand(app *App) *cobra.Command {
@@ -44,7 +46,7 @@ func suspension(app *App, suspend bool, cmd *cobra.Command) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		policies, err := c.policies(cmd.Context(), names, *selector)
+		policies, err := c.policies(cmd.Context(), app, names, *selector)
 		if err != nil {
 			return err
 		}
@@ -54,60 +56,84 @@ func suspension(app *App, suspend bool, cmd *cobra.Command) *cobra.Command {
 		// One refusal must not leave the rest running.
 		var failures []error
 		for i := range policies {
-			failures = append(failures, setSuspended(cmd.Context(), app, c, &policies[i], suspend))
+			failures = append(failures, setSuspended(cmd.Context(), app, c, policies[i], suspend))
 		}
 		return errors.Join(failures...)
 	}
 	return cmd
 }
 
-func (c *cluster) policies(ctx context.Context, names []string, selector string) ([]v1alpha1.DriftPolicy, error) {
+// policies finds DriftPolicies, and ClusterDriftPolicies by name or with -A. It leaves their copies out.
+func (c *cluster) policies(ctx context.Context, app *App, names []string, selector string) (found []client.Object, err error) {
 	if err := c.checkChoice(names, selector); err != nil {
 		return nil, err
 	}
-	list := v1alpha1.DriftPolicyList{Items: make([]v1alpha1.DriftPolicy, len(names))}
-	for i, name := range names {
-		if err := c.getNamed(ctx, policyKind, name, &list.Items[i]); err != nil {
+	for _, name := range names {
+		own, cluster := &v1alpha1.DriftPolicy{}, &v1alpha1.ClusterDriftPolicy{}
+		switch err := c.getNamed(ctx, policyKind, name, own); {
+		case err == nil && policy.IsCopy(own):
+			return nil, fmt.Errorf("%s is the copy of a ClusterDriftPolicy. To act on that, in every namespace, name it: %s", name, policy.ClusterNameOf(name))
+		case err == nil:
+			found = append(found, own)
+		case c.Get(ctx, client.ObjectKey{Name: name}, cluster) == nil:
+			found = append(found, cluster)
+		default:
 			return nil, err
 		}
 	}
-	if len(names) > 0 {
-		return list.Items, nil
-	}
 	matching, err := parseSelector(selector)
-	if err != nil {
+	if len(names) > 0 || err != nil {
+		return found, err
+	}
+	var own v1alpha1.DriftPolicyList
+	var clusters v1alpha1.ClusterDriftPolicyList
+	if err := c.List(ctx, &own, client.InNamespace(c.Namespace), matching); err != nil {
 		return nil, err
 	}
-	err = c.List(ctx, &list, client.InNamespace(c.Namespace), matching)
-	return list.Items, err
+	for i := range own.Items {
+		if !policy.IsCopy(&own.Items[i]) {
+			found = append(found, &own.Items[i])
+		} else if c.Namespace != "" {
+			app.warnf("the ClusterDriftPolicy %s also applies here, and is left as it is.", policy.ClusterNameOf(own.Items[i].Name))
+		}
+	}
+	if c.Namespace == "" {
+		if err := c.List(ctx, &clusters, matching); fleet.IsNewerKind(err) {
+			app.warnf("ClusterDriftPolicies cannot be listed, so any are left as they are.")
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	for i := range clusters.Items {
+		found = append(found, &clusters.Items[i])
+	}
+	return found, nil
 }
 
-func setSuspended(ctx context.Context, app *App, c *cluster, policy *v1alpha1.DriftPolicy, suspend bool) error {
-	name, state := qualified(policy.Namespace, policy.Name), "resumed"
+func setSuspended(ctx context.Context, app *App, c *cluster, object client.Object, suspend bool) error {
+	var name string
+	var suspended bool
+	switch p := object.(type) {
+	case *v1alpha1.DriftPolicy:
+		name, suspended = "DriftPolicy "+qualified(p.Namespace, p.Name), p.Spec.Suspend
+	case *v1alpha1.ClusterDriftPolicy:
+		name, suspended = "ClusterDriftPolicy "+p.Name, p.Spec.Suspend
+	}
+	state := "resumed"
 	if suspend {
 		state = "suspended"
 	}
-	if policy.Spec.Suspend == suspend {
-		fmt.Fprintf(app.Out, "DriftPolicy %s is already %s\n", name, state)
+	if suspended == suspend {
+		fmt.Fprintf(app.Out, "%s is already %s\n", name, state)
 		return nil
 	}
 	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"suspend":%t}}`, suspend))
-	if err := c.Patch(ctx, policy, patch); err != nil {
+	if err := c.Patch(ctx, object, patch); err != nil {
 		return fmt.Errorf("%s was not %s: %w", name, state, err)
 	}
-	fmt.Fprintf(app.Out, "DriftPolicy %s %s\n", name, state)
-	if tool := syncedBy(policy); tool != "" {
-		app.warnf("%s syncs %s. If Git sets its spec.suspend, the next sync undoes this.", tool, name)
+	fmt.Fprintln(app.Out, name, state)
+	if tool := policy.SyncedBy(object); tool != "" {
+		app.warnf("%s syncs the %s. If Git sets its spec.suspend, the next sync undoes this.", tool, name)
 	}
 	return nil
-}
-
-func syncedBy(object client.Object) string {
-	switch {
-	case object.GetLabels()["kustomize.toolkit.fluxcd.io/name"] != "":
-		return "Flux"
-	case object.GetAnnotations()["argocd.argoproj.io/tracking-id"] != "":
-		return "Argo CD"
-	}
-	return ""
 }

@@ -44,7 +44,7 @@ func (d Doctor) crds(
 func (d Doctor) ourCRDs(ctx context.Context) ([]Result, error) {
 	_, missing, err := d.crds(ctx,
 		"driftpolicies.drift.plumbline.dev", "driftchecks.drift.plumbline.dev", "stackdrifts.drift.plumbline.dev",
-		"driftexceptions.drift.plumbline.dev")
+		"driftexceptions.drift.plumbline.dev", "clusterdriftpolicies.drift.plumbline.dev", "driftledgers.drift.plumbline.dev")
 	switch {
 	case err != nil:
 		return nil, err

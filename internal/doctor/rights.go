@@ -16,7 +16,7 @@ import (
 
 type right = authorizationv1.ResourceAttributes
 
-var clusterScoped = []string{"namespaces", "subjectaccessreviews", "selfsubjectreviews"}
+var clusterScoped = []string{"namespaces", "clusterdriftpolicies", "subjectaccessreviews", "selfsubjectreviews"}
 
 // neededRights spells out the role that this version ships, for the namespaces that are watched.
 func neededRights(namespaces []string) ([]right, error) {

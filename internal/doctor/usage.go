@@ -64,6 +64,21 @@ func (v visit) policies(ctx context.Context) ([]Result, error) {
 	return orOK(faults, "%d, all Ready or suspended", len(policies)), nil
 }
 
+func (v visit) unwatched(ctx context.Context, policies map[string][]v1alpha1.DriftPolicy) (names []string, err error) {
+	for _, namespace := range v.Installation.watched() {
+		var stacks pko.StackList
+		if err := v.Client.List(ctx, &stacks, client.InNamespace(namespace)); err != nil {
+			return nil, err
+		}
+		for _, stack := range stacks.Items {
+			if policy.NewSet(policies[stack.Namespace]).Governing(&stack) == nil {
+				names = append(names, nameOf(&stack))
+			}
+		}
+	}
+	return names, nil
+}
+
 func (v visit) stacks(ctx context.Context) ([]Result, error) {
 	policies, err := v.listPolicies(ctx)
 	if err != nil {
@@ -72,6 +87,10 @@ func (v visit) stacks(ctx context.Context) ([]Result, error) {
 	byNamespace := map[string][]v1alpha1.DriftPolicy{}
 	for _, p := range policies {
 		byNamespace[p.Namespace] = append(byNamespace[p.Namespace], p)
+	}
+	unwatched, err := v.unwatched(ctx, byNamespace)
+	if err != nil {
+		return nil, err
 	}
 	var governed int
 	var noWorkspace, reverting, unknown, oldPulumi []string
@@ -117,6 +136,10 @@ func (v visit) stacks(ctx context.Context) ([]Result, error) {
 	if len(noWorkspace) > 0 {
 		faults = warning("PKO deletes the workspace that a check runs in: "+text.List(noWorkspace),
 			"turn on the chart's shortLivedWorkspaces, or set spec.workspaceReclaimPolicy to Retain")
+	}
+	if len(unwatched) > 0 {
+		faults = append(faults, warning("no policy selects "+text.List(unwatched),
+			"one ClusterDriftPolicy with empty selectors covers every Stack: see docs/clusterdriftpolicy.md")...)
 	}
 	if slices.Sort(oldPulumi); len(oldPulumi) > 0 {
 		faults = append(faults, warning("an old Pulumi may give wrong findings on resources that are read with get: "+text.List(oldPulumi),

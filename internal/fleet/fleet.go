@@ -138,7 +138,7 @@ func (j joined) row(record *stackdrift.Record, now time.Time) Stack {
 	if j.governing != nil {
 		row.Policy, row.Paused = j.governing.Name, paused(j.governing, now)
 		if row.Paused == "" {
-			row.NextCheckTime = j.governing.Status.NextScheduleTime
+			row.NextCheckTime = nextCheck(j.governing, j.stack, now)
 		}
 	}
 	if plan := record.WaitingPlan; plan != nil {
@@ -149,6 +149,18 @@ func (j joined) row(record *stackdrift.Record, now time.Time) Stack {
 		row.Approval = approvalAmong(j.checks)
 	}
 	return row
+}
+
+// nextCheck is the Stack's own time within the policy's spread, which may be that for the slot before.
+func nextCheck(governing *v1alpha1.DriftPolicy, stack *pko.Stack, now time.Time) *metav1.Time {
+	offset, slot := policy.Offset(&governing.Spec, stack), governing.Status.NextScheduleTime
+	if last := governing.Status.LastScheduleTime; last != nil && offset > 0 && last.Add(offset).After(now) {
+		slot = last
+	}
+	if slot == nil {
+		return nil
+	}
+	return &metav1.Time{Time: slot.Add(offset)}
 }
 
 func unread(open v1alpha1.OpenFinding) bool { return open.Unread }

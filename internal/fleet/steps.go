@@ -9,6 +9,7 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/awstype"
+	"plumbline.dev/plumbline/internal/policy"
 	"plumbline.dev/plumbline/internal/report"
 )
 
@@ -54,7 +55,7 @@ func (d Detail) Steps() []Step {
 		add("Check it now", "check")
 	}
 	if s.Paused == v1alpha1.ReasonSuspended {
-		steps = append(steps, Step{"Resume its checks", []string{"resume", s.Policy, "-n", s.Namespace}})
+		steps = append(steps, Step{"Resume its checks", []string{"resume", policy.ClusterNameOf(s.Policy), "-n", s.Namespace}})
 	}
 	if s.Paused == PausedOverdue {
 		steps = append(steps, Step{"Find out why checks are overdue", []string{"doctor"}})

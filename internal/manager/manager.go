@@ -129,6 +129,7 @@ func addReconcilers(mgr ctrl.Manager, o *Options, notifier *notify.Notifier) err
 		},
 		MaxConcurrentChecks: o.MaxConcurrentChecks,
 		DefaultLimit:        o.DefaultLimit,
+		Namespaces:          o.WatchNamespaces, KeepLedgersFor: o.KeepLedgersFor.Or(""),
 	})
 	observers, err := newObservers(mgr, reconcilers)
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
+	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/shard"
 )
 
@@ -34,6 +35,7 @@ type Options struct {
 	RunnerDir           string
 	MaxConcurrentChecks int
 	DefaultLimit        int
+	KeepLedgersFor      v1alpha1.Duration
 	LeaderElect         bool
 	Election            leaderelection.Options
 	Log                 logger.Options
@@ -59,6 +61,7 @@ func (o *Options) BindFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&o.PprofAddress, "pprof-bind-address", "", "Address of /debug/pprof, which asks for no credentials. Off if empty.")
 	fs.StringVar(&o.RunnerDir, "runner-dir", "", "Folder with the builds of plumbline-runner. The manager's own if empty.")
 	fs.IntVar(&o.MaxConcurrentChecks, "max-concurrent-checks", 10, "How many checks may run at once.")
+	fs.StringVar((*string)(&o.KeepLedgersFor), "keep-ledgers-for", "400d", "How far back a DriftLedger goes, and how long it outlives its Stack.")
 	fs.IntVar(&o.DefaultLimit, "default-max-auto-remediated-stacks", 0, "How many Stacks may be fixed automatically in a Namespace that sets no limit.")
 	fs.BoolVar(&o.LeaderElect, "leader-elect", true, "Run checks only while holding the lease. Turn it off only for a single replica.")
 	fs.StringVar(&o.LeaseName, "leader-election-id", "plumbline", "Name of the lease. Each shard needs one of its own.")
@@ -78,6 +81,9 @@ func (o *Options) validate() error {
 	var errs []error
 	if o.MaxConcurrentChecks < 1 {
 		errs = append(errs, errors.New("--max-concurrent-checks must be 1 or more"))
+	}
+	if o.KeepLedgersFor.Or("") <= 0 {
+		return fmt.Errorf("--keep-ledgers-for %q is not a length of time, such as 400d", o.KeepLedgersFor)
 	}
 	if o.DefaultLimit < 0 {
 		errs = append(errs, errors.New("--default-max-auto-remediated-stacks must be 0 or more"))

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,33 +10,47 @@ import (
 	"sync"
 
 	"go.yaml.in/yaml/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 )
 
-var kinds = []string{v1alpha1.DriftPolicyKind, v1alpha1.DriftCheckKind, v1alpha1.DriftExceptionKind}
+var kinds = []string{v1alpha1.DriftPolicyKind, v1alpha1.DriftCheckKind, v1alpha1.DriftExceptionKind, v1alpha1.ClusterDriftPolicyKind}
 
 // collect validates Plumbline's objects in a value, which may be a List.
 func collect(value any, lineOf locator) []Document {
 	var documents []Document
 	switch value := value.(type) {
 	case []any:
-		for i, item := range value {
-			documents = append(documents, collect(item, lineOf.under(fmt.Sprintf("[%d].", i)))...)
+		documents = collectItems(value, nil, lineOf)
+		for i := range documents {
+			documents[i].Mistakes = append(documents[i].Mistakes, Mistake{lineOf(""), field.Invalid(field.NewPath("kind"), field.OmitValueType{},
+				"kubectl takes no array; separate the objects with ---, or put them under the items of a List")})
 		}
 	case map[string]any:
 		kind, apiVersion := stringIgnoringCase(value, "kind"), stringIgnoringCase(value, "apiVersion")
-		if items, found := value["items"]; found && strings.HasSuffix(kind, "List") {
-			return collect(items, lineOf.under("items"))
+		if items, found := value["items"].([]any); found && strings.HasSuffix(kind, "List") {
+			return collectItems(items, map[string]any{"kind": strings.TrimSuffix(kind, "List"), "apiVersion": apiVersion}, lineOf.under("items"))
 		}
-		// Only the manager writes a StackDrift, but kubectl get prints it along with the other kinds.
-		if kind == v1alpha1.StackDriftKind && apiVersion == v1alpha1.GroupVersion.String() {
+		// Only the manager writes these, but kubectl get prints them along with the other kinds.
+		if (kind == v1alpha1.StackDriftKind || kind == v1alpha1.DriftLedgerKind) && apiVersion == v1alpha1.GroupVersion.String() {
 			return nil
 		}
 		if looksLikeOurs(kind, apiVersion) {
 			documents = append(documents, inspect(value, kind, lineOf))
 		}
+	}
+	return documents
+}
+
+// collectItems gives an item that has neither a kind nor an apiVersion those of its list, as kubectl does.
+func collectItems(items []any, inherited map[string]any, lineOf locator) (documents []Document) {
+	for i, item := range items {
+		if object, ok := item.(map[string]any); ok && object["kind"] == nil && object["apiVersion"] == nil {
+			maps.Copy(object, inherited)
+		}
+		documents = append(documents, collect(item, lineOf.under(fmt.Sprintf("[%d].", i)))...)
 	}
 	return documents
 }
@@ -46,7 +61,7 @@ func looksLikeOurs(kind, apiVersion string) bool {
 	if closest(group, []string{v1alpha1.GroupVersion.Group, "plumbline.dev"}) != "" {
 		return true
 	}
-	return closest(kind, kinds) != "" && (!grouped || strings.Contains(group, "plumbline"))
+	return slices.Contains(kinds, kind) || closest(kind, kinds) != "" && (!grouped || strings.Contains(group, "plumbline"))
 }
 
 // stringIgnoringCase finds a field even if its name is in the wrong case, which is reported later.
@@ -73,10 +88,19 @@ func inspect(object map[string]any, kind string, lineOf locator) Document {
 		errs = append(errs, field.NotSupported(field.NewPath("kind"), object["kind"], kinds))
 	}
 
+	if encoded, _ := json.Marshal(object); len(encoded) > mostStoredBytes {
+		document.Mistakes = []Mistake{{lineOf(""), field.Invalid(field.NewPath("spec"), field.OmitValueType{}, tooLarge)}}
+		return document
+	}
+
 	var specErrs field.ErrorList
 	switch document.Kind {
 	case v1alpha1.DriftPolicyKind:
 		document.Policy, specErrs = DecodePolicy(object)
+	case v1alpha1.ClusterDriftPolicyKind:
+		var cluster *v1alpha1.ClusterDriftPolicy
+		cluster, specErrs = DecodeClusterPolicy(object)
+		document.Policy = &v1alpha1.DriftPolicy{ObjectMeta: metav1.ObjectMeta{Name: cluster.Name}, Spec: cluster.Spec.DriftPolicySpec}
 	case v1alpha1.DriftCheckKind:
 		_, specErrs = DecodeNewCheck(object, false)
 	case v1alpha1.DriftExceptionKind:
@@ -124,4 +148,27 @@ func noteLines(lines map[string]int, path string, line int, node *yaml.Node) {
 			noteLines(lines, strings.TrimPrefix(path+"."+key.Value, "."), key.Line, child)
 		}
 	}
+}
+
+// repeatedKey finds a key that a mapping has twice. One that overrides a merge is not.
+func repeatedKey(node *yaml.Node, linesBefore int) error {
+	seen := map[string]bool{}
+	for i, child := range node.Content {
+		if node.Kind == yaml.MappingNode && i%2 == 0 && child.Value != "<<" {
+			if seen[child.Value] {
+				return fmt.Errorf("not valid YAML: line %d: key %.80q already set in map", linesBefore+child.Line, child.Value)
+			}
+			seen[child.Value] = true
+		}
+		if err := repeatedKey(child, linesBefore); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p part) repeatedKey() error {
+	var root yaml.Node
+	_ = yaml.Unmarshal(p.text, &root) // the caller has parsed it already
+	return repeatedKey(&root, p.linesBefore)
 }

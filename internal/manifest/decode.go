@@ -23,8 +23,17 @@ const maxMistakes = 100
 // mistake in it. It prunes the object, as the API server would.
 func DecodePolicy(object map[string]any) (*v1alpha1.DriftPolicy, field.ErrorList) {
 	decoded := &v1alpha1.DriftPolicy{}
+	nulls := slips(object)
 	errs := decode(object, policySchema(), decoded)
-	return decoded, merge(errs, policy.Validate(decoded))
+	return decoded, merge(append(nulls, errs...), policy.Validate(decoded))
+}
+
+// DecodeClusterPolicy is DecodePolicy for a ClusterDriftPolicy.
+func DecodeClusterPolicy(object map[string]any) (*v1alpha1.ClusterDriftPolicy, field.ErrorList) {
+	decoded := &v1alpha1.ClusterDriftPolicy{}
+	nulls := slips(object)
+	errs := decode(object, clusterPolicySchema(), decoded)
+	return decoded, merge(append(nulls, errs...), policy.ValidateCluster(decoded))
 }
 
 // DecodeNewCheck is DecodePolicy for a DriftCheck that is being created.
@@ -43,6 +52,9 @@ func exceptionMistakes(object map[string]any) field.ErrorList {
 // merge keeps the more helpful error for each field. That is the one from package
 // policy, unless the value had the wrong type or was missing, and so was never decoded.
 func merge(fromSchema, fromRules field.ErrorList) field.ErrorList {
+	// To a value of the wrong type, the list of choices is the better hint.
+	choices := slices.DeleteFunc(slices.Clone(fromSchema), func(err *field.Error) bool { return err.Type != field.ErrorTypeNotSupported })
+	fromSchema = append(choices, fromSchema...)
 	fromSchema = slices.CompactFunc(sortAndLimit(fromSchema), func(a, b *field.Error) bool {
 		return a.Field == b.Field
 	})

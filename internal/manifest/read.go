@@ -24,13 +24,21 @@ import (
 // MaxSize is the most bytes that a file may have.
 const MaxSize = 16 << 20
 
+// mostStoredBytes is what etcd takes in one request.
+const (
+	mostStoredBytes = 1536 << 10
+	tooLarge        = "larger than the 1.5 MiB that Kubernetes stores; use wildcards, or several policies"
+)
+
+var listKind = regexp.MustCompile(`kind"?: *"?\w*List\b`)
+
 // Stdin is the file name that stands for standard input.
 const Stdin = "-"
 
 // Document is one object of Plumbline's in a file.
 type Document struct {
 	Kind, Namespace, Name string
-	// Policy is as much of a DriftPolicy as could be read, and nil for another kind.
+	// Policy is as much of either kind of policy as could be read, and nil for another kind.
 	Policy *v1alpha1.DriftPolicy
 	// Mistakes are in the order of their lines.
 	Mistakes []Mistake
@@ -124,7 +132,7 @@ func readText(input io.Reader) ([]byte, error) {
 	if len(content) > MaxSize {
 		return nil, fmt.Errorf("larger than %d MiB; split it, or pass only the DriftPolicies", MaxSize>>20)
 	}
-	if content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content); err != nil {
+	if content, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content); err != nil {
 		return nil, err
 	}
 	if bytes.IndexByte(content, 0) >= 0 {
@@ -179,18 +187,22 @@ var directivesOnly = regexp.MustCompile(`\A(?:[%#].*\n|\n)*\z`)
 
 // decode reads the part as kubectl does, and refuses a duplicate key in Plumbline's kinds.
 func (p part) decode() (any, error) {
-	toJSON := yaml.YAMLToJSON
 	ours := bytes.Contains(p.text, []byte(v1alpha1.GroupVersion.Group+"/"+v1alpha1.GroupVersion.Version))
-	if ours {
-		toJSON = yaml.YAMLToJSONStrict
+	if ours && len(p.text) > 2*mostStoredBytes && !listKind.Match(p.text) {
+		return nil, fmt.Errorf("the object at line %d is %s", p.linesBefore+1, tooLarge)
 	}
 	text := p.text
 	if !json.Valid(text) {
 		var err error
-		if text, err = toJSON(text); err != nil {
+		if text, err = yaml.YAMLToJSON(text); err != nil {
 			// Parse it again after blank lines, so that the error's line number is that in the file.
-			_, err = toJSON(append(bytes.Repeat([]byte("\n"), p.linesBefore), p.text...))
+			_, err = yaml.YAMLToJSON(append(bytes.Repeat([]byte("\n"), p.linesBefore), p.text...))
 			return nil, explainSyntax(err, p.text)
+		}
+		if ours {
+			if err := p.repeatedKey(); err != nil {
+				return nil, err
+			}
 		}
 	}
 	var value any

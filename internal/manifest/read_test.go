@@ -44,7 +44,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"a JSON stream":    `{"kind": "Secret"}` + "\n" + asJSON,
 		"a List":           `{"apiVersion": "v1", "kind": "List", "items": [{"kind": "Secret"}, ` + asJSON + `]}`,
 		"nulls and status": sample + "  ignore:\n  timeZone: ~\nstatus: {anything: 1}\n",
-		"another vendor's": "apiVersion: example.com/v1\nkind: DriftPolicy\n---\n" + sample,
+		"another vendor's": "apiVersion: example.com/v1\nkind: DraftPolicy\n---\n" + sample,
 	} {
 		got, err := ReadPolicy(Stdin, strings.NewReader(content))
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
@@ -108,7 +108,7 @@ spec:
   timeZone: Berlin
   timeout: 0s
   parallel: 0
-  history: {keepChangesFor: 30d}
+  history: {keepChangesFor: 30w}
   minSeverity: high
   ignore:
   - paths: [tags.Owner, /spec/replicas]
@@ -123,13 +123,13 @@ spec:
 			`not a valid selector operator; use In, NotIn, Exists or DoesNotExist`,
 		`13 spec.schedules[0].cron: Invalid value: "61 * * * *": minute 61 is outside 0-59`,
 		`14 spec.schedules[0].autoRemediate: Invalid value: must be true or false, without quotes`,
-		`15 spec.schedules[1].cron: Required value`,
+		`15 spec.schedules[1].cron: Required value: give cron or every`,
 		`16 spec.schedules[2].cron: Invalid value: must be text; put it in quotes`,
 		`17 spec.timezone: Forbidden: unknown field; did you mean timeZone?`,
 		`18 spec.timeZone: Invalid value: "Berlin": unknown time zone "Berlin"; did you mean Europe/Berlin?`,
 		`19 spec.timeout: Invalid value: "0s": too short; the least is 1s`,
 		`20 spec.parallel: Invalid value: 0: should be greater than or equal to 1`,
-		`21 spec.history.keepChangesFor: Invalid value: "30d": the largest unit is the hour; write 720h`,
+		`21 spec.history.keepChangesFor: Invalid value: "30w": not a duration; write a number and a unit (s, m, h or d), such as 90s, 1h30m or 7d`,
 		`22 spec.minSeverity: Unsupported value: "high": supported values: "Low", "Medium", "High"`,
 		`24 spec.ignore[0].paths[1]: Invalid value: "/spec/replicas": ` +
 			`this looks like a JSON pointer; write spec.replicas for /spec/replicas`,

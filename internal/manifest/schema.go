@@ -23,9 +23,10 @@ import (
 )
 
 var (
-	policySchema    = sync.OnceValue(func() *spec.Schema { return schemaOf(crd.DriftPolicy) })
-	checkSchema     = sync.OnceValue(func() *spec.Schema { return schemaOf(crd.DriftCheck) })
-	exceptionSchema = sync.OnceValue(func() *spec.Schema { return schemaOf(crd.DriftException) })
+	policySchema        = sync.OnceValue(func() *spec.Schema { return schemaOf(crd.DriftPolicy) })
+	clusterPolicySchema = sync.OnceValue(func() *spec.Schema { return schemaOf(crd.ClusterDriftPolicy) })
+	checkSchema         = sync.OnceValue(func() *spec.Schema { return schemaOf(crd.DriftCheck) })
+	exceptionSchema     = sync.OnceValue(func() *spec.Schema { return schemaOf(crd.DriftException) })
 )
 
 // schemaOf returns the schema of an embedded CRD.
@@ -131,7 +132,7 @@ var typeHints = map[string]string{
 }
 
 // durationFields get a hint of their own, since quoting a bare number does not make it a duration.
-var durationFields = []string{"spec.timeout", "spec.history.keepChangesFor"}
+var durationFields = []string{"spec.timeout", "spec.spread", "spec.history.keepChangesFor"}
 
 func explain(err error) *field.Error {
 	failure, ok := errors.AsType[*openapierrors.Validation](err)
@@ -156,7 +157,7 @@ func explain(err error) *field.Error {
 				detail = hint
 			}
 		}
-		if slices.Contains(durationFields, failure.Name) {
+		if slices.Contains(durationFields, failure.Name) || strings.HasSuffix(failure.Name, ".every") {
 			detail = "not a duration; write a number and a unit, such as 15m"
 		}
 		return field.TypeInvalid(path, field.OmitValueType{}, detail)

@@ -68,7 +68,7 @@ func (c *Counters) Announce(stack *pko.Stack, _ *v1alpha1.DriftPolicy, news flee
 // CheckStarted records how late a scheduled check is.
 func (c *Counters) CheckStarted(check *v1alpha1.DriftCheck) {
 	if slot, start := check.Spec.Scheduled, check.Status.StartTime; slot != nil && start != nil {
-		c.lag.Observe(max(start.Sub(slot.Time.Time).Seconds(), 0))
+		c.lag.Observe(max(start.Sub(slot.DueAt()).Seconds(), 0))
 	}
 }
 
@@ -92,3 +92,6 @@ func (c *Counters) StackGone(stack types.NamespacedName) {
 	c.detected.DeletePartialMatch(labels)
 	c.healingFailed.Delete(labels)
 }
+
+// Recorded is not counted.
+func (*Counters) Recorded(types.NamespacedName, v1alpha1.LedgerEntry) {}

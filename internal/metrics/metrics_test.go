@@ -102,6 +102,7 @@ func (c cacheOf) List(_ context.Context, list client.ObjectList, _ ...client.Lis
 		list.Items = c.policies
 	case *v1alpha1.StackDriftList:
 		list.Items = []v1alpha1.StackDrift{c.stored}
+	case *v1alpha1.ClusterDriftPolicyList:
 	default:
 		return fmt.Errorf("unexpected %T", list)
 	}
@@ -109,6 +110,7 @@ func (c cacheOf) List(_ context.Context, list client.ObjectList, _ ...client.Lis
 }
 
 func TestStackGauges(t *testing.T) {
+	const unwatched = "unwatched_stacks{namespace=prod} 1"
 	policy := func(suspend bool, crons ...string) []v1alpha1.DriftPolicy {
 		p := v1alpha1.DriftPolicy{ObjectMeta: metav1.ObjectMeta{Name: "p", CreationTimestamp: *at(70)}}
 		p.Spec = v1alpha1.DriftPolicySpec{StackSelector: &metav1.LabelSelector{}, Suspend: suspend}
@@ -157,14 +159,14 @@ func TestStackGauges(t *testing.T) {
 		"checked by hand, and waiting": {byHand: true, result: v1alpha1.ResultDrifted,
 			drift: drift, plan: &v1alpha1.WaitingPlan{},
 			want: append(findings(2, 0, 1), "stack_status{policy=,result=Drifted,stack=s} 1",
-				"stack_awaiting_approval{stack=s} 1", lastRead)},
+				"stack_awaiting_approval{stack=s} 1", unwatched, lastRead)},
 		"made again under its name": {policies: policy(true),
 			result: v1alpha1.ResultInSync, stackUID: "new", want: []string{
 				"stack_status{policy=p,result=NotChecked,stack=s} 1"}},
 		"taken on by another policy": {policies: policy(true),
 			result: v1alpha1.ResultInSync, checkedUnder: "old", want: []string{
 				"stack_status{policy=p,result=NotChecked,stack=s} 1", lastRead}},
-		"no longer watched": {result: v1alpha1.ResultDrifted, drift: drift},
+		"no longer watched": {want: []string{unwatched}, result: v1alpha1.ResultDrifted, drift: drift},
 		"not the leader": {
 			policies: policy(false, "@daily"), result: v1alpha1.ResultDrifted, drift: drift, follower: true,
 		},

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/governance"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/policy"
 	"plumbline.dev/plumbline/internal/schedule"
@@ -30,7 +31,8 @@ var (
 	lastSuccessDesc = stackDesc("last_successful_check_timestamp_seconds", "When a check last read the whole Stack.")
 	dueDesc         = stackDesc("check_due_timestamp_seconds",
 		"The first slot after the last successful check. Absent unless an active policy governs the Stack.")
-	awaitingDesc = stackDesc("awaiting_approval", "1 while a fix waits for approval, and otherwise absent.")
+	unwatchedDesc = prometheus.NewDesc("plumbline_unwatched_stacks", "Stacks that no policy selects. Absent for a namespace with none.", []string{"namespace"}, nil)
+	awaitingDesc  = stackDesc("awaiting_approval", "1 while a fix waits for approval, and otherwise absent.")
 )
 
 func stackDesc(name, help string, labels ...string) *prometheus.Desc {
@@ -49,7 +51,7 @@ type Stacks struct {
 // Describe implements prometheus.Collector.
 func (*Stacks) Describe(out chan<- *prometheus.Desc) {
 	for _, desc := range []*prometheus.Desc{
-		leaderDesc, findingsDesc, statusDesc, lastSuccessDesc, dueDesc, awaitingDesc,
+		leaderDesc, findingsDesc, statusDesc, lastSuccessDesc, dueDesc, awaitingDesc, unwatchedDesc,
 	} {
 		out <- desc
 	}
@@ -85,19 +87,21 @@ func (s *Stacks) collect(ctx context.Context, out chan<- prometheus.Metric) erro
 	for i := range stackDrifts.Items {
 		stored[client.ObjectKeyFromObject(&stackDrifts.Items[i])] = &stackDrifts.Items[i]
 	}
-	sets, slots := map[string]policy.Set{}, slotCache{}
+	sets, slots, unwatched := map[string]policy.Set{}, slotCache{}, map[string]float64{}
 	for i := range stacks.Items {
 		stack := &stacks.Items[i]
 		if _, ok := sets[stack.Namespace]; !ok {
-			var policies v1alpha1.DriftPolicyList
-			err := s.Cache.List(ctx, &policies, client.InNamespace(stack.Namespace), client.UnsafeDisableDeepCopy)
+			policies, err := governance.Policies(ctx, s.Cache, stack.Namespace)
 			if err != nil {
 				return err
 			}
-			sets[stack.Namespace] = policy.NewSet(policies.Items)
+			sets[stack.Namespace] = policy.NewSet(policies)
 		}
 		governing := sets[stack.Namespace].Governing(stack)
 		record := stackdrift.Of(stack, stored[client.ObjectKeyFromObject(stack)], governing)
+		if governing == nil {
+			unwatched[stack.Namespace]++
+		}
 		// Series go with the Stack's condition: what no one watches any more must not alert for ever.
 		if governing == nil && !record.LastCheck.ByHand {
 			continue
@@ -105,6 +109,9 @@ func (s *Stacks) collect(ctx context.Context, out chan<- prometheus.Metric) erro
 		for _, metric := range gauges(stack, governing, record, slots) {
 			out <- metric
 		}
+	}
+	for namespace, count := range unwatched {
+		out <- prometheus.MustNewConstMetric(unwatchedDesc, prometheus.GaugeValue, count, namespace)
 	}
 	return nil
 }
@@ -143,7 +150,8 @@ func gauges(
 		// A Stack that was never read has been due since it and its policy both existed.
 		due := max(stack.CreationTimestamp.Unix(), governing.CreationTimestamp.Unix())
 		if lastRead != nil {
-			due = slots.firstAfter(governing, lastRead.Time)
+			offset := policy.Offset(&governing.Spec, stack)
+			due = slots.firstAfter(governing, lastRead.Add(-offset)) + int64(offset.Seconds())
 		}
 		add(dueDesc, due)
 	}
@@ -154,15 +162,16 @@ func gauges(
 type slotCache map[slotKey]time.Time
 
 type slotKey struct {
-	cron, zone string
-	minute     int64
+	entry  v1alpha1.Schedule
+	zone   string
+	minute int64
 }
 
 // firstAfter is in Unix time. If no schedule will ever fire, a check has been due all along.
 func (c slotCache) firstAfter(governing *v1alpha1.DriftPolicy, after time.Time) int64 {
 	var first time.Time
 	for _, entry := range governing.Spec.Schedules {
-		key := slotKey{entry.Cron, governing.Spec.TimeZone, after.Unix() / 60}
+		key := slotKey{entry, governing.Spec.TimeZone, after.Unix() / 60}
 		slot, ok := c[key]
 		if !ok {
 			slot = key.nextSlot(after)
@@ -181,7 +190,7 @@ func (k slotKey) nextSlot(after time.Time) time.Time {
 	if err != nil {
 		return time.Time{}
 	}
-	parsed, err := schedule.Parse(k.cron, zone)
+	parsed, err := policy.ScheduleOf(k.entry, zone)
 	if err != nil {
 		return time.Time{}
 	}

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -26,19 +27,21 @@ const (
 
 // options are the user's flags. The templates read the exported ones.
 type options struct {
-	Name, Namespace            string
-	Priority                   int32
+	Name, Namespace string
+	Priority        int32
+	// Enforcement is empty for a DriftPolicy.
+	Enforcement                string
 	TimeZone                   string
 	RequireApproval            string
 	RemediationMinSeverity     string
 	Limit                      string
 	GitURL, GitBranch, GitPath string
 
-	selector        string
-	detectAt, fixAt []string
-	autoRemediate   bool
-	gitops          string
-	force           bool
+	selector, namespaceSelector string
+	detectAt, fixAt             []string
+	autoRemediate               bool
+	gitops                      string
+	force                       bool
 	// limitOrSyncOnly says that the flags set only the limit or the GitOps sync, and describe no policy.
 	limitOrSyncOnly bool
 }
@@ -50,6 +53,8 @@ func (o *options) flags() *pflag.FlagSet {
 		"the namespace of the Stacks (default the project's only one, or else default)")
 	flags.StringVar(&o.selector, "selector", "",
 		"which Stacks to check, as in kubectl -l (default all in the namespace)")
+	flags.StringVar(&o.Enforcement, "enforcement", "", "write a ClusterDriftPolicy, which is Default or Enforced")
+	flags.StringVar(&o.namespaceSelector, "namespace-selector", "", "write a ClusterDriftPolicy for these Namespaces, as in kubectl -l")
 	flags.Int32Var(&o.Priority, "priority", 0, "of the policies that select a Stack, the highest governs it")
 	flags.StringArrayVar(&o.detectAt, "schedule", nil,
 		`when to check, as cron; may be repeated (default "`+defaultCron+`")`)
@@ -110,6 +115,9 @@ func parseOptions(args []string) (options, error) {
 		o.detectAt = []string{defaultCron}
 	}
 	o.gitops = strings.ToLower(o.gitops)
+	if flags.Changed("namespace-selector") {
+		o.Enforcement = cmp.Or(o.Enforcement, string(v1alpha1.EnforcementDefault))
+	}
 	return o, nil
 }
 

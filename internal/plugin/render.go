@@ -39,16 +39,17 @@ func yamlText(value string) string {
 
 // renderPolicy writes the policy and reads it back with the webhook's own code.
 func renderPolicy(o options) (string, error) {
-	selector, selectorErr := parseSelector(o.selector)
+	selector, selectorErr := parseSelector("--selector", o.selector)
+	namespaces, namespacesErr := parseSelector("--namespace-selector", o.namespaceSelector)
 	content, err := render("policy.tmpl", struct {
 		options
-		Selector metav1.LabelSelector
-	}{o, selector})
+		Selector, Namespaces metav1.LabelSelector
+	}{o, selector, namespaces})
 	if err != nil {
 		return "", err
 	}
 	documents, err := manifest.Read(strings.NewReader(content))
-	errs := []error{selectorErr, err}
+	errs := []error{selectorErr, namespacesErr, err}
 	for _, document := range documents {
 		for _, mistake := range document.Mistakes {
 			if mistake.Err.Field != "metadata.namespace" { // options.mistakes has it
@@ -69,6 +70,8 @@ func (o options) flagFor(path string) string {
 	for prefix, flag := range map[string]string{
 		"metadata.name":                    "--name",
 		"spec.stackSelector":               "--selector",
+		"spec.namespaceSelector":           "--namespace-selector",
+		"spec.enforcement":                 "--enforcement",
 		"spec.schedules":                   "--schedule",
 		"spec.timeZone":                    "--time-zone",
 		"spec.remediation.requireApproval": "--require-approval",
@@ -93,19 +96,19 @@ var operators = map[selection.Operator]metav1.LabelSelectorOperator{
 
 // parseSelector reads kubectl's syntax. Unlike metav1.ParseToLabelSelector, it
 // keeps every requirement on a key that is given twice.
-func parseSelector(text string) (metav1.LabelSelector, error) {
+func parseSelector(flag, text string) (metav1.LabelSelector, error) {
 	selector := metav1.LabelSelector{MatchLabels: map[string]string{}}
 	requirements, err := labels.ParseToRequirements(text)
 	if err != nil {
-		return selector, fmt.Errorf("--selector: %w; "+
-			"write it as for kubectl -l, such as env=production,tier!=test", err)
+		return selector, fmt.Errorf("%s: %w; "+
+			"write it as for kubectl -l, such as env=production,tier!=test", flag, err)
 	}
 	for _, requirement := range requirements {
 		key, values := requirement.Key(), requirement.Values().List()
 		operator, known := operators[requirement.Operator()]
 		if !known {
-			return selector, fmt.Errorf("--selector: a policy cannot compare numbers, as %s does; "+
-				"list the values with in", requirement.String())
+			return selector, fmt.Errorf("%s: a policy cannot compare numbers, as %s does; "+
+				"list the values with in", flag, requirement.String())
 		}
 		if _, taken := selector.MatchLabels[key]; operator == metav1.LabelSelectorOpIn && len(values) == 1 && !taken {
 			selector.MatchLabels[key] = values[0]

@@ -31,24 +31,32 @@ func scaffold(request external.PluginRequest, findCheckout func() checkout) (*tr
 	_, isOperator := t.kustomization(operatorRoot)
 
 	namespaces := t.namespaces(isOperator)
-	if o.Namespace == "" && len(namespaces) > 1 {
+	if o.Namespace == "" && len(namespaces) > 1 && o.Enforcement == "" {
 		return nil, fmt.Errorf("this folder has several namespaces (%s); choose one with --namespace",
 			strings.Join(namespaces, ", "))
 	}
-	o.Namespace = cmp.Or(o.Namespace, strings.Join(namespaces, ""), "default")
+	o.Namespace = cmp.Or(o.Namespace, cmp.Or(namespaces...), "default")
 	content, err := renderPolicy(o)
 	if err := errors.Join(o.mistakes(), err); err != nil {
 		return nil, err
 	}
 
 	root, ownNamespace := ".", strings.Join(namespaces, "")
-	if isOperator {
+	if o.Enforcement != "" && (isOperator || o.Limit != "") {
+		return nil, errors.New("a ClusterDriftPolicy is written in a GitOps folder, and sets no Namespace's limit: set that in a run of its own")
+	}
+	switch {
+	case o.Enforcement != "":
+		policyFile := path.Join("policies", o.Name+".yaml")
+		t.put(policyFile, content)
+		t.list(".", "resources", policyFile)
+	case isOperator:
 		root = operatorRoot
 		if !o.limitOrSyncOnly || !t.hasFilesIn(operatorDrift) {
 			t.addToOperator(o, content, ownNamespace)
 		}
 		t.limitOperator(o, ownNamespace)
-	} else {
+	default:
 		t.addToFolder(o, content)
 	}
 	if request.Command == "init" && !isOperator {

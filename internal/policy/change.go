@@ -39,6 +39,6 @@ func fixesNoMore(from, to v1alpha1.DriftPolicySpec) bool {
 // that has an owner, except the named one.
 func (s Set) WithoutOwnedDetectOnly(except string) Set {
 	return Set{slices.DeleteFunc(slices.Clone(s.members), func(m member) bool {
-		return m.policy.Name != except && len(m.policy.OwnerReferences) > 0 && !m.policy.Spec.AutoRemediates()
+		return m.policy.Name != except && len(m.policy.OwnerReferences) > 0 && !IsCopy(m.policy) && !m.policy.Spec.AutoRemediates()
 	})}
 }

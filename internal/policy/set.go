@@ -33,14 +33,17 @@ func NewSet(policies []v1alpha1.DriftPolicy) Set {
 		}
 	}
 	slices.SortFunc(members, func(a, b member) int {
-		return cmp.Or(cmp.Compare(b.policy.Spec.Priority, a.policy.Spec.Priority), oldestFirst(a.policy, b.policy))
+		return cmp.Or(tier(b.policy)-tier(a.policy), cmp.Compare(b.policy.Spec.Priority, a.policy.Spec.Priority), oldestFirst(a.policy, b.policy))
 	})
 	return Set{members}
 }
 
 // SelectorOf compiles a policy's selector. A broken one selects nothing.
 func SelectorOf(policy *v1alpha1.DriftPolicy) labels.Selector {
-	written := policy.Spec.StackSelector
+	return compile(policy.Spec.StackSelector)
+}
+
+func compile(written *metav1.LabelSelector) labels.Selector {
 	if written != nil && len(written.MatchExpressions) == 0 {
 		// Validating is most of the cost, and no Stack can have a label that is not valid.
 		return labels.ValidatedSetSelector(written.MatchLabels)
@@ -53,7 +56,7 @@ func SelectorOf(policy *v1alpha1.DriftPolicy) labels.Selector {
 }
 
 // Governing returns the one policy that governs a Stack, or nil if none selects
-// it: the highest priority, then the oldest, then the first by name.
+// it: enforced cluster policies, the namespace's own, and the other cluster policies; within each, the highest priority, then the oldest, then the first by name.
 func (s Set) Governing(stack metav1.Object) *v1alpha1.DriftPolicy {
 	for _, member := range s.members {
 		if member.selects(stack) {
@@ -72,6 +75,11 @@ func (s Set) Selecting(stack metav1.Object) []*v1alpha1.DriftPolicy {
 		}
 	}
 	return selecting
+}
+
+// Ties reports whether nothing that was chosen orders two policies.
+func Ties(a, b *v1alpha1.DriftPolicy) bool {
+	return tier(a) == tier(b) && a.Spec.Priority == b.Spec.Priority
 }
 
 // Selects reports whether the named policy selects a Stack, governing it or not.

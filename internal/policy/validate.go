@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -20,9 +19,11 @@ import (
 )
 
 var (
-	durationForm = regexp.MustCompile(`^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`)
-	daysForm     = regexp.MustCompile(`^([0-9]{1,5})d$`)
+	durationForm = regexp.MustCompile(`^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$`)
 )
+
+// mostRequirements is far more labels than any object has.
+const mostRequirements = 1000
 
 // Validate returns every mistake in a policy that the CRD's schema does not catch
 // or does not explain, each with its path, its cause and its fix.
@@ -32,6 +33,7 @@ func Validate(policy *v1alpha1.DriftPolicy) field.ErrorList {
 		validateName(policy.Name),
 		validateSelector(spec.StackSelector, path.Child("stackSelector")),
 		validateSchedules(spec.Schedules, path.Child("schedules")),
+		validateSpread(spec, path.Child("spread")),
 		validateZone(spec.TimeZone, path.Child("timeZone")),
 		validateDuration(spec.Timeout, time.Second, path.Child("timeout")),
 		validateDuration(spec.History.KeepChangesFor, 0, path.Child("history", "keepChangesFor")),
@@ -59,6 +61,9 @@ func validateSelector(selector *metav1.LabelSelector, path *field.Path) field.Er
 		return field.ErrorList{field.Required(path,
 			"choose Stacks with matchLabels, or write {} for every Stack in the namespace")}
 	}
+	if len(selector.MatchLabels)+len(selector.MatchExpressions) > mostRequirements {
+		return field.ErrorList{field.Invalid(path, field.OmitValueType{}, fmt.Sprintf("has over %d labels and expressions", mostRequirements))}
+	}
 	errs := metavalidation.ValidateLabelSelector(selector, metavalidation.LabelSelectorValidationOptions{}, path)
 	for _, err := range errs {
 		if strings.HasSuffix(err.Field, ".operator") {
@@ -67,19 +72,6 @@ func validateSelector(selector *metav1.LabelSelector, path *field.Path) field.Er
 	}
 	// Labels come in map order, and the same policy should get the same message.
 	slices.SortStableFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Error(), b.Error()) })
-	return errs
-}
-
-func validateSchedules(schedules []v1alpha1.Schedule, path *field.Path) field.ErrorList {
-	if len(schedules) == 0 {
-		return field.ErrorList{field.Required(path, `add at least one, such as {cron: "*/15 * * * *"}`)}
-	}
-	var errs field.ErrorList
-	for i, entry := range schedules {
-		if _, err := schedule.Parse(entry.Cron, time.UTC); err != nil {
-			errs = append(errs, field.Invalid(path.Index(i).Child("cron"), shortened(entry.Cron), err.Error()))
-		}
-	}
 	return errs
 }
 
@@ -93,14 +85,11 @@ func validateZone(name string, path *field.Path) field.ErrorList {
 func validateDuration(duration v1alpha1.Duration, least time.Duration, path *field.Path) field.ErrorList {
 	written := string(duration)
 	var problem string
-	switch parsed, err := time.ParseDuration(written); {
+	switch parsed, err := duration.Parse(); {
 	case written == "":
 		return nil
-	case daysForm.MatchString(written):
-		days, _ := strconv.Atoi(strings.TrimSuffix(written, "d"))
-		problem = fmt.Sprintf("the largest unit is the hour; write %dh", days*24)
 	case !durationForm.MatchString(written):
-		problem = "not a duration; write a number and a unit (s, m or h), such as 90s, 15m or 1h30m"
+		problem = "not a duration; write a number and a unit (s, m, h or d), such as 90s, 1h30m or 7d"
 	case err != nil:
 		problem = "too long; the most is 2562047h"
 	case parsed < least:

@@ -132,11 +132,25 @@ func (p *pass) reconcile(ctx context.Context) error {
 			return err
 		}
 	}
+	if p.facts.Stack == nil {
+		return p.closeLedger(ctx)
+	}
 	if p.stored == nil {
 		return nil
 	}
+	if err := p.noteInForce(ctx); err != nil {
+		return err
+	}
 	stackdrift.TrackOpen(p.facts.Record, p.ownChecks())
-	return p.writeRecord(ctx, p.facts.Record)
+	if err := p.writeRecord(ctx, p.facts.Record); err != nil {
+		return err
+	}
+	// A ledger that cannot be written must not stop checks. The journal keeps what it is owed.
+	if err := p.writeLedger(ctx); err != nil {
+		p.log.Error(err, "the ledger is behind", "namespace", p.key.Namespace, "stack", p.key.Name)
+		p.after = sooner(p.after, time.Minute)
+	}
+	return nil
 }
 
 // step takes one check through one transition, and through those that its effects lead to.

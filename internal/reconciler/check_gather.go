@@ -11,6 +11,7 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/check"
+	"plumbline.dev/plumbline/internal/governance"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/policy"
 	"plumbline.dev/plumbline/internal/stackdrift"
@@ -45,11 +46,11 @@ func (p *pass) gather(ctx context.Context) error {
 	if err := p.gatherRecord(ctx, ownedBy(p.facts.Stack, checks)); err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(p.open, func(c *v1alpha1.DriftCheck) bool { return !c.Ended() }) {
-		return nil
-	}
 	if err := p.gatherExceptions(ctx, p.cached); err != nil {
 		return err
+	}
+	if !slices.ContainsFunc(p.open, func(c *v1alpha1.DriftCheck) bool { return !c.Ended() }) {
+		return nil
 	}
 	for _, name := range p.workspaceNames() {
 		var updates pko.UpdateList
@@ -203,7 +204,7 @@ func (p *pass) limits(ctx context.Context, reader client.Reader, c *v1alpha1.Dri
 	if c.Spec.Scheduled == nil || limits.Limit.Unlimited {
 		return limits, nil
 	}
-	policies, err := policiesIn(ctx, reader, c.Namespace)
+	policies, err := governance.Policies(ctx, reader, c.Namespace)
 	if err != nil {
 		return limits, err
 	}

@@ -12,12 +12,14 @@ import (
 	"github.com/fluxcd/pkg/runtime/patch"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	kerrors "k8s.io/apimachinery/pkg/util/errors"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/governance"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/policy"
 	"plumbline.dev/plumbline/internal/slots"
@@ -64,6 +66,9 @@ func (r *policyReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctr
 		return ctrl.Result{}, err
 	}
 
+	if counts, err := r.isInEffect(ctx, current); !counts {
+		return ctrl.Result{}, err
+	}
 	patcher := patch.NewSerialPatcher(current, r.cached)
 	before, began := current.DeepCopy(), r.Clock.Now()
 	err = r.reconcile(ctx, current)
@@ -80,6 +85,16 @@ func (r *policyReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctr
 		return ctrl.Result{RequeueAfter: sooner(untilSlot, policy.UntilNextEnd(exceptions, began))}, err
 	}
 	return ctrl.Result{}, nil
+}
+
+// isInEffect is false of a copy that differs from its cluster policy. Its correction wakes us.
+func (r *policyReconciler) isInEffect(ctx context.Context, current *v1alpha1.DriftPolicy) (bool, error) {
+	policies, err := governance.Policies(ctx, r.cached, current.Namespace)
+	i := slices.IndexFunc(policies, func(p v1alpha1.DriftPolicy) bool { return p.Name == current.Name })
+	if i < 0 || !policy.IsCopy(&policies[i]) {
+		return i >= 0 && !policy.IsCopy(current), err
+	}
+	return policy.IsCopy(current) && equality.Semantic.DeepEqual(policies[i].Spec, current.Spec), nil
 }
 
 // announce sends an event for drift, and for a refusal, that the status did not show before.
@@ -139,7 +154,7 @@ func (r *policyReconciler) gather(ctx context.Context, current *v1alpha1.DriftPo
 	if err != nil {
 		return nil, err
 	}
-	policies, err := policiesIn(ctx, r.cached, current.Namespace)
+	policies, err := governance.Policies(ctx, r.cached, current.Namespace)
 	if err != nil {
 		return nil, err
 	}
@@ -152,7 +167,7 @@ func (r *policyReconciler) gather(ctx context.Context, current *v1alpha1.DriftPo
 		return nil, err
 	}
 	for i := range policies {
-		if policies[i].Name == current.Name {
+		if policies[i].Name == current.Name && !policy.IsCopy(&policies[i]) {
 			policies[i] = *current
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/check"
+	"plumbline.dev/plumbline/internal/governance"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/policy"
 	"plumbline.dev/plumbline/internal/stackdrift"
@@ -130,13 +131,6 @@ func (e *env) seed(
 	}
 }
 
-// policiesIn lists a namespace's policies. They must not be changed.
-func policiesIn(ctx context.Context, reader client.Reader, namespace string) ([]v1alpha1.DriftPolicy, error) {
-	var list v1alpha1.DriftPolicyList
-	err := reader.List(ctx, &list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
-	return list.Items, err
-}
-
 // exceptionsIn lists a namespace's exceptions. They must not be changed.
 func exceptionsIn(ctx context.Context, reader client.Reader, namespace string) ([]v1alpha1.DriftException, error) {
 	var list v1alpha1.DriftExceptionList
@@ -155,7 +149,7 @@ func stacksIn(ctx context.Context, reader client.Reader, namespace string) ([]pk
 }
 
 func governing(ctx context.Context, reader client.Reader, stack *pko.Stack) (*v1alpha1.DriftPolicy, error) {
-	policies, err := policiesIn(ctx, reader, stack.Namespace)
+	policies, err := governance.Policies(ctx, reader, stack.Namespace)
 	return policy.NewSet(policies).Governing(stack), err
 }
 

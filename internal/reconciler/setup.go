@@ -1,9 +1,10 @@
-// Package reconciler reads and writes the API for the policy, check and stack controllers.
+// Package reconciler reads and writes the API for the controllers.
 // Their decisions are made in pure packages. Each piece of state has one of them as its only writer.
 package reconciler
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -60,6 +61,8 @@ type Observer interface {
 	CheckStarted(*v1alpha1.DriftCheck)
 	CheckEnded(*v1alpha1.DriftCheck)
 	StackGone(types.NamespacedName)
+	// Recorded is called for each entry that a ledger gains.
+	Recorded(types.NamespacedName, v1alpha1.LedgerEntry)
 }
 
 // Options are what the reconcilers need besides the manager.
@@ -69,6 +72,9 @@ type Options struct {
 	Notifier            *notify.Notifier
 	MaxConcurrentChecks int
 	DefaultLimit        int
+	// Namespaces is empty if all are watched.
+	Namespaces     []string
+	KeepLedgersFor time.Duration
 }
 
 // env is what the three reconcilers share.
@@ -105,14 +111,14 @@ func (r *Reconcilers) Depth() (queued, running int) { return r.checks.pool.Depth
 // but for telling policies that PKO is missing, once PKO's CRDs are there.
 func (r *Reconcilers) Register(observers ...Observer) error {
 	r.env.observers = observers
-	for _, name := range []string{v1alpha1.StackDriftKind, v1alpha1.DriftExceptionKind} {
+	for _, name := range []string{v1alpha1.StackDriftKind, v1alpha1.DriftExceptionKind, v1alpha1.ClusterDriftPolicyKind, v1alpha1.DriftLedgerKind} {
 		kind := v1alpha1.GroupVersion.WithKind(name)
 		if _, err := r.manager.GetRESTMapper().RESTMapping(kind.GroupKind(), kind.Version); err != nil {
 			return fmt.Errorf("looking for the %s CRD (apply this release's CRDs before its manager): %w", name, err)
 		}
 	}
 	policies, err := r.policies.register(r.manager)
-	if err != nil {
+	if err := errors.Join(err, r.env.registerClusterPolicies(r.manager)); err != nil {
 		return err
 	}
 	return r.manager.Add(manager.RunnableFunc(func(ctx context.Context) error {

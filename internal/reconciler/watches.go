@@ -39,9 +39,9 @@ func resultBatch(queued int) time.Duration {
 	return min(statusBatch+time.Duration(queued)*batchPerQueued, longestStatusBatch)
 }
 
-// specChanged passes a new generation, or Flux's request to reconcile.
+// specChanged passes a new generation, Flux's request to reconcile, or new labels, which say whether a copy is enforced.
 var specChanged = builder.WithPredicates(
-	predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicates.ReconcileRequestedPredicate{}))
+	predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.LabelChangedPredicate{}, predicates.ReconcileRequestedPredicate{}))
 
 func (r *policyReconciler) register(mgr ctrl.Manager) (controller.Controller, error) {
 	siblings := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
@@ -128,6 +128,15 @@ var notHistory = predicate.Funcs{CreateFunc: func(e event.CreateEvent) bool {
 	return !e.IsInInitialList || check.IsOpen(e.Object.(*v1alpha1.DriftCheck)) || len(e.Object.GetOwnerReferences()) == 0
 }}
 
+// freezeChanged passes a Namespace whose hold was set or released, which each of its Stacks' ledgers notes.
+var freezeChanged = predicate.Funcs{
+	CreateFunc: func(event.CreateEvent) bool { return false },
+	DeleteFunc: func(event.DeleteEvent) bool { return false },
+	UpdateFunc: func(e event.UpdateEvent) bool {
+		return e.ObjectOld.GetAnnotations()[v1alpha1.AnnotationHoldUntil] != e.ObjectNew.GetAnnotations()[v1alpha1.AnnotationHoldUntil]
+	},
+}
+
 // notUpdated keeps a failed write of a check from being retried without backoff, each time its record is written.
 var notUpdated = predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { return false }}
 
@@ -144,6 +153,9 @@ func (r *checkReconciler) register(ctx context.Context, mgr ctrl.Manager) error 
 			return requests
 		})
 	}
+	toItsStacks := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, namespace client.Object) []reconcile.Request {
+		return r.requests(ctx, &pko.StackList{}, client.InNamespace(namespace.GetName()))
+	})
 	return ctrl.NewControllerManagedBy(mgr).Named("check").WithOptions(r.controllerOptions()).
 		For(&pko.Stack{}).
 		Watches(&v1alpha1.StackDrift{}, toStack(client.Object.GetName), builder.WithPredicates(notUpdated)).
@@ -154,7 +166,12 @@ func (r *checkReconciler) register(ctx context.Context, mgr ctrl.Manager) error 
 		Watches(&v1alpha1.DriftPolicy{}, openIn(client.Object.GetNamespace), specChanged).
 		Watches(&v1alpha1.DriftException{}, toStack(stackOfException)).
 		Watches(&corev1.Namespace{}, openIn(client.Object.GetName)).
-		WatchesRawSource(source.Func(func(_ context.Context, q queue) error { r.queue = q; return nil })).
+		Watches(&corev1.Namespace{}, toItsStacks, builder.WithPredicates(freezeChanged)).
+		WatchesRawSource(source.Func(func(_ context.Context, q queue) error {
+			r.queue = q
+			go r.sweepLedgers(ctx)
+			return nil
+		})).
 		Complete(whileServed(r, r.forget))
 }
 

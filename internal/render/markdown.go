@@ -64,12 +64,7 @@ func markdownSection(check Checked, room int) string {
 		mark, verdict = "⚠️", fmt.Sprintf("%s (%s)", verdict, status.Severity)
 	default:
 	}
-	name := Safe(check.Stack)
-	if ticks := fence(name, 1); len(ticks) > 1 {
-		name = ticks + " " + name + " " + ticks
-	} else {
-		name = ticks + name + ticks
-	}
+	name := inlineCode(Safe(check.Stack))
 	section := fmt.Sprintf("### %s %s %s\n\n", mark, name, verdict)
 
 	if status.Result != v1alpha1.ResultInSync || len(status.Pending) > 0 || len(Caveats(status)) > 0 {
@@ -158,6 +153,13 @@ func within(lines []string, room int) string {
 		out.WriteString(strings.TrimRight(line, " ") + "\n")
 	}
 	return out.String()
+}
+
+func inlineCode(content string) string {
+	if ticks := fence(content, 1); len(ticks) > 1 {
+		return ticks + " " + content + " " + ticks
+	}
+	return "`" + content + "`"
 }
 
 // fence is a run of backticks that content cannot close.

@@ -142,7 +142,7 @@ func (f *field) parseStep(text string) (int, error) {
 	case step < 1:
 		return 0, fmt.Errorf("%s step must be at least 1", f.name)
 	case step > size:
-		return 0, fmt.Errorf("%s step %s is larger than the field; use 1-%d, or step a larger field",
+		return 0, fmt.Errorf("%s step %s is larger than the field; use 1-%d, or for an interval write every: 90m in place of cron",
 			f.name, text, size)
 	default:
 		return step, nil

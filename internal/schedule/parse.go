@@ -69,6 +69,10 @@ func split(cron string) ([]string, error) {
 	switch expansion, known := macros[first]; {
 	case strings.HasPrefix(first, "TZ="), strings.HasPrefix(first, "CRON_TZ="):
 		return nil, errors.New("a time zone cannot be part of the expression; put the zone in timeZone")
+	case strings.ContainsAny(cron, "–—−"):
+		return nil, errors.New("it has a long dash, as text copied from a web page may; write a range with a plain hyphen, as in MON-FRI")
+	case first == "@EVERY":
+		return nil, errors.New("@every is not a supported macro; for an interval, write every: 90m in place of cron")
 	case known && len(words) == 1:
 		return strings.Fields(expansion), nil
 	case known:

@@ -20,10 +20,23 @@ type Schedule struct {
 	// A fixed-time schedule fires once for each time of day that it names,
 	// whether the clocks skip that time or show it twice.
 	fixedTime bool
+	// interval, if it is set, takes the place of all the above.
+	interval time.Duration
+}
+
+// Every fires at each multiple of an interval since the Unix epoch.
+func Every(interval time.Duration) (Schedule, error) {
+	if interval < time.Minute || interval%time.Second != 0 {
+		return Schedule{}, errors.New("an interval is at least a minute, in whole seconds")
+	}
+	return Schedule{interval: interval}, nil
 }
 
 // Next returns the first fire time strictly after the given one, in UTC.
 func (s Schedule) Next(after time.Time) (time.Time, error) {
+	if seconds := int64(s.interval / time.Second); seconds > 0 {
+		return time.Unix((after.Unix()/seconds+1)*seconds, 0).UTC(), nil
+	}
 	if s.zone == nil {
 		return time.Time{}, errors.New("the schedule was never parsed")
 	}

@@ -10,6 +10,7 @@ import (
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/drift"
 	"plumbline.dev/plumbline/internal/pko"
+	policies "plumbline.dev/plumbline/internal/policy"
 	"plumbline.dev/plumbline/internal/stackdrift"
 	"plumbline.dev/plumbline/internal/text"
 )
@@ -40,6 +41,10 @@ type Order struct {
 
 // Check is the object to create.
 func (o *Order) Check() *v1alpha1.DriftCheck {
+	slot := &v1alpha1.Scheduled{PolicyName: o.policy.Name, Time: metav1.NewTime(o.at)}
+	if offset := policies.Offset(&o.policy.Spec, o.stack); offset > 0 && !o.unscheduled {
+		slot.NotBefore = new(metav1.NewTime(o.at.Add(offset)))
+	}
 	return &v1alpha1.DriftCheck{
 		ObjectMeta: metav1.ObjectMeta{
 			Name:            o.stack.Name + "-" + o.suffix,
@@ -50,7 +55,7 @@ func (o *Order) Check() *v1alpha1.DriftCheck {
 		Spec: v1alpha1.DriftCheckSpec{
 			StackRef:  v1alpha1.StackReference{Name: o.stack.Name},
 			Action:    o.action,
-			Scheduled: &v1alpha1.Scheduled{PolicyName: o.policy.Name, Time: metav1.NewTime(o.at)},
+			Scheduled: slot,
 		},
 	}
 }
@@ -77,7 +82,7 @@ func Orders(policy *v1alpha1.DriftPolicy, stacks []Stack, due *Slot, now time.Ti
 		}
 		if order := stack.orderFor(policy, due); order != nil {
 			orders = append(orders, order)
-		} else if stack.needsCheckNow(policy) {
+		} else if stack.needsCheckNow(policy, now) {
 			orders = append(orders, &Order{
 				policy: policy, stack: stack, action: v1alpha1.ActionDetect, at: now,
 				suffix: stack.unscheduledSuffix(policy), unscheduled: true,
@@ -123,9 +128,11 @@ func isQueued(check *v1alpha1.DriftCheck) bool {
 
 // needsCheckNow is true of a Ready Stack that its policy has not checked, whose rules or exceptions
 // have changed, or whose drift, or reason for being skipped, a new deployment may have ended.
-func (s Stack) needsCheckNow(policy *v1alpha1.DriftPolicy) bool {
+func (s Stack) needsCheckNow(policy *v1alpha1.DriftPolicy, now time.Time) bool {
 	// A check's end can reach the cache before its result does. The record then still shows it at work.
-	underway := s.Record.Activity != "" || slices.ContainsFunc(s.Open, func(c *v1alpha1.DriftCheck) bool { return !c.AwaitsApproval() })
+	underway := s.Record.Activity != "" || slices.ContainsFunc(s.Open, func(c *v1alpha1.DriftCheck) bool {
+		return !c.AwaitsApproval() && (c.Spec.Scheduled == nil || c.Spec.Scheduled.NotBefore == nil || !c.Spec.Scheduled.NotBefore.After(now))
+	})
 	if underway || s.NotReady() != "" {
 		return false
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	policies "plumbline.dev/plumbline/internal/policy"
 	"plumbline.dev/plumbline/internal/remedy"
 	"plumbline.dev/plumbline/internal/schedule"
 )
@@ -41,7 +42,7 @@ func Due(policy *v1alpha1.DriftPolicy, now time.Time) (due *Slot, next time.Time
 
 	var found Slot
 	for _, entry := range policy.Spec.Schedules {
-		cron, err := schedule.Parse(entry.Cron, zone)
+		cron, err := policies.ScheduleOf(entry, zone)
 		if err != nil {
 			return nil, time.Time{}, err
 		}

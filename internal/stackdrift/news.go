@@ -107,14 +107,19 @@ func Headline(record *Record) string {
 	if len(record.Findings) == 0 {
 		return record.Standing.Drift.Sentence()
 	}
-	worst := record.Findings[0]
-	words := strings.Fields(fmt.Sprint(report.URNName(worst.URN), " ", worst.Object, " ", worst.Path))
-	line := text.Cut(strings.Join(words, " "), 300) + " was " + strings.ToLower(string(worst.Change))
-	if worst.ChangedBy != "" {
-		line += " by " + worst.ChangedBy
-	}
+	line := Describe(record.Findings[0])
 	if more := record.Standing.Drift.Total() - 1; more > 0 {
 		line += ", and " + text.Count(more, "more finding")
+	}
+	return line
+}
+
+// Describe says what happened where, and who did it, without the values.
+func Describe(open v1alpha1.OpenFinding) string {
+	words := strings.Fields(fmt.Sprint(report.URNName(open.URN), " ", open.Object, " ", open.Path))
+	line := text.Cut(strings.Join(words, " "), 300) + " was " + strings.ToLower(string(open.Change))
+	if open.ChangedBy != "" {
+		line += " by " + open.ChangedBy
 	}
 	return line
 }

@@ -22,27 +22,29 @@ func (a *admitter) requireRight(ctx context.Context, req admission.Request, stac
 // hasRight reports whether the user was given the verb remediate, or could change the infrastructure
 // without Plumbline. No stack name means every Stack in the namespace, since a selector may come to match any.
 func (a *admitter) hasRight(ctx context.Context, req admission.Request, stackName string) (bool, error) {
+	if allowed, err := a.may(ctx, req, remediateVerb); allowed || err != nil {
+		return allowed, err
+	}
+	return a.may(ctx, req, authorizationv1.ResourceAttributes{Verb: "update", Group: pko.StackKind.Group, Resource: "stacks", Name: stackName})
+}
+
+var remediateVerb = authorizationv1.ResourceAttributes{Verb: v1alpha1.VerbRemediate, Group: v1alpha1.GroupVersion.Group, Resource: "driftchecks"}
+
+// may asks about a right in the request's namespace or, if it has none, across the cluster.
+func (a *admitter) may(ctx context.Context, req admission.Request, right authorizationv1.ResourceAttributes) (bool, error) {
 	user := req.UserInfo
 	extra := map[string]authorizationv1.ExtraValue{}
 	for key, values := range user.Extra {
 		extra[key] = authorizationv1.ExtraValue(values)
 	}
-	for _, right := range []authorizationv1.ResourceAttributes{
-		{Verb: v1alpha1.VerbRemediate, Group: v1alpha1.GroupVersion.Group, Resource: "driftchecks"},
-		{Verb: "update", Group: pko.StackKind.Group, Resource: "stacks", Name: stackName},
-	} {
-		right.Namespace = req.Namespace
-		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-			User: user.Username, UID: user.UID, Groups: user.Groups, Extra: extra, ResourceAttributes: &right,
-		}}
-		if err := a.reviews.Create(ctx, review); err != nil {
-			return false, fmt.Errorf("asking whether %q may remediate: %w", user.Username, err)
-		}
-		if review.Status.Allowed {
-			return true, nil
-		}
+	right.Namespace = req.Namespace
+	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+		User: user.Username, UID: user.UID, Groups: user.Groups, Extra: extra, ResourceAttributes: &right,
+	}}
+	if err := a.reviews.Create(ctx, review); err != nil {
+		return false, fmt.Errorf("asking whether %q may %s %s: %w", user.Username, right.Verb, right.Resource, err)
 	}
-	return false, nil
+	return review.Status.Allowed, nil
 }
 
 func lacksRight(req admission.Request, stackName, operation string) error {

@@ -61,6 +61,11 @@ func (a *admitter) validateException(ctx context.Context, req admission.Request)
 	if err := invalid(req, errs); err != nil {
 		return respond(err)
 	}
+	if exception.Spec.Effect == v1alpha1.EffectAccept {
+		if err := a.requireVerbIfEnforced(ctx, req, exception.Spec.StackRef.Name); err != nil {
+			return respond(err)
+		}
+	}
 	var warnings []string
 	if !exception.InForce(a.Clock.Now()) {
 		warnings = []string{"spec.until has passed, so this exception has no effect"}

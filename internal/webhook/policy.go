@@ -1,14 +1,17 @@
 package webhook
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/manifest"
 	"plumbline.dev/plumbline/internal/policy"
 )
 
@@ -17,11 +20,17 @@ func (a *admitter) validatePolicy(ctx context.Context, req admission.Request) ad
 	if err != nil {
 		return respond(err)
 	}
+	if a.byManager(req) && policy.IsCopy(proposed) {
+		return respond(nil) // its cluster policy was judged
+	}
+	if err := refuseCopy(req, proposed, old); err != nil {
+		return respond(err)
+	}
 	change := policyChange{old: old, proposed: proposed}
 	if change.leavesSpecAlone() {
 		return respond(nil)
 	}
-	if err := invalid(req, policy.Validate(proposed)); err != nil {
+	if err := invalid(req, append(policy.Validate(proposed), change.slips()...)); err != nil {
 		return respond(err)
 	}
 	if change.needsRight() {
@@ -62,7 +71,7 @@ func (a *admitter) ruleWarnings(proposed *v1alpha1.DriftPolicy, selected []metav
 	warnings := policy.RuleWarnings(&proposed.Spec, names)
 	for i, rule := range proposed.Spec.Notify {
 		// A receiver of another namespace reads as absent, so that a tenant learns no names.
-		if receiver, err := a.Receivers().Get(rule.Receiver); err != nil || !receiver.Allows(proposed.Namespace) {
+		if receiver, err := a.Receivers().Get(rule.Receiver); err != nil || proposed.Namespace != "" && !receiver.Allows(proposed.Namespace) {
 			warnings = append(warnings, fmt.Sprintf(
 				"spec.notify[%d]: the receiver %q does not exist, is invalid or is not open to this namespace, so it is told nothing", i, rule.Receiver))
 		}
@@ -81,6 +90,12 @@ func (c policyChange) subject() *v1alpha1.DriftPolicy {
 		return c.proposed
 	}
 	return c.old
+}
+
+func (c policyChange) slips() field.ErrorList {
+	old := cmp.Or(c.old, &v1alpha1.DriftPolicy{})
+	return manifest.AppliedSlips(c.proposed,
+		&v1alpha1.ClusterDriftPolicySpec{DriftPolicySpec: c.proposed.Spec}, &v1alpha1.ClusterDriftPolicySpec{DriftPolicySpec: old.Spec})
 }
 
 func (c policyChange) leavesSpecAlone() bool {

@@ -94,6 +94,9 @@ func (f facts) warnings() []string {
 	}
 
 	warnings := f.overlaps(selected)
+	if hasEmptyMatchLabels(f.proposed.Spec.StackSelector) {
+		warnings = append(warnings, fmt.Sprintf("spec.stackSelector.matchLabels is empty, so this selects %s%s", text.Count(len(selected), "Stack"), slipHint))
+	}
 	var reverting []string
 	for _, stack := range f.sample {
 		if stack.RevertsDrift() {
@@ -107,9 +110,15 @@ func (f facts) warnings() []string {
 	return warnings
 }
 
-// overlaps gives one warning for each policy that selects some of the same Stacks.
+const slipHint = ". A label with no value, as in {env:dev} without a space, is dropped. If that is not the cause, leave matchLabels out"
+
+func hasEmptyMatchLabels(selector *metav1.LabelSelector) bool {
+	return selector.MatchLabels != nil && len(selector.MatchLabels) == 0
+}
+
+// overlaps warns of each policy on the same Stacks that is enforced, or that only age tells from this one.
 func (f facts) overlaps(selected []metav1.Object) []string {
-	shared, outranks := map[string][]string{}, map[string]bool{}
+	shared, outranks, enforced := map[string][]string{}, map[string]bool{}, map[string]bool{}
 	for _, stack := range selected {
 		ahead := true
 		for _, other := range f.after.Selecting(stack) {
@@ -117,14 +126,18 @@ func (f facts) overlaps(selected []metav1.Object) []string {
 				ahead = false
 				continue
 			}
-			shared[other.Name], outranks[other.Name] = append(shared[other.Name], stack.GetName()), ahead
+			if enforced[other.Name] = policy.IsEnforced(other); enforced[other.Name] || policy.Ties(other, f.proposed) {
+				shared[other.Name], outranks[other.Name] = append(shared[other.Name], stack.GetName()), ahead
+			}
 		}
 	}
 
 	var warnings []string
 	for _, name := range slices.Sorted(maps.Keys(shared)) {
 		verdict := "this policy takes precedence"
-		if outranks[name] {
+		if enforced[name] {
+			verdict = "the ClusterDriftPolicy " + policy.ClusterNameOf(name) + " is enforced, and governs them whatever this policy's priority"
+		} else if outranks[name] {
 			verdict = name + " takes precedence, unless this policy gets a higher spec.priority"
 		}
 		warnings = append(warnings, fmt.Sprintf("overlaps policy %s on %s (%s); %s",

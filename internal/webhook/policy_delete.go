@@ -29,6 +29,12 @@ func (a *admitter) validatePolicyDelete(ctx context.Context, req admission.Reque
 	}
 	// The requests of a deletecollection have no name.
 	req.Name = old.Name
+	if a.byManager(req) {
+		return respond(nil)
+	}
+	if err := refuseCopy(req, &old); err != nil {
+		return respond(err)
+	}
 	operation := "delete this policy, since "
 	if len(req.Object.Raw) > 0 {
 		if err := json.Unmarshal(req.Object.Raw, &updated); err != nil || !addsOwner(&old, &updated) {

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/governance"
 	"plumbline.dev/plumbline/internal/pko"
 	"plumbline.dev/plumbline/internal/policy"
 )
@@ -58,17 +59,17 @@ func (a *admitter) gatherWrite(ctx context.Context, change policyChange) (facts,
 func (a *admitter) gatherPolicies(ctx context.Context, change policyChange) (facts, error) {
 	f, subject := facts{policyChange: change}, change.subject()
 
-	var policies v1alpha1.DriftPolicyList
-	if err := a.live.List(ctx, &policies, client.InNamespace(subject.Namespace)); err != nil {
+	policies, err := governance.Policies(ctx, a.live, subject.Namespace)
+	if err != nil {
 		return f, fmt.Errorf("reading the namespace's policies: %w", err)
 	}
-	after := slices.DeleteFunc(slices.Clone(policies.Items), func(p v1alpha1.DriftPolicy) bool {
+	after := slices.DeleteFunc(slices.Clone(policies), func(p v1alpha1.DriftPolicy) bool {
 		return p.Name == subject.Name
 	})
 	if change.proposed != nil {
 		after = append(after, *change.proposed)
 	}
-	f.before, f.after = policy.NewSet(policies.Items), policy.NewSet(after)
+	f.before, f.after = policy.NewSet(policies), policy.NewSet(after)
 
 	if f.after.AutoRemediates() {
 		var namespace corev1.Namespace

@@ -24,7 +24,7 @@ import (
 // so removing a finalizer, or a GitOps tool's dry run of an unchanged policy, works while the manager is down.
 //
 // +kubebuilder:webhook:name=mdriftpolicy.drift.plumbline.dev,path=/mutate-drift-plumbline-dev-v1alpha1-driftpolicy,mutating=true,failurePolicy=fail,sideEffects=None,groups=drift.plumbline.dev,resources=driftpolicies,verbs=create;update,versions=v1alpha1,admissionReviewVersions=v1,patch=`{"matchConditions":[{"name":"spec-changes","expression":"oldObject == null || object.?spec != oldObject.?spec"}]}`
-// +kubebuilder:webhook:name=vdriftpolicy.drift.plumbline.dev,path=/validate-drift-plumbline-dev-v1alpha1-driftpolicy,mutating=false,failurePolicy=fail,sideEffects=None,groups=drift.plumbline.dev,resources=driftpolicies,verbs=create;update,versions=v1alpha1,admissionReviewVersions=v1,patch=`{"matchConditions":[{"name":"spec-changes","expression":"oldObject == null || object.?spec != oldObject.?spec"}]}`
+// +kubebuilder:webhook:name=vdriftpolicy.drift.plumbline.dev,path=/validate-drift-plumbline-dev-v1alpha1-driftpolicy,mutating=false,failurePolicy=fail,sideEffects=None,groups=drift.plumbline.dev,resources=driftpolicies,verbs=create;update,versions=v1alpha1,admissionReviewVersions=v1,patch=`{"matchConditions":[{"name":"spec-or-enforcement-changes","expression":"oldObject == null || object.?spec != oldObject.?spec || object.metadata.?labels[?'drift.plumbline.dev/enforcement'] != oldObject.metadata.?labels[?'drift.plumbline.dev/enforcement']"}]}`
 // +kubebuilder:webhook:name=mdriftcheck.drift.plumbline.dev,path=/mutate-drift-plumbline-dev-v1alpha1-driftcheck,mutating=true,failurePolicy=fail,sideEffects=None,reinvocationPolicy=IfNeeded,groups=drift.plumbline.dev,resources=driftchecks,verbs=create;update,versions=v1alpha1,admissionReviewVersions=v1,patch=`{"matchConditions":[{"name":"spec-or-stamps-change","expression":"oldObject == null || object.?spec != oldObject.?spec || ['drift.plumbline.dev/requested-by', 'drift.plumbline.dev/approved-by', 'drift.plumbline.dev/declined-by'].exists(key, object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])"}]}`
 // +kubebuilder:webhook:name=vdriftcheck.drift.plumbline.dev,path=/validate-drift-plumbline-dev-v1alpha1-driftcheck,mutating=false,failurePolicy=fail,sideEffects=None,groups=drift.plumbline.dev,resources=driftchecks,verbs=create;update,versions=v1alpha1,admissionReviewVersions=v1,patch=`{"matchConditions":[{"name":"spec-or-stamps-change","expression":"oldObject == null || object.?spec != oldObject.?spec || ['drift.plumbline.dev/requested-by', 'drift.plumbline.dev/approved-by', 'drift.plumbline.dev/declined-by'].exists(key, object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])"}]}`
 
@@ -56,14 +56,17 @@ func Register(mgr ctrl.Manager, opts Options) error {
 	}
 	admitter := &admitter{Options: opts, live: mgr.GetAPIReader(), reviews: mgr.GetClient()}
 	for path, handler := range map[string]admission.HandlerFunc{
-		"/mutate-drift-plumbline-dev-v1alpha1-driftpolicy":             defaultPolicy,
-		"/validate-drift-plumbline-dev-v1alpha1-driftpolicy":           admitter.validatePolicy,
-		"/validate-drift-plumbline-dev-v1alpha1-driftpolicy-delete":    admitter.validatePolicyDelete,
-		"/mutate-drift-plumbline-dev-v1alpha1-driftcheck":              admitter.mutateCheck,
-		"/validate-drift-plumbline-dev-v1alpha1-driftcheck":            admitter.validateCheck,
-		"/mutate-drift-plumbline-dev-v1alpha1-driftexception":          stampException,
-		"/validate-drift-plumbline-dev-v1alpha1-driftexception":        admitter.validateException,
-		"/validate-drift-plumbline-dev-v1alpha1-driftexception-delete": admitter.validateExceptionDelete,
+		"/mutate-drift-plumbline-dev-v1alpha1-driftpolicy":                 defaultPolicy,
+		"/validate-drift-plumbline-dev-v1alpha1-driftpolicy":               admitter.validatePolicy,
+		"/validate-drift-plumbline-dev-v1alpha1-driftpolicy-delete":        admitter.validatePolicyDelete,
+		"/mutate-drift-plumbline-dev-v1alpha1-driftcheck":                  admitter.mutateCheck,
+		"/validate-drift-plumbline-dev-v1alpha1-driftcheck":                admitter.validateCheck,
+		"/mutate-drift-plumbline-dev-v1alpha1-driftexception":              stampException,
+		"/validate-drift-plumbline-dev-v1alpha1-driftexception":            admitter.validateException,
+		"/validate-drift-plumbline-dev-v1alpha1-driftexception-delete":     admitter.validateExceptionDelete,
+		"/validate-drift-plumbline-dev-v1alpha1-clusterdriftpolicy":        admitter.validateClusterPolicy,
+		"/validate-drift-plumbline-dev-v1alpha1-clusterdriftpolicy-delete": admitter.validateClusterPolicyDelete,
+		"/validate-drift-plumbline-dev-v1alpha1-driftledger":               admitter.validateLedger,
 	} {
 		mgr.GetWebhookServer().Register(path, &admission.Webhook{Handler: handler})
 	}

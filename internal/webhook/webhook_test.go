@@ -144,10 +144,10 @@ func TestReadsOnlyWhenTheChangeCanMatter(t *testing.T) {
 	for want, change := range map[string]func(*v1alpha1.DriftPolicy){
 		"":                    func(p *v1alpha1.DriftPolicy) { p.Spec.Suspend = true },
 		"SubjectAccessReview": func(p *v1alpha1.DriftPolicy) { p.Spec.Schedules[0].Cron = "@hourly" },
-		"DriftPolicy Stack": func(p *v1alpha1.DriftPolicy) {
+		"DriftPolicy ClusterDriftPolicy Stack": func(p *v1alpha1.DriftPolicy) {
 			p.Spec.Schedules[0].AutoRemediate, p.Spec.Priority = false, 1
 		},
-		"SubjectAccessReview DriftPolicy Namespace Stack": func(p *v1alpha1.DriftPolicy) { p.Spec.Priority = 1 },
+		"SubjectAccessReview DriftPolicy ClusterDriftPolicy Namespace Stack": func(p *v1alpha1.DriftPolicy) { p.Spec.Priority = 1 },
 	} {
 		cluster, changed := &emptyCluster{}, remediatingPolicy()
 		change(changed)

@@ -128,6 +128,11 @@ spec:
                 description: The policy and slot that this check is for. Only the
                   manager may set it.
                 properties:
+                  notBefore:
+                    description: The check waits until this time, which is the slot's
+                      plus the Stack's offset within the policy's spread.
+                    format: date-time
+                    type: string
                   policyName:
                     description: The DriftPolicy that made the check.
                     maxLength: 253

@@ -90,6 +90,53 @@ webhooks:
     service:
       name: webhook-service
       namespace: system
+      path: /validate-drift-plumbline-dev-v1alpha1-clusterdriftpolicy
+  failurePolicy: Fail
+  matchConditions:
+  - expression: oldObject == null || object.?spec != oldObject.?spec || has(object.metadata.ownerReferences)
+      && object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
+    name: spec-or-owners-change
+  name: vclusterdriftpolicy.drift.plumbline.dev
+  rules:
+  - apiGroups:
+    - drift.plumbline.dev
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - clusterdriftpolicies
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: webhook-service
+      namespace: system
+      path: /validate-drift-plumbline-dev-v1alpha1-clusterdriftpolicy-delete
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: request.userInfo.username != 'system:serviceaccount:kube-system:generic-garbage-collector'
+    name: not-kubernetes-clean-up
+  name: vclusterdriftpolicydelete.drift.plumbline.dev
+  rules:
+  - apiGroups:
+    - drift.plumbline.dev
+    apiVersions:
+    - v1alpha1
+    operations:
+    - DELETE
+    resources:
+    - clusterdriftpolicies
+  sideEffects: None
+  timeoutSeconds: 5
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: webhook-service
+      namespace: system
       path: /validate-drift-plumbline-dev-v1alpha1-driftcheck
   failurePolicy: Fail
   matchConditions:
@@ -164,11 +211,36 @@ webhooks:
     service:
       name: webhook-service
       namespace: system
+      path: /validate-drift-plumbline-dev-v1alpha1-driftledger
+  failurePolicy: Fail
+  matchConditions:
+  - expression: request.userInfo.username != 'system:serviceaccount:kube-system:namespace-controller'
+    name: not-a-namespace-being-deleted
+  name: vdriftledger.drift.plumbline.dev
+  rules:
+  - apiGroups:
+    - drift.plumbline.dev
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    resources:
+    - driftledgers
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: webhook-service
+      namespace: system
       path: /validate-drift-plumbline-dev-v1alpha1-driftpolicy
   failurePolicy: Fail
   matchConditions:
-  - expression: oldObject == null || object.?spec != oldObject.?spec
-    name: spec-changes
+  - expression: oldObject == null || object.?spec != oldObject.?spec || object.metadata.?labels[?'drift.plumbline.dev/enforcement']
+      != oldObject.metadata.?labels[?'drift.plumbline.dev/enforcement']
+    name: spec-or-enforcement-changes
   name: vdriftpolicy.drift.plumbline.dev
   rules:
   - apiGroups:

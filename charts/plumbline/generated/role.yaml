@@ -52,6 +52,22 @@ rules:
 - apiGroups:
   - drift.plumbline.dev
   resources:
+  - clusterdriftpolicies
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - drift.plumbline.dev
+  resources:
+  - clusterdriftpolicies/status
+  - driftchecks/status
+  - stackdrifts/status
+  verbs:
+  - update
+- apiGroups:
+  - drift.plumbline.dev
+  resources:
   - driftchecks
   verbs:
   - create
@@ -60,13 +76,6 @@ rules:
   - list
   - patch
   - watch
-- apiGroups:
-  - drift.plumbline.dev
-  resources:
-  - driftchecks/status
-  - stackdrifts/status
-  verbs:
-  - update
 - apiGroups:
   - drift.plumbline.dev
   resources:
@@ -79,10 +88,23 @@ rules:
 - apiGroups:
   - drift.plumbline.dev
   resources:
-  - driftpolicies
+  - driftledgers
   verbs:
+  - create
+  - delete
   - get
   - list
+  - update
+- apiGroups:
+  - drift.plumbline.dev
+  resources:
+  - driftpolicies
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - update
   - watch
 - apiGroups:
   - drift.plumbline.dev

@@ -9,7 +9,7 @@ kind: ServiceAccount
 {{- $clusterWide := list }}
 {{- $namespaced := list }}
 {{- range $rule := $rules }}
-{{- $rest := without $rule.resources "namespaces" "subjectaccessreviews" "selfsubjectreviews" }}
+{{- $rest := without $rule.resources "namespaces" "clusterdriftpolicies" "clusterdriftpolicies/status" "subjectaccessreviews" "selfsubjectreviews" }}
 {{- if $rest }}
 {{- $namespaced = append $namespaced (set (deepCopy $rule) "resources" $rest) }}
 {{- end }}

@@ -34,6 +34,9 @@ spec:
     - jsonPath: .status.summary.unknown
       name: Unknown
       type: integer
+    - jsonPath: .status.summary.overridden
+      name: Overridden
+      type: integer
     - jsonPath: .spec.suspend
       name: Suspended
       type: boolean
@@ -109,7 +112,7 @@ spec:
                       Beyond the limit, checks where the drift changed or a fix ran are kept
                       this long, up to 100 checks per Stack.
                     maxLength: 32
-                    pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                    pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                     type: string
                   limit:
                     default: 10
@@ -335,8 +338,13 @@ spec:
                         such as @daily. "plumbline schedule" shows when one fires.
                       maxLength: 256
                       type: string
-                  required:
-                  - cron
+                    every:
+                      description: In place of cron, the time between slots, such
+                        as 90m. It is at least a minute, and counts from the Unix
+                        epoch.
+                      maxLength: 32
+                      pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                      type: string
                   type: object
                 maxItems: 16
                 minItems: 1
@@ -406,6 +414,12 @@ spec:
                 maxItems: 100
                 type: array
                 x-kubernetes-list-type: atomic
+              spread:
+                description: Checks each Stack at an offset of its own within this
+                  time after each slot, such as 30m.
+                maxLength: 32
+                pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                type: string
               stackSelector:
                 description: Selects Stacks in this namespace by label. {} selects
                   all of them.
@@ -469,7 +483,7 @@ spec:
                 description: How long one run of Pulumi may take, such as 90s, 15m
                   or 1h30m.
                 maxLength: 32
-                pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                 type: string
               undeclaredFields:
                 default: Ignore

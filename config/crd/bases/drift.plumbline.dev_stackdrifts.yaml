@@ -209,6 +209,265 @@ spec:
                   fix.
                 format: date-time
                 type: string
+              journal:
+                description: What the Stack's DriftLedger has been told, and is still
+                  owed.
+                properties:
+                  day:
+                    description: The last day that was noted as checked.
+                    maxLength: 10
+                    type: string
+                  inForce:
+                    description: The IDs and subjects of the holds and exceptions
+                      that were noted, and have not ended.
+                    items:
+                      description: LedgerEntry is one thing that was done or decided.
+                      properties:
+                        by:
+                          description: The user or the policy. An annotation does
+                            not tell.
+                          maxLength: 256
+                          type: string
+                        id:
+                          description: The same however often it is recorded.
+                          maxLength: 32
+                          type: string
+                        kind:
+                          description: What it is about.
+                          enum:
+                          - Fix
+                          - Adoption
+                          - Approval
+                          - Refusal
+                          - Hold
+                          - Exception
+                          - Ended
+                          - NewStack
+                          - StackDeleted
+                          type: string
+                        subject:
+                          description: The check, exception or annotated object.
+                          maxLength: 300
+                          type: string
+                        time:
+                          description: When it was recorded.
+                          format: date-time
+                          type: string
+                        what:
+                          description: What it covered, and how it ended or until
+                            when it lasts.
+                          maxLength: 500
+                          type: string
+                        why:
+                          description: The reason that was given.
+                          maxLength: 500
+                          type: string
+                      required:
+                      - id
+                      - kind
+                      - time
+                      type: object
+                    maxItems: 100
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  owed:
+                    description: What has yet to reach the ledger.
+                    properties:
+                      days:
+                        description: Days that were checked.
+                        items:
+                          maxLength: 10
+                          type: string
+                        maxItems: 100
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      entries:
+                        description: New entries.
+                        items:
+                          description: LedgerEntry is one thing that was done or decided.
+                          properties:
+                            by:
+                              description: The user or the policy. An annotation does
+                                not tell.
+                              maxLength: 256
+                              type: string
+                            id:
+                              description: The same however often it is recorded.
+                              maxLength: 32
+                              type: string
+                            kind:
+                              description: What it is about.
+                              enum:
+                              - Fix
+                              - Adoption
+                              - Approval
+                              - Refusal
+                              - Hold
+                              - Exception
+                              - Ended
+                              - NewStack
+                              - StackDeleted
+                              type: string
+                            subject:
+                              description: The check, exception or annotated object.
+                              maxLength: 300
+                              type: string
+                            time:
+                              description: When it was recorded.
+                              format: date-time
+                              type: string
+                            what:
+                              description: What it covered, and how it ended or until
+                                when it lasts.
+                              maxLength: 500
+                              type: string
+                            why:
+                              description: The reason that was given.
+                              maxLength: 500
+                              type: string
+                          required:
+                          - id
+                          - kind
+                          - time
+                          type: object
+                        maxItems: 100
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      lost:
+                        description: Set if additions before this time had to be dropped.
+                        format: date-time
+                        type: string
+                      spells:
+                        description: Spells that opened, changed or closed.
+                        items:
+                          description: Spell is a time in which a Stack was drifted
+                            without a break.
+                          properties:
+                            closed:
+                              description: When a check saw none left, or the Stack
+                                was gone.
+                              format: date-time
+                              type: string
+                            endings:
+                              description: How its findings ended. Absent if the Stack
+                                was deleted first.
+                              items:
+                                description: Ending is how a finding ended.
+                                enum:
+                                - Fixed
+                                - PutBack
+                                - Adopted
+                                - Accepted
+                                - Ignored
+                                type: string
+                              maxItems: 5
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            findings:
+                              description: Its worst findings.
+                              items:
+                                description: SpellFinding is a finding without its
+                                  values.
+                                properties:
+                                  severity:
+                                    description: How much it mattered.
+                                    enum:
+                                    - Low
+                                    - Medium
+                                    - High
+                                    type: string
+                                  what:
+                                    description: The resource, the path, the change
+                                      and the writer, in words.
+                                    maxLength: 400
+                                    type: string
+                                required:
+                                - severity
+                                - what
+                                type: object
+                              maxItems: 5
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            opened:
+                              description: When a check first saw drift.
+                              format: date-time
+                              type: string
+                            severity:
+                              description: The worst that it reached.
+                              enum:
+                              - Low
+                              - Medium
+                              - High
+                              type: string
+                          required:
+                          - opened
+                          type: object
+                        maxItems: 100
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    type: object
+                  spell:
+                    description: The spell that is open, as it was last noted.
+                    properties:
+                      closed:
+                        description: When a check saw none left, or the Stack was
+                          gone.
+                        format: date-time
+                        type: string
+                      endings:
+                        description: How its findings ended. Absent if the Stack was
+                          deleted first.
+                        items:
+                          description: Ending is how a finding ended.
+                          enum:
+                          - Fixed
+                          - PutBack
+                          - Adopted
+                          - Accepted
+                          - Ignored
+                          type: string
+                        maxItems: 5
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      findings:
+                        description: Its worst findings.
+                        items:
+                          description: SpellFinding is a finding without its values.
+                          properties:
+                            severity:
+                              description: How much it mattered.
+                              enum:
+                              - Low
+                              - Medium
+                              - High
+                              type: string
+                            what:
+                              description: The resource, the path, the change and
+                                the writer, in words.
+                              maxLength: 400
+                              type: string
+                          required:
+                          - severity
+                          - what
+                          type: object
+                        maxItems: 5
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      opened:
+                        description: When a check first saw drift.
+                        format: date-time
+                        type: string
+                      severity:
+                        description: The worst that it reached.
+                        enum:
+                        - Low
+                        - Medium
+                        - High
+                        type: string
+                    required:
+                    - opened
+                    type: object
+                type: object
               lastCheck:
                 description: The check that reported last.
                 properties:

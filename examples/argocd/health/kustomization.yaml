@@ -9,3 +9,4 @@ configMapGenerator:
   files:
   - resource.customizations.health.drift.plumbline.dev_DriftPolicy=driftpolicy.lua
   - resource.customizations.health.drift.plumbline.dev_DriftCheck=driftcheck.lua
+  - resource.customizations.health.drift.plumbline.dev_ClusterDriftPolicy=driftpolicy.lua

@@ -99,3 +99,17 @@ tests:
       exp_annotations:
         summary: No Plumbline manager is leading, so nothing is being checked
         description: Run plumbline doctor
+
+- name: unwatched Stacks
+  interval: 1m
+  input_series:
+  - {series: 'plumbline_unwatched_stacks{namespace="dev"}', values: 2x90}
+  alert_rule_test:
+  - {eval_time: 50m, alertname: PlumblineStacksUnwatched, exp_alerts: []}
+  - eval_time: 70m
+    alertname: PlumblineStacksUnwatched
+    exp_alerts:
+    - exp_labels: {namespace: dev, severity: warning}
+      exp_annotations:
+        summary: No policy selects some Stacks in dev
+        description: See which with plumbline status --state Unwatched -n dev

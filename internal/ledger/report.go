@@ -1,0 +1,106 @@
+package ledger
+
+import (
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+)
+
+// Report is what some ledgers say of some days.
+type Report struct {
+	From          string          `json:"from"`
+	To            string          `json:"to"`
+	Days          int             `json:"days"`
+	Stacks        []StackRow      `json:"stacks"`
+	Spells        []SpellRow      `json:"spells"`
+	Entries       []EntryRow      `json:"entries"`
+	TimeToResolve []TimeToResolve `json:"timeToResolve"`
+}
+
+// StackRow is how well one Stack was watched.
+type StackRow struct {
+	Stack       string `json:"stack"`
+	DaysChecked int    `json:"daysChecked"`
+	// Complete is false if the record begins after the first day, or if there is none.
+	Complete      bool         `json:"complete"`
+	CompleteSince *metav1.Time `json:"completeSince,omitempty"`
+	Deleted       *metav1.Time `json:"deleted,omitempty"`
+}
+
+// SpellRow is a spell that touched the days.
+type SpellRow struct {
+	Stack string `json:"stack"`
+	v1alpha1.Spell
+}
+
+// EntryRow is an entry of the days.
+type EntryRow struct {
+	Stack string `json:"stack"`
+	v1alpha1.LedgerEntry
+}
+
+// TimeToResolve is about the spells of one severity that were resolved within the days.
+type TimeToResolve struct {
+	Severity       v1alpha1.Severity `json:"severity"`
+	Spells         int               `json:"spells"`
+	MedianSeconds  int64             `json:"medianSeconds"`
+	LongestSeconds int64             `json:"longestSeconds"`
+}
+
+// Summarize covers the days from the first to the last, both included. Each is a midnight in UTC.
+func Summarize(ledgers []v1alpha1.DriftLedger, first, lastDay time.Time) Report {
+	end := lastDay.AddDate(0, 0, 1)
+	r := Report{From: dayOf(first), To: dayOf(lastDay), Days: int(end.Sub(first).Hours() / 24)}
+	took := map[v1alpha1.Severity][]int64{}
+	for i := range ledgers {
+		name, ledger := ledgers[i].Namespace+"/"+ledgers[i].Name, &ledgers[i].Status
+		if ledger.StackDeleted != nil && ledger.StackDeleted.Time.Before(first) {
+			continue
+		}
+		row := StackRow{Stack: name, Deleted: ledger.StackDeleted}
+		if !ledger.CompleteSince.IsZero() {
+			row.Complete, row.CompleteSince = !ledger.CompleteSince.After(first), &ledger.CompleteSince
+		}
+		for day := first; day.Before(end); day = day.AddDate(0, 0, 1) {
+			if WasChecked(ledger, day) {
+				row.DaysChecked++
+			}
+		}
+		r.Stacks = append(r.Stacks, row)
+		for _, spell := range ledger.Spells {
+			if !Touches(spell, first, end) {
+				continue
+			}
+			r.Spells = append(r.Spells, SpellRow{name, spell})
+			if len(spell.Endings) > 0 && spell.Closed != nil && spell.Closed.Time.Before(end) {
+				took[spell.Severity] = append(took[spell.Severity], spell.Closed.Unix()-spell.Opened.Unix())
+			}
+		}
+		for _, entry := range ledger.Entries {
+			if !entry.Time.Time.Before(first) && entry.Time.Time.Before(end) {
+				r.Entries = append(r.Entries, EntryRow{name, entry})
+			}
+		}
+	}
+	for _, severity := range []v1alpha1.Severity{v1alpha1.SeverityHigh, v1alpha1.SeverityMedium, v1alpha1.SeverityLow} {
+		if seconds := slices.Sorted(slices.Values(took[severity])); len(seconds) > 0 {
+			n := len(seconds)
+			r.TimeToResolve = append(r.TimeToResolve, TimeToResolve{severity, n, (seconds[(n-1)/2] + seconds[n/2]) / 2, seconds[n-1]})
+		}
+	}
+	return r
+}
+
+// WasChecked reports whether a check read the whole Stack on that day.
+func WasChecked(ledger *Ledger, day time.Time) bool {
+	date := dayOf(day)
+	return slices.ContainsFunc(ledger.CheckedDays, func(r v1alpha1.DayRange) bool { return r.From <= date && date <= r.To })
+}
+
+// Touches reports whether the spell was open at any time from start until end.
+func Touches(spell v1alpha1.Spell, start, end time.Time) bool {
+	return spell.Opened.Time.Before(end) && (spell.Closed == nil || !spell.Closed.Time.Before(start))
+}

@@ -1,0 +1,94 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+)
+
+// CopyPrefix starts the name of a cluster policy's copy in a namespace.
+const CopyPrefix = "cluster."
+
+// IsCopy reports whether a policy is, or claims to be, the copy of a cluster policy.
+func IsCopy(policy metav1.Object) bool {
+	_, labelled := policy.GetLabels()[v1alpha1.LabelEnforcement]
+	return labelled
+}
+
+// IsEnforced is true of the copy of an enforced cluster policy. The policy may be nil.
+func IsEnforced(policy *v1alpha1.DriftPolicy) bool { return policy != nil && tier(policy) > 0 }
+
+// tier puts enforced cluster policies above a namespace's own, and the others below.
+func tier(policy *v1alpha1.DriftPolicy) int {
+	switch v1alpha1.Enforcement(policy.Labels[v1alpha1.LabelEnforcement]) {
+	case v1alpha1.EnforcementEnforced:
+		return 1
+	case v1alpha1.EnforcementDefault:
+		return -1
+	}
+	return 0
+}
+
+// Covers reports whether a cluster policy applies in a Namespace.
+func Covers(cluster *v1alpha1.ClusterDriftPolicy, namespace metav1.Object) bool {
+	return cluster.DeletionTimestamp.IsZero() && compile(cluster.Spec.NamespaceSelector).Matches(labels.Set(namespace.GetLabels()))
+}
+
+// CopyOf is what a cluster policy's copy must be. It shares memory with the policy.
+func CopyOf(cluster *v1alpha1.ClusterDriftPolicy, namespace string) v1alpha1.DriftPolicy {
+	return v1alpha1.DriftPolicy{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: namespace, Name: CopyPrefix + cluster.Name,
+			Labels: map[string]string{
+				v1alpha1.LabelClusterPolicy: cluster.Name,
+				v1alpha1.LabelEnforcement:   string(cmp.Or(cluster.Spec.Enforcement, v1alpha1.EnforcementDefault)),
+			},
+			OwnerReferences: []metav1.OwnerReference{{
+				APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.ClusterDriftPolicyKind,
+				Name: cluster.Name, UID: cluster.UID, Controller: new(true),
+			}},
+		},
+		Spec: cluster.Spec.DriftPolicySpec,
+	}
+}
+
+// InEffect gives the policies that count in a Namespace. It takes nothing from a stored
+// copy, so whoever deletes, forges or squats one gains nothing by it.
+func InEffect(namespace metav1.Object, stored []v1alpha1.DriftPolicy, clusters []v1alpha1.ClusterDriftPolicy) []v1alpha1.DriftPolicy {
+	var copies []v1alpha1.DriftPolicy
+	for i := range clusters {
+		if cluster := &clusters[i]; Covers(cluster, namespace) {
+			made := CopyOf(cluster, namespace.GetName())
+			made.UID, made.Generation, made.CreationTimestamp = cluster.UID, cluster.Generation, cluster.CreationTimestamp
+			copies = append(copies, made)
+		}
+	}
+	own := slices.DeleteFunc(slices.Clone(stored), func(p v1alpha1.DriftPolicy) bool {
+		return IsCopy(&p) || slices.ContainsFunc(copies, func(made v1alpha1.DriftPolicy) bool { return made.Name == p.Name })
+	})
+	return append(own, copies...)
+}
+
+// ClusterNameOf is the name of the cluster policy that a policy's name stands for, or that name itself.
+func ClusterNameOf(name string) string { return strings.TrimPrefix(name, CopyPrefix) }
+
+// ValidateCluster is Validate for a cluster policy.
+func ValidateCluster(cluster *v1alpha1.ClusterDriftPolicy) field.ErrorList {
+	errs, path := Validate(&v1alpha1.DriftPolicy{Spec: cluster.Spec.DriftPolicySpec}), field.NewPath("spec", "namespaceSelector")
+	if longest := content.LabelValueMaxLength - len(CopyPrefix); len(cluster.Name) > longest {
+		errs = append(errs, field.Invalid(field.NewPath("metadata", "name"), shortened(cluster.Name),
+			fmt.Sprintf("checks carry it in a label; shorten it to %d characters", longest)))
+	}
+	if cluster.Spec.NamespaceSelector == nil {
+		return append(errs, field.Required(path, "choose Namespaces with matchLabels, or write {} for all of them"))
+	}
+	return append(errs, validateSelector(cluster.Spec.NamespaceSelector, path)...)
+}

@@ -1,0 +1,142 @@
+package reconciler
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/pko"
+	"plumbline.dev/plumbline/internal/policy"
+	"plumbline.dev/plumbline/internal/slots"
+)
+
+// +kubebuilder:rbac:groups=drift.plumbline.dev,resources=clusterdriftpolicies,verbs=get;list;watch
+// +kubebuilder:rbac:groups=drift.plumbline.dev,resources=clusterdriftpolicies/status,verbs=update
+// +kubebuilder:rbac:groups=drift.plumbline.dev,resources=driftpolicies,verbs=create;update;delete
+
+// summaryBatch is how long a cluster policy gathers changes before it reads all of its copies.
+const summaryBatch = 3 * time.Second
+
+// registerClusterPolicies adds one controller that keeps each Namespace's copies, and one that sums them up.
+func (e *env) registerClusterPolicies(mgr ctrl.Manager) error {
+	everyNamespace := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []reconcile.Request {
+		return e.requests(ctx, &corev1.NamespaceList{})
+	})
+	itsNamespace := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
+		return requestFor("", obj.GetNamespace())
+	})
+	err := ctrl.NewControllerManagedBy(mgr).Named("copies").WithOptions(e.controllerOptions()).
+		For(&corev1.Namespace{}).
+		Watches(&v1alpha1.ClusterDriftPolicy{}, everyNamespace, specChanged).
+		Watches(&v1alpha1.DriftPolicy{}, itsNamespace, specChanged).
+		Complete(whileServed(reconcile.Func(e.keepCopies), func(types.NamespacedName) {}))
+	if err != nil {
+		return err
+	}
+	wait := func() time.Duration { return summaryBatch }
+	return ctrl.NewControllerManagedBy(mgr).Named("clusterpolicy").WithOptions(e.controllerOptions()).
+		Watches(&v1alpha1.ClusterDriftPolicy{}, &handler.EnqueueRequestForObject{}, specChanged).
+		Watches(&v1alpha1.DriftPolicy{}, batched(wait, func(_ context.Context, obj client.Object) []reconcile.Request {
+			return requestFor("", obj.GetLabels()[v1alpha1.LabelClusterPolicy])
+		})).
+		Watches(&corev1.Namespace{}, batched(wait, func(ctx context.Context, _ client.Object) []reconcile.Request {
+			return e.requests(ctx, &v1alpha1.ClusterDriftPolicyList{})
+		})).
+		Complete(reconcile.Func(e.sumUpCopies))
+}
+
+// watches is about --watch-namespaces. Shards share what they watch.
+func (e *env) watches(namespace *corev1.Namespace) bool {
+	return namespace.DeletionTimestamp.IsZero() && (len(e.Namespaces) == 0 || slices.Contains(e.Namespaces, namespace.Name))
+}
+
+// keepCopies makes a Namespace's copies what the cluster policies say, whatever it finds under their names.
+func (e *env) keepCopies(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	namespace, err := find[corev1.Namespace](ctx, e.cached, req.NamespacedName)
+	if namespace == nil || !e.watches(namespace) {
+		return ctrl.Result{}, err
+	}
+	var clusters v1alpha1.ClusterDriftPolicyList
+	var stored v1alpha1.DriftPolicyList
+	if err := errors.Join(e.cached.List(ctx, &clusters), e.cached.List(ctx, &stored, client.InNamespace(namespace.Name))); err != nil {
+		return ctrl.Result{}, err
+	}
+	var errs []error
+	left := stored.Items
+	for i := range clusters.Items {
+		if !policy.Covers(&clusters.Items[i], namespace) {
+			continue
+		}
+		want := policy.CopyOf(&clusters.Items[i], namespace.Name)
+		at := slices.IndexFunc(left, func(p v1alpha1.DriftPolicy) bool { return p.Name == want.Name })
+		if at < 0 {
+			errs = append(errs, e.cached.Create(ctx, &want, pko.FieldOwner))
+			continue
+		}
+		have := left[at].DeepCopy()
+		have.Spec, have.OwnerReferences, have.Finalizers, have.Labels = want.Spec, want.OwnerReferences, nil, labels.Merge(have.Labels, want.Labels)
+		if !equality.Semantic.DeepEqual(have, &left[at]) {
+			errs = append(errs, e.cached.Update(ctx, have, pko.FieldOwner))
+		}
+		left = slices.Delete(left, at, at+1)
+	}
+	for i := range left {
+		if policy.IsCopy(&left[i]) {
+			errs = append(errs, client.IgnoreNotFound(e.cached.Delete(ctx, &left[i], client.Preconditions{UID: &left[i].UID})))
+		}
+	}
+	if err = errors.Join(errs...); apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+		return ctrl.Result{RequeueAfter: time.Second}, nil
+	}
+	return ctrl.Result{}, err
+}
+
+// sumUpCopies reads from the API server, since a shard caches only its own namespaces. Every shard comes to the same status.
+func (e *env) sumUpCopies(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	cluster, err := find[v1alpha1.ClusterDriftPolicy](ctx, e.live, req.NamespacedName)
+	if cluster == nil {
+		return ctrl.Result{}, err
+	}
+	var namespaces corev1.NamespaceList
+	if err := e.live.List(ctx, &namespaces); err != nil {
+		return ctrl.Result{}, err
+	}
+	var covered []string
+	for i := range namespaces.Items {
+		if namespace := &namespaces.Items[i]; e.watches(namespace) && policy.Covers(cluster, namespace) {
+			covered = append(covered, namespace.Name)
+		}
+	}
+	scopes := []string{corev1.NamespaceAll}
+	if len(e.Namespaces) > 0 {
+		scopes = covered
+	}
+	var copies []v1alpha1.DriftPolicy
+	for _, scope := range scopes {
+		var list v1alpha1.DriftPolicyList
+		if err := e.live.List(ctx, &list, client.InNamespace(scope), client.MatchingLabels{v1alpha1.LabelClusterPolicy: cluster.Name}); err != nil {
+			return ctrl.Result{}, err
+		}
+		copies = append(copies, list.Items...)
+	}
+	before := cluster.Status.DeepCopy()
+	if slots.RecordCopies(cluster, covered, copies); equality.Semantic.DeepEqual(before, &cluster.Status) {
+		return ctrl.Result{}, nil
+	}
+	if err = e.cached.Status().Update(ctx, cluster, pko.FieldOwner); apierrors.IsConflict(err) {
+		return ctrl.Result{RequeueAfter: time.Second}, nil
+	}
+	return ctrl.Result{}, client.IgnoreNotFound(err)
+}

@@ -1,0 +1,132 @@
+package reconciler
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/fleet"
+	"plumbline.dev/plumbline/internal/ledger"
+	"plumbline.dev/plumbline/internal/pko"
+	"plumbline.dev/plumbline/internal/policy"
+)
+
+// +kubebuilder:rbac:groups=drift.plumbline.dev,resources=driftledgers,verbs=get;list;create;update;delete
+
+// noteInForce puts the Stack's holds and exceptions in its journal.
+func (p *pass) noteInForce(ctx context.Context) error {
+	namespace, err := namespaceOf(ctx, p.cached, p.facts.Stack)
+	if err != nil {
+		return err
+	}
+	now := p.Clock.Now()
+	freezes := fleet.FreezesOn(p.facts.Stack, &metav1.PartialObjectMetadata{ObjectMeta: namespace.ObjectMeta}, now)
+	ledger.NoteInForce(p.facts.Record, freezes, p.facts.Exceptions, now)
+	for _, freeze := range freezes {
+		if freeze.Until != nil {
+			p.after = sooner(p.after, freeze.Until.Sub(now))
+		}
+	}
+	p.after = sooner(p.after, policy.UntilNextEnd(p.facts.Exceptions, now))
+	return nil
+}
+
+// writeLedger moves what the stored journal owes into the ledger.
+func (p *pass) writeLedger(ctx context.Context) error {
+	owed := p.facts.Record.Journal.Owed
+	if owed == nil {
+		return nil
+	}
+	err := p.editLedger(ctx, true, func(kept *ledger.Ledger) []v1alpha1.LedgerEntry {
+		return ledger.Add(kept, p.facts.Stack, owed, p.Clock.Now())
+	})
+	if err != nil {
+		return err
+	}
+	p.facts.Record.Journal.Owed = nil
+	return p.writeRecord(ctx, p.facts.Record)
+}
+
+// closeLedger is for a Stack that the cache does not have.
+func (p *pass) closeLedger(ctx context.Context) error {
+	if stack, err := find[pko.Stack](ctx, p.live, p.key); stack != nil || err != nil {
+		return err
+	}
+	return p.editLedger(ctx, false, func(kept *ledger.Ledger) []v1alpha1.LedgerEntry { return ledger.Close(kept, p.Clock.Now()) })
+}
+
+// editLedger reads the ledger from the API server, since none is cached. It deletes one whose Stack is long gone.
+func (p *pass) editLedger(ctx context.Context, create bool, change func(*ledger.Ledger) []v1alpha1.LedgerEntry) error {
+	stored, err := find[v1alpha1.DriftLedger](ctx, p.live, p.key)
+	if err != nil || stored == nil && !create {
+		return err
+	}
+	next := &v1alpha1.DriftLedger{ObjectMeta: metav1.ObjectMeta{Namespace: p.key.Namespace, Name: p.key.Name}}
+	if stored != nil {
+		next = stored.DeepCopy()
+	}
+	added, keepFrom := change(&next.Status), p.Clock.Now().Add(-p.KeepLedgersFor)
+	ledger.Trim(&next.Status, keepFrom)
+	switch deleted := next.Status.StackDeleted; {
+	case stored == nil:
+		err = p.cached.Create(ctx, next, pko.FieldOwner)
+	case deleted != nil && deleted.Time.Before(keepFrom):
+		err = p.cached.Delete(ctx, stored, client.Preconditions{ResourceVersion: &stored.ResourceVersion})
+	case !equality.Semantic.DeepEqual(stored, next):
+		err = p.cached.Update(ctx, next, pko.FieldOwner)
+	}
+	if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("writing the DriftLedger: %w", err)
+	}
+	for _, entry := range added {
+		for _, observer := range p.observers {
+			observer.Recorded(p.key, entry)
+		}
+	}
+	return nil
+}
+
+// sweepLedgers wakes the ledgers whose Stacks are gone, soon after the start and then daily.
+func (r *checkReconciler) sweepLedgers(ctx context.Context) {
+	for wait := 10 * time.Minute; ; wait = 24 * time.Hour {
+		select {
+		case <-ctx.Done():
+			return
+		case <-r.Clock.After(wait):
+		}
+		var namespaces corev1.NamespaceList
+		err := r.cached.List(ctx, &namespaces)
+		for i := range namespaces.Items {
+			if r.watches(&namespaces.Items[i]) {
+				err = errors.Join(err, r.wakeOrphanedLedgers(ctx, namespaces.Items[i].Name))
+			}
+		}
+		if err != nil && ctx.Err() == nil {
+			r.log.Error(err, "looking for the ledgers of deleted Stacks")
+		}
+	}
+}
+
+func (r *checkReconciler) wakeOrphanedLedgers(ctx context.Context, namespace string) error {
+	var list metav1.PartialObjectMetadataList
+	list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(v1alpha1.DriftLedgerKind + "List"))
+	err := r.live.List(ctx, &list, client.InNamespace(namespace))
+	for _, item := range list.Items {
+		key := types.NamespacedName{Namespace: namespace, Name: item.Name}
+		if apierrors.IsNotFound(r.cached.Get(ctx, key, &pko.Stack{})) {
+			r.wake(key)
+		}
+	}
+	return err
+}
