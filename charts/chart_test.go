@@ -26,7 +26,7 @@ import (
 	"plumbline.dev/plumbline/e2e/sandbox/tools"
 )
 
-const everyOption = "certManager.enabled=true,networkPolicy.enabled=true,shortLivedWorkspaces.enabled=true," +
+const everyOption = "certManager.enabled=true,networkPolicy.enabled=true,shortLivedWorkspaces.enabled=true,ttl.enabled=true," +
 	"metrics.serviceMonitor.enabled=true,metrics.prometheusRule.enabled=true,metrics.dashboard.enabled=true"
 
 func run(g *WithT, tool string, args ...string) (string, error) {
@@ -82,7 +82,7 @@ func typed[T any](g *WithT, all manifests, key string) (object T) {
 func TestChartAndKustomizeAgree(t *testing.T) {
 	for name, test := range map[string]struct{ values, components string }{
 		"by default":        {"", ""},
-		"with every option": {everyOption, "config/certmanager, config/network-policy, config/prometheus, config/grafana, config/short-lived-workspaces"},
+		"with every option": {everyOption, "config/certmanager, config/network-policy, config/prometheus, config/grafana, config/short-lived-workspaces, config/ttl"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, overlay := NewWithT(t), t.TempDir()

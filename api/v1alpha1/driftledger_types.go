@@ -98,20 +98,23 @@ type SpellFinding struct {
 
 // EntryKind is what an entry is about.
 //
-// +kubebuilder:validation:Enum=Fix;Adoption;Approval;Refusal;Hold;Exception;Ended;NewStack;StackDeleted
+// +kubebuilder:validation:Enum=Fix;Adoption;Approval;Refusal;Hold;Exception;Ended;NewStack;StackDeleted;ExpiryWarning;Extension;Expiry
 type EntryKind string
 
 // The kinds of entry. EntryEnded is the end of a hold or an exception.
 const (
-	EntryFix          EntryKind = "Fix"
-	EntryAdoption     EntryKind = "Adoption"
-	EntryApproval     EntryKind = "Approval"
-	EntryRefusal      EntryKind = "Refusal"
-	EntryHold         EntryKind = "Hold"
-	EntryException    EntryKind = "Exception"
-	EntryEnded        EntryKind = "Ended"
-	EntryNewStack     EntryKind = "NewStack"
-	EntryStackDeleted EntryKind = "StackDeleted"
+	EntryFix           EntryKind = "Fix"
+	EntryAdoption      EntryKind = "Adoption"
+	EntryApproval      EntryKind = "Approval"
+	EntryRefusal       EntryKind = "Refusal"
+	EntryHold          EntryKind = "Hold"
+	EntryException     EntryKind = "Exception"
+	EntryEnded         EntryKind = "Ended"
+	EntryNewStack      EntryKind = "NewStack"
+	EntryStackDeleted  EntryKind = "StackDeleted"
+	EntryExpiryWarning EntryKind = "ExpiryWarning"
+	EntryExtension     EntryKind = "Extension"
+	EntryExpiry        EntryKind = "Expiry"
 )
 
 // LedgerEntry is one thing that was done or decided.

@@ -130,6 +130,10 @@ type DriftPolicySpec struct {
 	// +kubebuilder:default={}
 	Remediation RemediationRules `json:"remediation,omitzero"`
 
+	// Deletes each Stack, and has PKO destroy its resources, when its time to live is over.
+	// The Namespace's annotation drift.plumbline.dev/allow-ttl must allow it.
+	// +optional
+	TTL *TTL `json:"ttl,omitempty"`
 	// Who is told. Receivers are named by whoever installs Plumbline.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
@@ -272,7 +276,7 @@ type NotifyRule struct {
 	Receiver string `json:"receiver"`
 
 	// The events to send. All of them if left out.
-	// +kubebuilder:validation:MaxItems=4
+	// +kubebuilder:validation:MaxItems=8
 	// +listType=set
 	Events []NotifyEvent `json:"events,omitempty"`
 

@@ -27,6 +27,10 @@ const (
 	// AnnotationHoldUntil, on a Stack or a Namespace, stops every fix until an RFC 3339 time.
 	AnnotationHoldUntil  = "drift.plumbline.dev/hold-until"
 	AnnotationHoldReason = "drift.plumbline.dev/hold-reason"
+	// AnnotationAllowTTL, on a Namespace, is "true" if its Stacks may expire.
+	AnnotationAllowTTL = "drift.plumbline.dev/allow-ttl"
+	// AnnotationExpiresAt, on a Stack, postpones its expiry to an RFC 3339 time.
+	AnnotationExpiresAt = "drift.plumbline.dev/expires-at"
 
 	LimitUnlimited = "unlimited"
 )
@@ -66,6 +70,8 @@ const (
 	ConditionDriftDetected = "DriftDetected"
 	// ConditionRemediationLimited is on a policy with Stacks beyond the namespace's limit.
 	ConditionRemediationLimited = "RemediationLimited"
+	// ConditionExpiryLimited is on a policy with a ttl that a Namespace does not allow.
+	ConditionExpiryLimited = "ExpiryLimited"
 	// ConditionBehind is on a policy whose slot came while checks of an earlier one were still queued.
 	ConditionBehind = "Behind"
 	// ConditionStalled is on a policy that cannot work until its spec is changed.

@@ -16,6 +16,7 @@ import (
 // +kubebuilder:printcolumn:name="Since",type=date,JSONPath=`.status.since`
 // +kubebuilder:printcolumn:name="Policy",type=string,JSONPath=`.status.policyName`
 // +kubebuilder:printcolumn:name="Last check",type=date,JSONPath=`.status.standing.time`
+// +kubebuilder:printcolumn:name="Expires",type=string,JSONPath=`.status.expiry.at`
 // +kubebuilder:printcolumn:name="Reason",type=string,priority=1,JSONPath=`.status.standing.reason`
 // +kubebuilder:printcolumn:name="Check",type=string,priority=1,JSONPath=`.status.lastCheck.name`
 // +kubebuilder:printcolumn:name="Awaiting approval",type=string,priority=1,JSONPath=`.status.waitingPlan.checkName`
@@ -126,6 +127,13 @@ type StackDriftStatus struct {
 	// +kubebuilder:validation:MaxLength=64
 	// +optional
 	OldPulumi string `json:"oldPulumi,omitempty"`
+
+	// When the Stack is deleted, if its policy has a ttl.
+	// +optional
+	Expiry *Expiry `json:"expiry,omitempty"`
+	// What the last complete check saw of the state.
+	// +optional
+	Inventory *Inventory `json:"inventory,omitempty"`
 
 	// What the Stack's DriftLedger has been told, and is still owed.
 	// +optional

@@ -105,7 +105,7 @@ const (
 
 // NotifyEvent is something that a receiver can be told.
 //
-// +kubebuilder:validation:Enum=Drifted;Resolved;Failed;ApprovalNeeded
+// +kubebuilder:validation:Enum=Drifted;Resolved;Failed;ApprovalNeeded;Expiring;Expired;ExpiryBlocked;DestroyFailed
 type NotifyEvent string
 
 // The events that can be sent.
@@ -114,6 +114,12 @@ const (
 	NotifyResolved       NotifyEvent = "Resolved"
 	NotifyFailed         NotifyEvent = "Failed"
 	NotifyApprovalNeeded NotifyEvent = "ApprovalNeeded"
+
+	// These are also the reasons of events on the Stack.
+	NotifyExpiring      NotifyEvent = "Expiring"
+	NotifyExpired       NotifyEvent = "Expired"
+	NotifyExpiryBlocked NotifyEvent = "ExpiryBlocked"
+	NotifyDestroyFailed NotifyEvent = "DestroyFailed"
 )
 
 // Action is what a check does about drift.

@@ -26,6 +26,11 @@ shortLivedWorkspaces:
   # Empty is every namespace that the manager watches.
   namespaces: []
 
+# Lets the manager delete Stacks whose time to live is over, which destroys
+# their resources, in the Namespaces that allow it: read docs/ttl.md.
+ttl:
+  enabled: false
+
 # The API server must reach the webhook. On private GKE, set a port that its firewall
 # admits, such as 10250. On EKS with another CNI, set hostNetwork and ports that the nodes have free.
 hostNetwork: false

@@ -34,6 +34,15 @@ spec:
         summary: Stack {{ $labels.namespace }}/{{ $labels.stack }} has been drifted for an hour
         description: See what changed with plumbline diff {{ $labels.stack }} -n {{ $labels.namespace }}
 
+    - alert: PlumblineExpiryStuck
+      expr: max by (namespace, stack) (plumbline_stack_expiry_timestamp_seconds{phase=~"Blocked|DestroyFailed"})
+      for: 1h
+      labels:
+        severity: warning
+      annotations:
+        summary: Stack {{ $labels.namespace }}/{{ $labels.stack }} has expired, and is still there
+        description: See why with plumbline diff {{ $labels.stack }} -n {{ $labels.namespace }}
+
     - alert: PlumblineStacksUnwatched
       expr: max by (namespace) (plumbline_unwatched_stacks) > 0
       for: 1h

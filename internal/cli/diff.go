@@ -116,6 +116,9 @@ func describeStack(page *render.Text, detail fleet.Detail, now time.Time) {
 		}
 		page.Fact(label, render.ExceptionSentence(exception, now))
 	}
+	if expiry := detail.Expiry; expiry != nil {
+		page.Fact("Expiry", cmp.Or(expiry.Message, render.ExpiryNote(expiry, now)))
+	}
 	page.Fact("Now", render.Activity(detail.Activity))
 	fix := present.Remediation
 	if fix != nil && fix.Outcome != "" {

@@ -90,7 +90,7 @@ func newRootCommand(app *App) *cobra.Command {
 		newCheckCommand(app), newHistoryCommand(app), newReportCommand(app), newUICommand(app))
 	group("Act on drift",
 		newRemediateCommand(app), newApproveCommand(app), newDeclineCommand(app), newAcceptCommand(app), newAdoptCommand(app),
-		newHoldCommand(app), newReleaseCommand(app), newSuspendCommand(app), newResumeCommand(app))
+		newHoldCommand(app), newReleaseCommand(app), newExtendCommand(app), newSuspendCommand(app), newResumeCommand(app))
 	group("Work with files", newValidateCommand(app), newScheduleCommand(app), newPluginCommand(app))
 	group("Run an installation", newManagerCommand(app), newDoctorCommand(app), newCleanupCommand(app))
 	return root

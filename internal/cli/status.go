@@ -124,6 +124,9 @@ func notes(s fleet.Stack, style render.Style, now time.Time) string {
 			notes = append(notes, note+" ends "+render.Relative(freeze.Until.Time, now))
 		}
 	}
+	if s.Expiry != nil {
+		notes = append(notes, render.ExpiryNote(s.Expiry, now))
+	}
 	if len(s.Exceptions) > 0 {
 		first := slices.MinFunc(s.Exceptions, func(a, b fleet.Exception) int { return a.Until.Compare(b.Until.Time) })
 		notes = append(notes, text.Count(len(s.Exceptions), "exception")+", next end "+render.Relative(first.Until.Time, now))

@@ -78,6 +78,7 @@ func (d Doctor) installations(ctx context.Context) (results []Result) {
 			about("Exec policy")(v.execPolicy(ctx)),
 			about("Policies")(v.policies(ctx)),
 			about("Stacks")(v.stacks(ctx)),
+			about("Expiry")(v.expiry(ctx)),
 			about("Receivers")(v.receivers(ctx)),
 		)
 	}

@@ -67,9 +67,10 @@ type Stack struct {
 	// Paused says why the policy makes no checks: Suspended, Overdue, or the reason that it is not Ready.
 	Paused string `json:"paused,omitempty"`
 
-	Freezes    []Freeze    `json:"holds,omitempty"`
-	Exceptions []Exception `json:"exceptions,omitempty"`
-	Approval   *Approval   `json:"approval,omitempty"`
+	Freezes    []Freeze         `json:"holds,omitempty"`
+	Exceptions []Exception      `json:"exceptions,omitempty"`
+	Approval   *Approval        `json:"approval,omitempty"`
+	Expiry     *v1alpha1.Expiry `json:"expiry,omitempty"`
 }
 
 // PausedOverdue means that a slot has passed and the manager has not acted on it.
@@ -119,7 +120,7 @@ func (j joined) row(record *stackdrift.Record, now time.Time) Stack {
 	row := Stack{
 		Namespace: j.stack.Namespace, Name: j.stack.Name,
 		State: State(record.State), Result: summary.Result, Severity: summary.Severity,
-		Message: Condition(record).Message, Since: record.Since, Missed: record.Missed,
+		Message: Condition(record).Message, Since: record.Since, Missed: record.Missed, Expiry: record.Expiry,
 		LastCheckName: summary.LastCheckName, LastCheckTime: summary.LastCheckTime,
 		Activity: record.Activity, Freezes: FreezesOn(j.stack, j.namespace, now),
 	}

@@ -163,3 +163,25 @@ func NoteInForce(record *stackdrift.Record, freezes []fleet.Freeze, exceptions [
 }
 
 func dayOf(t time.Time) string { return t.UTC().Format(time.DateOnly) }
+
+// NoteExpiry notes a warning, an extension or a deletion. Call it before the record gets the next expiry.
+func NoteExpiry(record *stackdrift.Record, next *v1alpha1.Expiry, stack metav1.Object, now time.Time) {
+	if next == nil {
+		return
+	}
+	before, page := cmp.Or(record.Expiry, &v1alpha1.Expiry{}), v1alpha1.JournalPage{}
+	note := func(kind v1alpha1.EntryKind, what string, at metav1.Time) {
+		what += at.UTC().Format(time.RFC3339)
+		page.Entries = append(page.Entries, NewEntry(v1alpha1.LedgerEntry{Kind: kind, What: what}, string(stack.GetUID())+what, now))
+	}
+	if stack.GetAnnotations()[v1alpha1.AnnotationExpiresAt] != "" && before.Deadline.Before(&next.Deadline) {
+		note(v1alpha1.EntryExtension, "until ", next.Deadline)
+	}
+	if next.WarnedAt != nil && !next.WarnedAt.Equal(before.WarnedAt) {
+		note(v1alpha1.EntryExpiryWarning, "of its deletion at ", next.At)
+	}
+	if before.Phase == v1alpha1.ExpiryDeleting && (next.Phase == v1alpha1.ExpiryExpired || next.Phase == v1alpha1.ExpiryDestroyFailed) {
+		note(v1alpha1.EntryExpiry, "deleted under the policy "+record.PolicyName+", since its time was over at ", next.Deadline)
+	}
+	Owe(record, page, now)
+}

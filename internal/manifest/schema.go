@@ -157,7 +157,7 @@ func explain(err error) *field.Error {
 				detail = hint
 			}
 		}
-		if slices.Contains(durationFields, failure.Name) || strings.HasSuffix(failure.Name, ".every") {
+		if slices.Contains(durationFields, failure.Name) || strings.HasSuffix(failure.Name, ".every") || strings.HasPrefix(failure.Name, "spec.ttl.") {
 			detail = "not a duration; write a number and a unit, such as 15m"
 		}
 		return field.TypeInvalid(path, field.OmitValueType{}, detail)

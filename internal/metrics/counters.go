@@ -14,6 +14,7 @@ import (
 
 // Counters count what the reconcilers report.
 type Counters struct {
+	expired                 *prometheus.CounterVec
 	detected, healingFailed *prometheus.CounterVec
 	checks                  *prometheus.CounterVec
 	duration                *prometheus.HistogramVec
@@ -24,6 +25,9 @@ type Counters struct {
 func NewCounters(registry prometheus.Registerer, depth func() (queued, running int)) (*Counters, error) {
 	seconds := []float64{1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600}
 	c := &Counters{
+		expired: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "plumbline_stacks_expired_total", Help: "Stacks that were deleted because their time to live was over.",
+		}, []string{"namespace"}),
 		detected: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "plumbline_drift_detected_total", Help: "Times that a Stack's drift began or changed.",
 		}, []string{"namespace", "stack", "severity"}),
@@ -51,7 +55,7 @@ func NewCounters(registry prometheus.Registerer, depth func() (queued, running i
 
 	var err error
 	for _, collector := range []prometheus.Collector{
-		c.detected, c.healingFailed, c.checks, c.duration, c.lag, queued, running,
+		c.expired, c.detected, c.healingFailed, c.checks, c.duration, c.lag, queued, running,
 	} {
 		err = errors.Join(err, registry.Register(collector))
 	}
@@ -93,5 +97,9 @@ func (c *Counters) StackGone(stack types.NamespacedName) {
 	c.healingFailed.Delete(labels)
 }
 
-// Recorded is not counted.
-func (*Counters) Recorded(types.NamespacedName, v1alpha1.LedgerEntry) {}
+// Recorded counts the Stacks that were deleted for their age.
+func (c *Counters) Recorded(stack types.NamespacedName, entry v1alpha1.LedgerEntry) {
+	if entry.Kind == v1alpha1.EntryExpiry {
+		c.expired.WithLabelValues(stack.Namespace).Inc()
+	}
+}

@@ -33,6 +33,7 @@ var (
 		"The first slot after the last successful check. Absent unless an active policy governs the Stack.")
 	unwatchedDesc = prometheus.NewDesc("plumbline_unwatched_stacks", "Stacks that no policy selects. Absent for a namespace with none.", []string{"namespace"}, nil)
 	awaitingDesc  = stackDesc("awaiting_approval", "1 while a fix waits for approval, and otherwise absent.")
+	expiryDesc    = stackDesc("expiry_timestamp_seconds", "When a Stack with a time to live is deleted at the earliest.", "phase")
 )
 
 func stackDesc(name, help string, labels ...string) *prometheus.Desc {
@@ -51,7 +52,7 @@ type Stacks struct {
 // Describe implements prometheus.Collector.
 func (*Stacks) Describe(out chan<- *prometheus.Desc) {
 	for _, desc := range []*prometheus.Desc{
-		leaderDesc, findingsDesc, statusDesc, lastSuccessDesc, dueDesc, awaitingDesc, unwatchedDesc,
+		leaderDesc, findingsDesc, statusDesc, lastSuccessDesc, dueDesc, awaitingDesc, unwatchedDesc, expiryDesc,
 	} {
 		out <- desc
 	}
@@ -142,6 +143,9 @@ func gauges(
 		add(awaitingDesc, 1)
 	}
 
+	if expiry := record.Expiry; expiry != nil {
+		add(expiryDesc, expiry.At.Unix(), string(expiry.Phase))
+	}
 	lastRead := record.Standing.LastReadTime
 	if lastRead != nil {
 		add(lastSuccessDesc, lastRead.Unix())

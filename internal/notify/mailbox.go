@@ -42,18 +42,25 @@ type Owed struct {
 
 func (o Owed) key() string { return o.Receiver + "/" + o.Message.ID }
 
-// A Stack has one alert for its drift, and another for checks that fail.
+// A Stack has one alert for its drift, one for checks that fail, and one for its expiry.
 const (
-	topicDrift = "drift"
-	topicCheck = "check"
+	topicDrift  = "drift"
+	topicCheck  = "check"
+	topicExpiry = "expiry"
 )
 
 func (m Message) topic() string {
 	if m.Reason == v1alpha1.EventDriftCheckFailed {
 		return topicCheck
 	}
+	if expiryTitles[v1alpha1.NotifyEvent(m.Reason)] != "" {
+		return topicExpiry
+	}
 	return topicDrift
 }
+
+// reasonOfTopic gives a resolve the topic of its alert.
+var reasonOfTopic = map[string]string{topicDrift: reasonResolved, topicCheck: v1alpha1.EventDriftCheckFailed, topicExpiry: string(v1alpha1.NotifyExpiring)}
 
 // mostOwedBytes keeps a Mailbox within what a ConfigMap holds.
 const mostOwedBytes = 900 << 10
@@ -75,6 +82,9 @@ func (d *draft) write() {
 	}
 	d.closeAlerts(func(a Alert) bool { return !d.names(a.Receiver) },
 		"Stack %s is no longer watched for this receiver", "Its policy was changed or deleted, or another took it over. Any drift is still there")
+	if expiry := d.Record.Expiry; expiry == nil || expiry.WarnedAt == nil {
+		d.closeAlerts(func(a Alert) bool { return a.Topic == topicExpiry }, "Stack %s is no longer about to expire", "")
+	}
 	if known := d.Record.Standing.Drift; known != nil {
 		d.closeAlerts(func(a Alert) bool { return a.Topic == topicDrift && !d.reaches(a.Receiver, known.Severity) },
 			"Stack %s has only "+string(known.Severity)+" drift left", stackdrift.Headline(d.Record))
@@ -156,11 +166,11 @@ func (d *draft) reopenUnstoredAlerts(news fleet.Announcement) {
 	}
 }
 
-// open notes an alert, if the receiver is to hear of its end. PagerDuty always is, and it alone of checks that work again.
+// open notes an alert, if the receiver is to hear of its end. PagerDuty always is, and it alone of the other topics.
 func (d *draft) open(name, topic string, severity v1alpha1.Severity) {
 	receiver, _, err := d.usable(name, d.Key.Namespace)
 	resolved := fleet.Announcement{News: stackdrift.News{Event: v1alpha1.NotifyResolved}}
-	if err != nil || receiver.Type != PagerDuty && (topic == topicCheck || !slices.Contains(wanted(d.rules(), resolved), name)) {
+	if err != nil || receiver.Type != PagerDuty && (topic != topicDrift || !slices.Contains(wanted(d.rules(), resolved), name)) {
 		return
 	}
 	d.Alerts = slices.DeleteFunc(d.Alerts, func(a Alert) bool { return a.Receiver == name && a.Topic == topic })
@@ -176,12 +186,9 @@ func (d *draft) closeAlerts(ended func(Alert) bool, title, summary string) {
 		now := d.Clock.Now()
 		message := Message{
 			Schema: messageSchema, ID: text.Digest(32, string(a.StackUID), a.Topic, title, d.version()),
-			Event: v1alpha1.NotifyResolved, Reason: reasonResolved, Time: now.UTC().Truncate(time.Second),
+			Event: v1alpha1.NotifyResolved, Reason: reasonOfTopic[a.Topic], Time: now.UTC().Truncate(time.Second),
 			Cluster: d.Cluster, Namespace: d.Key.Namespace, Stack: d.Key.Name, StackUID: a.StackUID, Policy: a.Policy, Severity: a.Severity,
 			Title: fmt.Sprintf(title, d.Key), Summary: summary, Command: render.Command("plumbline", "status", "-n", d.Key.Namespace),
-		}
-		if a.Topic == topicCheck {
-			message.Reason = v1alpha1.EventDriftCheckFailed
 		}
 		d.owe(Owed{Receiver: a.Receiver, Message: message})
 		return true

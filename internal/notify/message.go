@@ -54,6 +54,13 @@ type Message struct {
 	Permalink string `json:"permalink,omitempty"`
 }
 
+var expiryTitles = map[v1alpha1.NotifyEvent]string{
+	v1alpha1.NotifyExpiring:      "Stack %s is about to expire",
+	v1alpha1.NotifyExpired:       "Stack %s has expired, and is being destroyed",
+	v1alpha1.NotifyExpiryBlocked: "Stack %s has expired, and cannot be deleted",
+	v1alpha1.NotifyDestroyFailed: "Stack %s could not be destroyed",
+}
+
 // reasonResolved stands in where drift ended with no Kubernetes event.
 const reasonResolved = "DriftResolved"
 
@@ -93,6 +100,8 @@ func newMessage(
 		}
 	case news.Event == v1alpha1.NotifyApprovalNeeded:
 		title, verb = "A fix of Stack %s waits for approval", "approve"
+	case expiryTitles[news.Event] != "":
+		title, verb = expiryTitles[news.Event], "status"
 	case news.Reason == v1alpha1.EventDriftCheckFailed:
 		title, verb = "Stack %s could not be checked", "check"
 	default:
@@ -101,7 +110,10 @@ func newMessage(
 	m.Title = fmt.Sprintf(title, stack.Namespace+"/"+stack.Name)
 	m.Command = render.Command("plumbline", verb, stack.Name, "-n", stack.Namespace)
 
-	if news.Event != v1alpha1.NotifyResolved {
+	if news.Event == v1alpha1.NotifyExpiring {
+		m.Command = render.Command("plumbline", "extend", stack.Name, "-n", stack.Namespace, "--for", "2d")
+	}
+	if news.Event != v1alpha1.NotifyResolved && m.topic() != topicExpiry {
 		m.Findings = news.Findings[:min(len(news.Findings), maxFindings)]
 		m.OmittedFindings = len(news.Findings) - len(m.Findings) + int(record.OmittedFindings.Total())
 	}

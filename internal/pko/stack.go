@@ -48,8 +48,30 @@ type StackSpec struct {
 	ContinueResyncOnCommitMatch bool     `json:"continueResyncOnCommitMatch,omitempty"`
 	WorkspaceReclaimPolicy      string   `json:"workspaceReclaimPolicy,omitempty"`
 
+	Backend           string         `json:"backend,omitempty"`
+	DestroyOnFinalize bool           `json:"destroyOnFinalize,omitempty"`
+	Prerequisites     []Prerequisite `json:"prerequisites,omitempty"`
+
 	WorkspaceTemplate *WorkspaceTemplate `json:"workspaceTemplate,omitempty"`
 	UpdateTemplate    *UpdateTemplate    `json:"updateTemplate,omitempty"`
+}
+
+// Prerequisite is a Stack in the same namespace.
+type Prerequisite struct {
+	Name string `json:"name"`
+}
+
+// Finalizer is PKO's. It destroys a deleted Stack's resources before it lets go.
+const Finalizer = "finalizer.stack.pulumi.com"
+
+// TemplateChangesDestroy is true of any type, since the template is merged over a destroy too.
+func (s *Stack) TemplateChangesDestroy() bool {
+	return s.Spec.overrides().Type != "" || s.TemplateConflict() != ""
+}
+
+// DestroyStalled reports whether PKO has given up on a Stack since it was deleted.
+func (s *Stack) DestroyStalled() bool {
+	return !s.DeletionTimestamp.IsZero() && s.Status.ObservedGeneration == s.Generation && meta.IsStatusConditionTrue(s.Status.Conditions, "Stalled")
 }
 
 // WorkspaceTemplate is what Plumbline reads of one, other than to make a Workspace of its own.

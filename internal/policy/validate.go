@@ -34,6 +34,7 @@ func Validate(policy *v1alpha1.DriftPolicy) field.ErrorList {
 		validateSelector(spec.StackSelector, path.Child("stackSelector")),
 		validateSchedules(spec.Schedules, path.Child("schedules")),
 		validateSpread(spec, path.Child("spread")),
+		validateTTL(spec.TTL, path.Child("ttl")),
 		validateZone(spec.TimeZone, path.Child("timeZone")),
 		validateDuration(spec.Timeout, time.Second, path.Child("timeout")),
 		validateDuration(spec.History.KeepChangesFor, 0, path.Child("history", "keepChangesFor")),

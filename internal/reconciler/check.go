@@ -142,6 +142,9 @@ func (p *pass) reconcile(ctx context.Context) error {
 		return err
 	}
 	stackdrift.TrackOpen(p.facts.Record, p.ownChecks())
+	if err := p.expire(ctx); err != nil {
+		return fmt.Errorf("the Stack's expiry: %w", err)
+	}
 	if err := p.writeRecord(ctx, p.facts.Record); err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ const creationsAtOnce = 8
 
 var policyConditions = []string{
 	v1alpha1.ConditionReady, v1alpha1.ConditionStalled, v1alpha1.ConditionDriftDetected,
-	v1alpha1.ConditionRemediationLimited, v1alpha1.ConditionBehind,
+	v1alpha1.ConditionRemediationLimited, v1alpha1.ConditionExpiryLimited, v1alpha1.ConditionBehind,
 }
 
 // policyReconciler writes a policy's status and creates its checks.
@@ -51,6 +51,7 @@ type policyFacts struct {
 	governed   []slots.Stack
 	overridden int
 	limit      policy.Limit
+	allowsTTL  bool
 }
 
 func (r *policyReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
@@ -143,6 +144,7 @@ func (r *policyReconciler) reconcile(ctx context.Context, current *v1alpha1.Drif
 		slots.RecordRefusal(current, err)
 	}
 	slots.RecordStacks(current, facts.governed, facts.overridden, facts.limit)
+	slots.RecordExpiryLimit(current, facts.allowsTTL)
 	if err != nil {
 		return fmt.Errorf("creating checks: %w", err)
 	}
@@ -173,7 +175,7 @@ func (r *policyReconciler) gather(ctx context.Context, current *v1alpha1.DriftPo
 	}
 
 	set := policy.NewSet(policies)
-	facts := &policyFacts{limit: policy.LimitOf(namespace, r.DefaultLimit)}
+	facts := &policyFacts{limit: policy.LimitOf(namespace, r.DefaultLimit), allowsTTL: policy.AllowsTTL(namespace)}
 	var beyond map[string]bool
 	if current.Spec.AutoRemediates() {
 		beyond = set.BeyondLimit(asObjects(stacks), facts.limit)

@@ -128,12 +128,13 @@ var notHistory = predicate.Funcs{CreateFunc: func(e event.CreateEvent) bool {
 	return !e.IsInInitialList || check.IsOpen(e.Object.(*v1alpha1.DriftCheck)) || len(e.Object.GetOwnerReferences()) == 0
 }}
 
-// freezeChanged passes a Namespace whose hold was set or released, which each of its Stacks' ledgers notes.
-var freezeChanged = predicate.Funcs{
+// namespaceTermsChanged passes a Namespace whose hold or leave to expire has changed, which concerns each of its Stacks.
+var namespaceTermsChanged = predicate.Funcs{
 	CreateFunc: func(event.CreateEvent) bool { return false },
 	DeleteFunc: func(event.DeleteEvent) bool { return false },
 	UpdateFunc: func(e event.UpdateEvent) bool {
-		return e.ObjectOld.GetAnnotations()[v1alpha1.AnnotationHoldUntil] != e.ObjectNew.GetAnnotations()[v1alpha1.AnnotationHoldUntil]
+		return e.ObjectOld.GetAnnotations()[v1alpha1.AnnotationHoldUntil] != e.ObjectNew.GetAnnotations()[v1alpha1.AnnotationHoldUntil] ||
+			policy.AllowsTTL(e.ObjectOld) != policy.AllowsTTL(e.ObjectNew)
 	},
 }
 
@@ -166,7 +167,7 @@ func (r *checkReconciler) register(ctx context.Context, mgr ctrl.Manager) error 
 		Watches(&v1alpha1.DriftPolicy{}, openIn(client.Object.GetNamespace), specChanged).
 		Watches(&v1alpha1.DriftException{}, toStack(stackOfException)).
 		Watches(&corev1.Namespace{}, openIn(client.Object.GetName)).
-		Watches(&corev1.Namespace{}, toItsStacks, builder.WithPredicates(freezeChanged)).
+		Watches(&corev1.Namespace{}, toItsStacks, builder.WithPredicates(namespaceTermsChanged)).
 		WatchesRawSource(source.Func(func(_ context.Context, q queue) error {
 			r.queue = q
 			go r.sweepLedgers(ctx)

@@ -156,3 +156,17 @@ func FixVerdict(outcome v1alpha1.Outcome) string {
 		v1alpha1.OutcomeDeclined: "had its plan declined", v1alpha1.OutcomeFailed: "could not be fixed",
 	}[outcome]
 }
+
+// ExpiryNote says in a few words when a Stack expires, or what has become of that.
+func ExpiryNote(expiry *v1alpha1.Expiry, now time.Time) string {
+	switch expiry.Phase {
+	case v1alpha1.ExpiryScheduled, v1alpha1.ExpiryExpiring:
+		return "expires " + Relative(expiry.At.Time, now)
+	case v1alpha1.ExpiryBlocked:
+		return "expired, but kept: " + Safe(expiry.Reason)
+	case v1alpha1.ExpiryDestroyFailed:
+		return "expired, and its destroy failed"
+	default:
+		return "expired"
+	}
+}

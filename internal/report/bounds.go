@@ -64,6 +64,7 @@ func (r *Report) Clamp() {
 		r.Failure.clamp()
 	}
 
+	r.Project = Printable(r.Project, maxWriterBytes)
 	r.OldPulumi, r.UnsafeOptions = Printable(r.OldPulumi, maxDigestBytes), r.UnsafeOptions[:min(len(r.UnsafeOptions), maxPatterns)]
 	for i, option := range r.UnsafeOptions {
 		r.UnsafeOptions[i] = Printable(option, maxWriterBytes)

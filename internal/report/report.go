@@ -53,6 +53,9 @@ type Surroundings struct {
 	UnsafeOptions []string `json:"unsafeOptions,omitempty"`
 	// AlwaysRefreshes says that the project has options.refresh: always.
 	AlwaysRefreshes bool `json:"alwaysRefreshes,omitempty"`
+	// Project is Pulumi's name for it, and Protected says that a resource of the state has the option protect.
+	Project   string `json:"project,omitempty"`
+	Protected bool   `json:"protected,omitempty"`
 	// OldPulumi is the CLI's version, if its events do not say which resources are only read.
 	OldPulumi string `json:"oldPulumi,omitempty"`
 }

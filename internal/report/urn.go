@@ -35,3 +35,10 @@ func OptionalTarget(urn string) string {
 	}
 	return urn
 }
+
+// URNProject is empty if the URN is malformed.
+func URNProject(urn string) string {
+	_, rest, _ := strings.Cut(urn, "::")
+	project, _, _ := strings.Cut(rest, "::")
+	return project
+}

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -105,7 +106,10 @@ func isLive(step apitype.StepEventMetadata) bool {
 }
 
 func (c *collector) stepStarted(step apitype.StepEventMetadata) {
-	c.sawState = c.sawState || step.Old != nil
+	if step.Old != nil {
+		c.sawState, c.report.Protected = true, c.report.Protected || step.Old.Protect
+		c.report.Project = cmp.Or(c.report.Project, report.URNProject(step.URN))
+	}
 	if c.request.Mode == report.ModePlan && !isView(step) {
 		c.reserveStep(step)
 	}

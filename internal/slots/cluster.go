@@ -74,6 +74,7 @@ func RecordCopies(cluster *v1alpha1.ClusterDriftPolicy, covered []string, stored
 	}
 	for _, c := range []struct{ kind, reason, message string }{
 		{v1alpha1.ConditionRemediationLimited, v1alpha1.ReasonLimitExceeded, "Stacks are beyond the Namespace's limit, and so checked but not fixed, in %s"},
+		{v1alpha1.ConditionExpiryLimited, v1alpha1.GuardNotAllowed, "Its ttl passes over the Namespaces that do not allow it: %s"},
 		{v1alpha1.ConditionBehind, v1alpha1.ReasonChecksQueued, "A round of checks takes longer than the schedule allows in %s"},
 	} {
 		if len(where[c.kind]) == 0 {

@@ -13,6 +13,7 @@ import (
 	policies "plumbline.dev/plumbline/internal/policy"
 	"plumbline.dev/plumbline/internal/stackdrift"
 	"plumbline.dev/plumbline/internal/text"
+	"plumbline.dev/plumbline/internal/ttl"
 )
 
 // Stack is one that a policy governs.
@@ -139,7 +140,7 @@ func (s Stack) needsCheckNow(policy *v1alpha1.DriftPolicy, now time.Time) bool {
 	known := &s.Record.Standing
 	// The first release stored no digest of the rules.
 	newRules := known.Drift != nil && s.Record.RulesDigest != "" && s.Record.RulesDigest != drift.GroundsOf(policy.EffectiveSpec(), s.Name, nil).Rules
-	return s.Record.CheckDue || newRules || s.Record.ExceptionsDigest != drift.AcceptsDigest(s.Exceptions) ||
+	return s.Record.CheckDue || newRules || ttl.WantsCheck(s.Record, s.Deployment()) || s.Record.ExceptionsDigest != drift.AcceptsDigest(s.Exceptions) ||
 		known.Deployment != s.Deployment() && (known.Drift != nil || known.Result == v1alpha1.ResultSkipped)
 }
 

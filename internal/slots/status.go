@@ -104,6 +104,16 @@ func recordLimited(policy *v1alpha1.DriftPolicy, stacks []Stack, limit policies.
 		"The Namespace's limit (%s) is %s, so these Stacks are checked but not fixed: %s", v1alpha1.AnnotationLimit, limit, beyond)
 }
 
+// RecordExpiryLimit says when the Namespace does not allow the policy's ttl.
+func RecordExpiryLimit(policy *v1alpha1.DriftPolicy, allowed bool) {
+	if policy.Spec.TTL == nil || allowed {
+		conditions.Delete(policy, v1alpha1.ConditionExpiryLimited)
+		return
+	}
+	conditions.MarkTrue(policy, v1alpha1.ConditionExpiryLimited, v1alpha1.GuardNotAllowed,
+		"No Stack is deleted here, since the Namespace does not have %s", v1alpha1.AnnotationAllowTTL)
+}
+
 // recordBehind says when checks of an earlier slot are still waiting for the pool.
 func recordBehind(policy *v1alpha1.DriftPolicy, stacks []Stack) {
 	last := policy.Status.LastScheduleTime

@@ -63,6 +63,9 @@ func Merge(record *Record, seen Observation) {
 	record.RulesDigest, record.ExceptionsDigest = seen.Grounds.Rules, seen.Grounds.Exceptions
 	if seen.readEverything() {
 		standing.LastReadTime = &now
+		if started := seen.Check.Status.StartTime; started != nil {
+			record.Inventory = &v1alpha1.Inventory{Time: *started, Deployment: seen.Deployment, Project: seen.Project, Protected: seen.Protected}
+		}
 	}
 	if standing.Drift != nil {
 		standing.CleanSince = nil

@@ -30,7 +30,7 @@ type News struct {
 
 // Warning reports whether the Kubernetes event is a warning.
 func (n News) Warning() bool {
-	return n.Reason != v1alpha1.EventStackDriftDetected && n.Reason != v1alpha1.EventDriftHealed
+	return n.Reason != v1alpha1.EventStackDriftDetected && n.Reason != v1alpha1.EventDriftHealed && n.Event != v1alpha1.NotifyExpired
 }
 
 // announced is what has been said of a Stack. It is stored in an annotation, so its JSON only ever gains fields.
@@ -39,6 +39,7 @@ type announced struct {
 	Worst   v1alpha1.Severity `json:"worst,omitempty"`
 	Last    v1alpha1.Severity `json:"last,omitempty"`
 	Policy  string            `json:"policy,omitempty"`
+	Expiry  string            `json:"expiry,omitempty"`
 	Failure string            `json:"failure,omitempty"`
 	Plan    string            `json:"plan,omitempty"`
 	Holds   string            `json:"holds,omitempty"`
@@ -64,7 +65,7 @@ func Announce(record *Record, marker string) ([]News, string) {
 	}
 	news := slices.Concat(
 		said.drift(record), said.fix(record), said.resolved(record),
-		said.failure(record), said.waitingPlan(record), said.notApplied(record))
+		said.failure(record), said.waitingPlan(record), said.notApplied(record), said.expiry(record))
 	stored, _ := json.Marshal(said) // strings and a number cannot fail
 	return news, string(stored)
 }
@@ -244,4 +245,22 @@ func (said *announced) notApplied(record *Record) []News {
 		item.Event = v1alpha1.NotifyFailed
 	}
 	return []News{item}
+}
+
+var expiryEvents = map[v1alpha1.ExpiryPhase]v1alpha1.NotifyEvent{
+	v1alpha1.ExpiryExpiring: v1alpha1.NotifyExpiring, v1alpha1.ExpiryBlocked: v1alpha1.NotifyExpiryBlocked,
+	v1alpha1.ExpiryExpired: v1alpha1.NotifyExpired, v1alpha1.ExpiryDestroyFailed: v1alpha1.NotifyDestroyFailed,
+}
+
+func (said *announced) expiry(record *Record) []News {
+	expiry := record.Expiry
+	if expiry == nil || expiryEvents[expiry.Phase] == "" {
+		return nil
+	}
+	event, key := expiryEvents[expiry.Phase], text.Digest(12, string(expiry.Phase), expiry.Reason, fmt.Sprint(expiry.At.Unix()))
+	if key == said.Expiry {
+		return nil
+	}
+	said.Expiry = key
+	return []News{{Event: event, Reason: string(event), Message: expiry.Message, CheckName: record.LastCheck.Name}}
 }

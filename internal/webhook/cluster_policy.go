@@ -50,7 +50,7 @@ func (a *admitter) validateClusterPolicy(ctx context.Context, req admission.Requ
 	if err := invalid(req, append(errs, manifest.AppliedSlips(proposed, &proposed.Spec, &old.Spec)...)); err != nil {
 		return respond(err)
 	}
-	if err := a.requireClusterRight(ctx, req, proposed.Name, proposed.Spec.AutoRemediates()); err != nil {
+	if err := a.requireClusterRights(ctx, req, proposed.Name, proposed.Spec.DriftPolicySpec); err != nil {
 		return respond(err)
 	}
 
@@ -58,6 +58,9 @@ func (a *admitter) validateClusterPolicy(ctx context.Context, req admission.Requ
 	warnings := a.ruleWarnings(&v1alpha1.DriftPolicy{Spec: spec.DriftPolicySpec}, nil)
 	if spec.Enforcement == v1alpha1.EnforcementEnforced && !policy.SelectorOf(&v1alpha1.DriftPolicy{Spec: spec.DriftPolicySpec}).Empty() {
 		warnings = append(warnings, "spec.stackSelector goes by a Stack's labels, so whoever may relabel a Stack can take it from under this enforced policy")
+	}
+	if spec.TTL != nil {
+		warnings = append(warnings, a.clusterClockWarning(ctx, proposed)...)
 	}
 	if hasEmptyMatchLabels(spec.NamespaceSelector) || hasEmptyMatchLabels(spec.StackSelector) {
 		warnings = append(warnings, "a selector has an empty matchLabels, which selects everything; kubectl get clusterdriftpolicies counts its Stacks"+slipHint)
@@ -73,32 +76,43 @@ func (a *admitter) validateClusterPolicyDelete(ctx context.Context, req admissio
 		return respond(err)
 	}
 	req.Name = old.Name // the requests of a deletecollection have none
-	return respond(a.requireClusterRight(ctx, req, old.Name, false))
+	return respond(a.requireClusterRights(ctx, req, old.Name, v1alpha1.DriftPolicySpec{}))
 }
 
-// requireClusterRight passes without the right only while nothing in the cluster remediates, since any change could hand Stacks to what does.
-func (a *admitter) requireClusterRight(ctx context.Context, req admission.Request, name string, remediates bool) error {
-	if allowed, err := a.hasRight(ctx, req, ""); allowed || err != nil {
-		return err
-	}
+// requireClusterRights takes each right while any policy in the cluster uses it, since any change could hand Stacks to that policy.
+func (a *admitter) requireClusterRights(ctx context.Context, req admission.Request, name string, proposed v1alpha1.DriftPolicySpec) error {
 	var clusters v1alpha1.ClusterDriftPolicyList
 	if err := a.live.List(ctx, &clusters); err != nil {
 		return err
 	}
-	// A manager that is confined to some namespaces cannot tell.
 	var own v1alpha1.DriftPolicyList
 	err := a.live.List(ctx, &own)
 	if err != nil && !apierrors.IsForbidden(err) {
 		return err
 	}
-	if remediates || err != nil ||
-		slices.ContainsFunc(clusters.Items, func(p v1alpha1.ClusterDriftPolicy) bool { return p.Name != name && p.Spec.AutoRemediates() }) ||
-		slices.ContainsFunc(own.Items, func(p v1alpha1.DriftPolicy) bool { return !policy.IsCopy(&p) && p.Spec.AutoRemediates() }) {
-		return forbidden(req, fmt.Sprintf("user %q may not write or delete a ClusterDriftPolicy while it or another policy has autoRemediate: that takes, "+
-			"across the cluster, the verb update on Stacks, or the verb remediate on driftchecks, which the ClusterRole plumbline-remediator has",
-			req.UserInfo.Username))
+	// A manager that is confined to some namespaces cannot tell, and takes both.
+	remediates, expires := err != nil || proposed.AutoRemediates(), err != nil || proposed.TTL != nil
+	for _, p := range clusters.Items {
+		if p.Name != name {
+			remediates, expires = remediates || p.Spec.AutoRemediates(), expires || p.Spec.TTL != nil
+		}
 	}
-	return nil
+	for _, p := range own.Items {
+		if !policy.IsCopy(&p) {
+			remediates, expires = remediates || p.Spec.AutoRemediates(), expires || p.Spec.TTL != nil
+		}
+	}
+	if expires {
+		if err := a.requireDeleteRight(ctx, req, "write or delete a ClusterDriftPolicy while it or another policy has a ttl"); err != nil {
+			return err
+		}
+	}
+	if allowed, err := a.hasRight(ctx, req, ""); allowed || err != nil || !remediates {
+		return err
+	}
+	return forbidden(req, fmt.Sprintf("user %q may not write or delete a ClusterDriftPolicy while it or another policy has autoRemediate: that takes, "+
+		"across the cluster, the verb update on Stacks, or the verb remediate on driftchecks, which the ClusterRole plumbline-remediator has",
+		req.UserInfo.Username))
 }
 
 // refuseCopy keeps people from a cluster policy's copy. It is not what the manager goes by, so an edit would only mislead.

@@ -38,7 +38,8 @@ func (a *admitter) validatePolicy(ctx context.Context, req admission.Request) ad
 			return respond(err)
 		}
 	}
-	if !change.movesStacks() && !policy.NamesStacks(&proposed.Spec) {
+	judgesTTL := change.movesStacks() || !change.onlySuspends() && proposed.Spec.TTL != nil
+	if !judgesTTL && !policy.NamesStacks(&proposed.Spec) {
 		return respond(nil, a.ruleWarnings(proposed, nil)...)
 	}
 
@@ -47,6 +48,12 @@ func (a *admitter) validatePolicy(ctx context.Context, req admission.Request) ad
 		return respond(err)
 	}
 	warnings := a.ruleWarnings(proposed, facts.selected())
+	if judgesTTL {
+		clock, err := a.judgeTTL(ctx, req, facts)
+		if warnings = append(warnings, clock...); err != nil {
+			return respond(err)
+		}
+	}
 	if !change.movesStacks() {
 		return respond(nil, warnings...)
 	}
@@ -104,15 +111,15 @@ func (c policyChange) leavesSpecAlone() bool {
 
 // needsRight reports whether the policy's own spec takes the right to remediate.
 // Suspending does not, so that anyone who can edit a policy can stop it.
-func (c policyChange) needsRight() bool {
-	if c.old != nil {
-		suspended := c.old.Spec
-		suspended.Suspend = true
-		if equality.Semantic.DeepEqual(suspended, c.proposed.Spec) {
-			return false
-		}
+func (c policyChange) needsRight() bool { return !c.onlySuspends() && c.proposed.Spec.AutoRemediates() }
+
+func (c policyChange) onlySuspends() bool {
+	if c.old == nil {
+		return false
 	}
-	return c.proposed.Spec.AutoRemediates()
+	suspended := c.old.Spec
+	suspended.Suspend = true
+	return equality.Semantic.DeepEqual(suspended, c.proposed.Spec)
 }
 
 func (c policyChange) turnsOn() bool {

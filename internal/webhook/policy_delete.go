@@ -43,11 +43,15 @@ func (a *admitter) validatePolicyDelete(ctx context.Context, req admission.Reque
 		operation = "give this policy an owner, since once it is garbage collected "
 	}
 
-	if allowed, err := a.hasRight(ctx, req, ""); allowed || err != nil {
+	remediates, err := a.hasRight(ctx, req, "")
+	if err != nil {
 		return respond(err)
 	}
 	facts, err := a.gatherPolicies(ctx, policyChange{old: &old})
-	if err != nil || !facts.after.AutoRemediates() || facts.namespaceTerminating {
+	if err != nil || facts.namespaceTerminating {
+		return respond(err)
+	}
+	if _, err := a.judgeTTL(ctx, req, facts); err != nil || remediates || !facts.after.AutoRemediates() {
 		return respond(err)
 	}
 	if err := a.gatherStacks(ctx, &facts, labels.Everything()); err != nil {

@@ -23,7 +23,7 @@ const sampledStacks = 100
 type facts struct {
 	policyChange
 	before, after policy.Set
-	// limit and namespaceTerminating are read only if a policy has autoRemediate after the change.
+	// limit and namespaceTerminating are read only if a policy has autoRemediate or a ttl after the change.
 	limit                policy.Limit
 	namespaceTerminating bool
 	// stacks are those that the change can affect. Only their metadata is read.
@@ -71,7 +71,7 @@ func (a *admitter) gatherPolicies(ctx context.Context, change policyChange) (fac
 	}
 	f.before, f.after = policy.NewSet(policies), policy.NewSet(after)
 
-	if f.after.AutoRemediates() {
+	if f.after.AutoRemediates() || f.after.Expires() {
 		var namespace corev1.Namespace
 		err := a.live.Get(ctx, client.ObjectKey{Name: subject.Namespace}, &namespace)
 		if client.IgnoreNotFound(err) != nil {

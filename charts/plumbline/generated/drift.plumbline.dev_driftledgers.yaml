@@ -100,6 +100,9 @@ spec:
                       - Ended
                       - NewStack
                       - StackDeleted
+                      - ExpiryWarning
+                      - Extension
+                      - Expiry
                       type: string
                     subject:
                       description: The check, exception or annotated object.

@@ -34,6 +34,9 @@ spec:
     - jsonPath: .status.standing.time
       name: Last check
       type: date
+    - jsonPath: .status.expiry.at
+      name: Expires
+      type: string
     - jsonPath: .status.standing.reason
       name: Reason
       priority: 1
@@ -130,6 +133,50 @@ spec:
                   then. If they change or end, the Stack is checked again.
                 maxLength: 32
                 type: string
+              expiry:
+                description: When the Stack is deleted, if its policy has a ttl.
+                properties:
+                  at:
+                    description: 'When it is deleted at the earliest: its deadline,
+                      or the end of a warning that came late.'
+                    format: date-time
+                    type: string
+                  deadline:
+                    description: When its time to live is over, with any extension.
+                    format: date-time
+                    type: string
+                  message:
+                    description: What is to happen or is in the way, and what to do.
+                    maxLength: 1024
+                    type: string
+                  phase:
+                    description: How far it has come.
+                    enum:
+                    - Scheduled
+                    - Expiring
+                    - Blocked
+                    - Deleting
+                    - Expired
+                    - DestroyFailed
+                    type: string
+                  policyUID:
+                    description: The policy whose ttl this is.
+                    maxLength: 64
+                    type: string
+                  reason:
+                    description: The guard that blocks it, in one word.
+                    maxLength: 64
+                    type: string
+                  warnedAt:
+                    description: When the warning for that deadline and policy was
+                      given.
+                    format: date-time
+                    type: string
+                required:
+                - at
+                - deadline
+                - phase
+                type: object
               findings:
                 description: The open findings, worst first. One ends only when its
                   resource has been read. The list is capped.
@@ -209,6 +256,28 @@ spec:
                   fix.
                 format: date-time
                 type: string
+              inventory:
+                description: What the last complete check saw of the state.
+                properties:
+                  deployment:
+                    description: The deployment that it read.
+                    maxLength: 64
+                    type: string
+                  project:
+                    description: Pulumi's name for the project.
+                    maxLength: 256
+                    type: string
+                  protected:
+                    description: Whether any resource has the option protect.
+                    type: boolean
+                  time:
+                    description: When that check started.
+                    format: date-time
+                    type: string
+                required:
+                - deployment
+                - time
+                type: object
               journal:
                 description: What the Stack's DriftLedger has been told, and is still
                   owed.
@@ -244,6 +313,9 @@ spec:
                           - Ended
                           - NewStack
                           - StackDeleted
+                          - ExpiryWarning
+                          - Extension
+                          - Expiry
                           type: string
                         subject:
                           description: The check, exception or annotated object.
@@ -307,6 +379,9 @@ spec:
                               - Ended
                               - NewStack
                               - StackDeleted
+                              - ExpiryWarning
+                              - Extension
+                              - Expiry
                               type: string
                             subject:
                               description: The check, exception or annotated object.

@@ -3,6 +3,9 @@
 {{- if (.Values.shortLivedWorkspaces).enabled }}
 {{- $files = append $files "short_lived_admission.yaml" }}
 {{- end }}
+{{- if (.Values.ttl).enabled }}
+{{- $files = append $files "ttl_admission.yaml" }}
+{{- end }}
 {{- range $file := $files }}
 {{- range include "plumbline.generated" (list $ $file) | replace ":plumbline-manager" (printf ":%s-manager" $name) | fromYamlArray }}
 {{- if .spec.policyName }}

@@ -34,6 +34,13 @@ kind: ServiceAccount
 {{- end }}
 {{- end }}
 
+{{- if (.Values.ttl).enabled }}
+{{- $role := include "plumbline.generated" (list . "ttl_role.yaml") | fromYamlArray | first }}
+{{- range .Values.namespaces | default (list "") }}
+{{ include "plumbline.grant" (list $ "ttl" . $role.rules) }}
+{{- end }}
+{{- end }}
+
 {{- $own := include "plumbline.generated" (list . "own_namespace_role.yaml") | fromYamlArray | first }}
 {{ include "plumbline.grant" (list . "own-namespace" .Release.Namespace $own.rules) }}
 

@@ -209,8 +209,12 @@ spec:
                         - Resolved
                         - Failed
                         - ApprovalNeeded
+                        - Expiring
+                        - Expired
+                        - ExpiryBlocked
+                        - DestroyFailed
                         type: string
-                      maxItems: 4
+                      maxItems: 8
                       type: array
                       x-kubernetes-list-type: set
                     minSeverity:
@@ -485,6 +489,32 @@ spec:
                 maxLength: 32
                 pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                 type: string
+              ttl:
+                description: |-
+                  Deletes each Stack, and has PKO destroy its resources, when its time to live is over.
+                  The Namespace's annotation drift.plumbline.dev/allow-ttl must allow it.
+                properties:
+                  after:
+                    description: How long a Stack lives, from its creation, such as
+                      3d. A deployment does not reset it.
+                    maxLength: 32
+                    pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                    type: string
+                  maxExtension:
+                    description: How far past after an owner may extend it. Without
+                      it there is no limit.
+                    maxLength: 32
+                    pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                    type: string
+                  warnBefore:
+                    description: How long before that its owners are warned. It is
+                      24h if left out, and at least 1h.
+                    maxLength: 32
+                    pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                    type: string
+                required:
+                - after
+                type: object
               undeclaredFields:
                 default: Ignore
                 description: |-

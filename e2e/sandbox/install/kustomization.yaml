@@ -5,3 +5,4 @@ resources:
 - ../../../config/default
 components:
 - ../../../config/short-lived-workspaces
+- ../../../config/ttl

@@ -62,8 +62,16 @@ func (o *Operator) stacksOf(ctx context.Context, program client.Object) []ctrl.R
 
 func (o *Operator) reconcileStack(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	stack := &Stack{}
-	if err := o.Client.Get(ctx, req.NamespacedName, stack); err != nil || stack.DeletionTimestamp != nil {
+	if err := o.Client.Get(ctx, req.NamespacedName, stack); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	if stack.DeletionTimestamp != nil && !stack.destroys() {
+		return ctrl.Result{}, o.setFinalizer(ctx, stack, controllerutil.RemoveFinalizer)
+	}
+	if stack.DeletionTimestamp == nil && stack.destroys() {
+		if err := o.setFinalizer(ctx, stack, controllerutil.AddFinalizer); err != nil {
+			return ctrl.Result{}, err
+		}
 	}
 	stack.Status.ObservedGeneration = stack.Generation
 	stack.Status.ObservedReconcileRequest = stack.Annotations[ReconcileRequestAnnotation]
@@ -100,6 +108,17 @@ func (o *Operator) reconcileStack(ctx context.Context, req ctrl.Request) (ctrl.R
 		return ctrl.Result{}, o.deploy(ctx, stack, program)
 	}
 	return ctrl.Result{RequeueAfter: wait}, o.settle(ctx, stack)
+}
+
+// destroys is true of a Stack whose deletion, which is a new generation, is deployed as a destroy.
+func (s *Stack) destroys() bool { return s.Spec.DestroyOnFinalize && !s.Spec.Preview }
+
+func (o *Operator) setFinalizer(ctx context.Context, stack *Stack, change func(client.Object, string) bool) error {
+	before := stack.DeepCopyObject().(*Stack)
+	if !change(stack, "finalizer.stack.pulumi.com") {
+		return nil
+	}
+	return client.IgnoreNotFound(o.Client.Patch(ctx, stack, client.MergeFrom(before)))
 }
 
 // revision is empty for a local source, which has no Program.
@@ -142,6 +161,8 @@ func (s *Stack) updateDue(commit string, now time.Time) (bool, time.Duration) {
 // settle reports on a Stack that needs no update now.
 func (o *Operator) settle(ctx context.Context, stack *Stack) error {
 	switch last := stack.Status.LastUpdate; {
+	case last.State == succeeded && stack.DeletionTimestamp != nil:
+		return o.setFinalizer(ctx, stack, controllerutil.RemoveFinalizer)
 	case last.State == succeeded:
 		stack.markReady()
 		if stack.Spec.WorkspaceReclaimPolicy == "Delete" {
@@ -209,6 +230,9 @@ func (o *Operator) newUpdate(stack *Stack, workspace *Workspace) (*Update, error
 	}
 	if stack.Spec.Preview {
 		update.Spec.Type = "preview"
+	}
+	if stack.DeletionTimestamp != nil {
+		update.Spec.Type = "destroy"
 	}
 	if template := stack.Spec.UpdateTemplate; template != nil {
 		if err := json.Unmarshal(template, update); err != nil {

@@ -58,6 +58,7 @@ type StackSpec struct {
 	TargetDependents               bool                         `json:"targetDependents,omitempty"`
 	Refresh                        bool                         `json:"refresh,omitempty"`
 	Preview                        bool                         `json:"preview,omitempty"`
+	DestroyOnFinalize              bool                         `json:"destroyOnFinalize,omitempty"`
 	RunProgram                     bool                         `json:"runProgram,omitempty"`
 	ContinueResyncOnCommitMatch    bool                         `json:"continueResyncOnCommitMatch,omitempty"`
 	ResyncFrequencySeconds         int64                        `json:"resyncFrequencySeconds,omitempty"`

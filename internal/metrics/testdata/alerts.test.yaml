@@ -113,3 +113,17 @@ tests:
       exp_annotations:
         summary: No policy selects some Stacks in dev
         description: See which with plumbline status --state Unwatched -n dev
+
+- name: an expiry that is stuck
+  interval: 1m
+  input_series:
+  - {series: 'plumbline_stack_expiry_timestamp_seconds{namespace="dev",stack="try",phase="Blocked"}', values: 5x90}
+  - {series: 'plumbline_stack_expiry_timestamp_seconds{namespace="dev",stack="new",phase="Expiring"}', values: 5x90}
+  alert_rule_test:
+  - eval_time: 70m
+    alertname: PlumblineExpiryStuck
+    exp_alerts:
+    - exp_labels: {namespace: dev, stack: try, severity: warning}
+      exp_annotations:
+        summary: Stack dev/try has expired, and is still there
+        description: See why with plumbline diff try -n dev

@@ -47,6 +47,8 @@ spec:
                 targetDependents: {type: boolean}
                 refresh: {type: boolean}
                 preview: {type: boolean}
+                destroyOnFinalize: {type: boolean}
+                prerequisites: {type: array, items: {type: object, properties: {name: {type: string}}}}
                 runProgram: {type: boolean}
                 continueResyncOnCommitMatch: {type: boolean}
                 resyncFrequencySeconds: {type: integer}

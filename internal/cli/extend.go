@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/pko"
+	"plumbline.dev/plumbline/internal/policy"
+	"plumbline.dev/plumbline/internal/render"
+	"plumbline.dev/plumbline/internal/ttl"
+)
+
+func newExtendCommand(app *App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "extend STACK --for DURATION",
+		Short:   "Postpone the expiry of a Stack that has a time to live",
+		Example: `  plumbline extend try-kafka --for 2d`,
+		Args:    oneStack,
+	}
+	flags, span := bindCluster(cmd), &spanFlag{}
+	cmd.Flags().Var(span, "for", "how much longer to keep it, as in 12h or 2d (required)")
+	cmd.ValidArgsFunction = flags.completeStack
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if span.Duration == 0 {
+			return errors.New("say how much longer, as in --for 2d")
+		}
+		ctx, now := cmd.Context(), app.Clock.Now()
+		c, err := flags.connect()
+		if err != nil {
+			return err
+		}
+		stack, err := c.stack(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		var policies v1alpha1.DriftPolicyList
+		if err := c.List(ctx, &policies, client.InNamespace(stack.Namespace)); err != nil {
+			return err
+		}
+		spec := policy.NewSet(policies.Items).Governing(stack).EffectiveSpec().TTL
+		switch {
+		case !stack.DeletionTimestamp.IsZero():
+			return fmt.Errorf("%s is being deleted already", stack.Name)
+		case spec == nil:
+			return fmt.Errorf("%s does not expire: no policy with a ttl governs it", stack.Name)
+		}
+		deadline, _ := ttl.Deadline(spec, stack) // an annotation that does not parse is replaced
+		until := slices.MaxFunc([]time.Time{deadline, now}, time.Time.Compare).Add(span.Duration)
+		if latest, limited := ttl.Latest(spec, stack); limited && until.After(latest) {
+			if !latest.After(deadline) || !latest.After(now) {
+				return fmt.Errorf("%s cannot be extended past %s, which is its policy's ttl.maxExtension", stack.Name, render.Moment(latest, now))
+			}
+			until = latest
+			app.warnf("its policy's ttl.maxExtension allows no more than this.")
+		}
+		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, v1alpha1.AnnotationExpiresAt, until.UTC().Format(time.RFC3339))
+		if err := c.Patch(ctx, stack, client.RawPatch(types.MergePatchType, patch), pko.FieldOwner); err != nil {
+			return fmt.Errorf("%s was not extended: %w", stack.Name, err)
+		}
+		if !stack.DeletionTimestamp.IsZero() {
+			return fmt.Errorf("%s was deleted just before it could be extended", stack.Name)
+		}
+		fmt.Fprintf(app.Out, "Stack %s expires at %s\n", qualified(stack.Namespace, stack.Name), render.Moment(until, now))
+		return nil
+	}
+	return cmd
+}
