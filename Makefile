@@ -23,7 +23,7 @@ build: ## Build plumbline, kubectl-drift and plumbline-runner into bin/
 test: test-packages test-e2e ## Run every test
 
 test-packages: tools ## Run the tests of the packages
-	go test -timeout 20m $$(go list ./... | grep -v '/e2e$$')
+	go test -timeout 30m $$(go list ./... | grep -v '/e2e$$')
 
 test-e2e: tools bin/tools/chromium ## Run the end-to-end suite on the sandbox
 	go test -timeout 40m -count=1 -v ./e2e

@@ -234,7 +234,7 @@ var _ = Describe("The command line", Ordered, needsSandbox, func() {
 		Expect(ns.exiting(0, "history", "shop", "--since", "720h").Stdout).To(MatchRegexp(`^TIME .*\n\S+ +shop +shop-\w+ +Remediate +Drifted +Medium +Healed +\S+\n.* Adopt `))
 		var list v1alpha1.DriftCheckList
 		Expect(json.Unmarshal([]byte(ns.exiting(0, "history", "-o", "json").Stdout), &list)).To(Succeed())
-		Expect(ns.exiting(0, "diff", "shop", "--check", list.Items[0].Name).Stdout).To(ContainSubstring("web  (since resolved)\n      ~ size: small => large"))
+		Expect(ns.exiting(0, "diff", "shop", "--check", list.Items[0].Name).Stdout).To(MatchRegexp(`web \(web@\w+\)  \(since resolved\)\n      ~ size: small => large`))
 		Expect(ns.exiting(0, "history", "--since", "1ms").Stderr).To(ContainSubstring("A longer --since"))
 	})
 

@@ -76,7 +76,7 @@ var _ = Describe("The webhook", func() {
 			manifest := policyManifest(strings.Repeat("a", 64),
 				"stackSelector: {matchExpressions: [{key: env, operator: Equals}]}",
 				`schedules: [{cron: "61 * * * *"}, {cron: "0 0 30 2 *"}, {cron: "CRON_TZ=UTC 0 0 * * *"}]`,
-				"timeZone: europe/berlin", "timeout: soon", "history: {keepChangesFor: 30d}",
+				"timeZone: europe/berlin", "timeout: soon", "history: {keepChangesFor: 2w}",
 				"minSeverity: Critical", "priority: high", "parallel: 0", `ignore: [{paths: ["tags[", ok]}]`)
 			refusal := beRefused(
 				"metadata.name: ", "shorten it to 63",
@@ -85,8 +85,8 @@ var _ = Describe("The webhook", func() {
 				"spec.schedules[1].cron: ", "the date never occurs",
 				"spec.schedules[2].cron: ", "put the zone in timeZone",
 				"spec.timeZone: ", "did you mean Europe/Berlin?",
-				"spec.timeout: ", "such as 90s, 15m",
-				"spec.history.keepChangesFor: ", "write 720h",
+				"spec.timeout: ", "such as 90s, 1h30m or 7d",
+				`spec.history.keepChangesFor: Invalid value: "2w"`,
 				"spec.minSeverity: ", "spec.priority: ", "spec.parallel: ", "spec.ignore[0].paths[0]: ",
 			)
 			Expect(ns.Apply(manifest)).To(refusal)
@@ -111,9 +111,13 @@ var _ = Describe("The webhook", func() {
 		},
 			Entry("when it selects nothing", "selects no Stack", inEnv("staging")),
 			Entry("when it is overridden", "overlaps policy written on 1 Stack (network); written takes precedence", everyStack),
-			Entry("when it overrides", "overlaps policy written on 1 Stack (network); this policy takes precedence", everyStack, "priority: 1"),
 			Entry("when PKO reverts drift by itself", "whatever this policy or a hold says, on: resyncing", inEnv("dev")),
 		)
+
+		It("does not warn of an overlap that a priority settles", func() {
+			manifest := policyManifest("zebra", inEnv("prod"), "priority: 1", detectYearly)
+			Expect(ns.Apply(manifest, "--dry-run=server")).To(And(beAdmitted(), HaveField("Stderr", BeEmpty())))
+		})
 	})
 
 	Describe("on the limit", func() {

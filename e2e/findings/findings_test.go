@@ -140,6 +140,7 @@ func TestOddKeysAndValues(t *testing.T) {
 		p.Expect(found.Actual).To(Equal(`<b>x</b>\x1b[31m\x00\u202e`))
 		p.Expect(found.Path).NotTo(ContainSubstring("\x1b"))
 		p.spec.Ignore = []v1alpha1.PathRule{{Paths: []string{found.Path}}}
+		found.IgnoredBy = "ignore[0]"
 		p.Expect(p.assess(drift.Evidence{Refresh: refresh}).Ignored).To(ConsistOf(found))
 	}
 }

@@ -9,8 +9,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/types"
@@ -36,6 +38,8 @@ const (
 	fixApproved      invariant = "fix-approved"
 	fixTargeted      invariant = "fix-targeted"
 	stateUntouched   invariant = "state-untouched"
+	told             invariant = "told"
+	expiresFairly    invariant = "expires-fairly"
 	noLeak           invariant = "no-leak"
 	noCrash          invariant = "no-crash"
 )
@@ -58,6 +62,8 @@ type ledger struct {
 	mu   sync.Mutex
 	log  *log.Logger
 	fail func(error)
+	// now is the managers' clock.
+	now func() time.Time
 
 	revision  int64
 	namespace *corev1.Namespace
@@ -67,6 +73,10 @@ type ledger struct {
 	checks map[types.UID]*checkRecord
 	// slots has the check that ran each.
 	slots map[slot]*checkRecord
+	// owed is by ConfigMap, and received by the message's ID.
+	owed       map[string][]owed
+	received   map[string]bool
+	throwaways map[string]*throwaway
 
 	work   map[string]int
 	landed map[string]int
@@ -91,12 +101,15 @@ const (
 	driftsJudged = "verdicts held against a drift that outlasted the run"
 	runsSpoiled  = "runs that had to yield"
 	writesJudged = "writes of state, locks and the cloud traced to an Update"
+	messagesTold = "owed messages that the receiver took"
+	expiries     = "Stacks deleted at the end of their time to live"
 	locksBroken  = "locks of killed Updates removed"
 )
 
 func newLedger(box *sandbox.Sandbox, timeline *log.Logger, fail func(error)) *ledger {
 	l := &ledger{
-		log: timeline, fail: fail, namespace: theNamespace(),
+		log: timeline, fail: fail, now: box.Manager.Now, namespace: theNamespace(),
+		owed: map[string][]owed{}, received: map[string]bool{}, throwaways: map[string]*throwaway{},
 		policies: map[string]*v1alpha1.DriftPolicy{}, stacks: map[string]*stackRecord{},
 		checks: map[types.UID]*checkRecord{}, slots: map[slot]*checkRecord{},
 		work: map[string]int{}, landed: map[string]int{}, aimed: map[string]int{},
@@ -131,7 +144,8 @@ func (l *ledger) note(format string, args ...any) {
 }
 
 var followed = regexp.MustCompile(
-	`/(driftchecks|driftpolicies|stackdrifts|stacks|updates|pods)/` + namespace + `/|/namespaces/` + namespace + `$`)
+	`/(driftchecks|driftpolicies|stackdrifts|stacks|updates|pods)/` + namespace + `/|/namespaces/` + namespace + `$` +
+		`|/(stacks|stackdrifts|driftledgers)/` + throwawayNamespace + `/|/configmaps/` + sandbox.Namespace + `/plumbline-notifications-`)
 
 // decoder gives nil for an object that the ledger does not follow.
 func decoder(scheme *runtime.Scheme) func(controlplane.Change) (runtime.Object, error) {
@@ -147,6 +161,10 @@ func decoder(scheme *runtime.Scheme) func(controlplane.Change) (runtime.Object, 
 // enter takes in one write.
 func (l *ledger) enter(revision int64, object runtime.Object, deleted bool) {
 	l.revision = revision
+	if named, ok := object.(metav1.Object); ok && named.GetNamespace() == throwawayNamespace {
+		l.enterThrowaway(object, deleted)
+		return
+	}
 	switch object := object.(type) {
 	case nil:
 		return
@@ -157,6 +175,8 @@ func (l *ledger) enter(revision int64, object runtime.Object, deleted bool) {
 		if l.policies[object.Name] = object; deleted {
 			delete(l.policies, object.Name)
 		}
+	case *corev1.ConfigMap:
+		l.enterMailbox(object, deleted)
 	case *corev1.Pod:
 		l.enterPod(object, deleted)
 	case *operator.Stack:
@@ -179,7 +199,7 @@ func (l *ledger) enoughHappened(cards []card) error {
 	rare := 1 + len(cards)/250
 	for what, least := range map[string]int{
 		checksRead: len(cards) / faultsPerCheck, driftsSeen: len(cards) / 10, driftsJudged: len(cards) / 10, fixesHealed: len(cards) / 25,
-		recordsSeen: len(cards) / 10, creations: rare, replacements: rare, adoptions: rare,
+		recordsSeen: len(cards) / 10, creations: rare, replacements: rare, adoptions: rare, messagesTold: rare,
 	} {
 		if l.work[what] < least {
 			short = append(short, fmt.Sprintf("%d %s, of %d needed", l.work[what], what, least))

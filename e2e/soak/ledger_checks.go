@@ -129,7 +129,7 @@ func (l *ledger) enterCheck(check *v1alpha1.DriftCheck, deleted bool) {
 	if before.Status.StartTime == nil && status.StartTime != nil {
 		l.judgeSlot(record)
 	}
-	if !reflect.DeepEqual(before.Status.Standing, status.Standing) {
+	if !reflect.DeepEqual(verdictOf(before), verdictOf(check)) {
 		l.judgeVerdict(record, before)
 	}
 	switch {
@@ -189,9 +189,10 @@ func (l *ledger) judgeVerdict(record *checkRecord, before *v1alpha1.DriftCheck) 
 		l.work[checksUnread]++
 		return
 	}
+	// After an Update a check has counts, and keeps the findings from before it. Its StackDrift is judged on the rest.
+	lists := !verification && lastUpdateState(before) == ""
 	for _, d := range throughout {
-		// A verification has counts, and leaves the findings as they were before the fix.
-		if said.Drift == nil || int(said.Drift.Total()) < len(throughout) || !verification && !d.isAmong(status.Findings) {
+		if said.Drift == nil || int(said.Drift.Total()) < len(throughout) || lists && !d.isAmong(status.Findings) {
 			l.violate(neverCalledClean, "%s read everything and says %s, without %s", record.Name, said.Result, d)
 		}
 	}
@@ -204,3 +205,12 @@ func (l *ledger) judgeVerdict(record *checkRecord, before *v1alpha1.DriftCheck) 
 }
 
 func resourceOf(urn string) string { return urn[strings.LastIndex(urn, ":")+1:] }
+
+// verdictOf leaves out the attempts, which are counted later, when an Update starts.
+func verdictOf(check *v1alpha1.DriftCheck) *v1alpha1.Standing {
+	said := check.Status.Standing.DeepCopy()
+	if said != nil {
+		said.Attempts = nil
+	}
+	return said
+}

@@ -54,7 +54,7 @@ func (l *ledger) stillOpen() *violation {
 	if open := l.findChecks(func(c *checkRecord) bool { return !c.Ended() }); len(open) > 0 {
 		return violated(settles, "the check %s is still %q (%s)", open[0].Name, open[0].Status.Phase, open[0].Status.Message)
 	}
-	return nil
+	return l.stillOwed()
 }
 
 // untrue compares what Plumbline says, after the slot that came at the revision, with the cloud.

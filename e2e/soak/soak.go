@@ -59,7 +59,11 @@ func (s *soak) play(cards []card) error {
 	if err := errors.Join(s.followHistory(), s.startReplicas()); err != nil {
 		return err
 	}
+	_, err := s.box.Run(s.ctx, "kubectl", "apply", "--filename", "config/ttl/ttl_role.yaml", "--filename", "config/ttl/ttl_admission.yaml")
+	s.must(err)
+	defer s.startReceiver().Close()
 	s.populate()
+	s.background.Go(s.keepThrowaways)
 	s.background.Go(s.watchFiles)
 
 	deadly, survivable := divide(cards)
@@ -73,6 +77,7 @@ func (s *soak) play(cards []card) error {
 		}
 		if after.term == before.term {
 			s.compareGoroutines(before)
+			s.outliveThrowaway()
 			s.auditLogs()
 			return errors.Join(context.Cause(s.ctx), s.ledger.enoughHappened(cards))
 		}

@@ -184,7 +184,7 @@ func (t *traffic) serveWrite(r *replica, proxy http.Handler, w http.ResponseWrit
 }
 
 func classify(request *http.Request, body []byte, check *v1alpha1.DriftCheck) moment {
-	if json.Unmarshal(body, check) != nil {
+	if !strings.Contains(request.URL.Path, "/namespaces/"+namespace+"/") || json.Unmarshal(body, check) != nil {
 		return ""
 	}
 	switch slot := check.Spec.Scheduled; {

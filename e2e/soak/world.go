@@ -117,6 +117,10 @@ func properties(resource, value string) cloud.Properties {
 }
 
 func (s *soak) createPolicy(name string) {
+	var notified []v1alpha1.NotifyRule
+	if name == watching {
+		notified = []v1alpha1.NotifyRule{{Receiver: receiverName}}
+	}
 	if name == fixing {
 		// The webhook admits no policy beyond the limit, so that falls afterwards.
 		s.setLimit(len(fixingStacks))
@@ -125,6 +129,7 @@ func (s *soak) createPolicy(name string) {
 	s.create(&v1alpha1.DriftPolicy{ObjectMeta: named(name), Spec: v1alpha1.DriftPolicySpec{
 		StackSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"policy": name}},
 		Schedules:     []v1alpha1.Schedule{{Cron: fmt.Sprintf("*/%.0f * * * *", period.Minutes()), AutoRemediate: name == fixing}},
+		Notify:        notified,
 		History:       v1alpha1.History{Limit: new(int32(3)), KeepChangesFor: "1h"},
 		Remediation:   v1alpha1.RemediationRules{MaxAttempts: new(int32(100)), Exclude: []v1alpha1.ResourceMatch{{Name: excluded}}},
 	}})

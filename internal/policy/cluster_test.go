@@ -37,7 +37,8 @@ func TestPrecedenceComesFromTheClusterPolicyAlone(t *testing.T) {
 	} {
 		namespace := &metav1.ObjectMeta{Labels: map[string]string{"tier": "prod"}}
 		governing := NewSet(InEffect(namespace, []v1alpha1.DriftPolicy{c.stored}, c.clusters)).Governing(&metav1.ObjectMeta{})
-		NewWithT(t).Expect(governing.UID == "cluster").To(Equal(c.clusterWins), name)
+		clusterWon := governing.UID == "cluster"
+		NewWithT(t).Expect(clusterWon).To(Equal(c.clusterWins), name)
 	}
 }
 

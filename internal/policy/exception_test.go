@@ -51,7 +51,7 @@ func TestRuleWarnings(t *testing.T) {
 	spec := &v1alpha1.DriftPolicySpec{
 		Ignore: []v1alpha1.PathRule{
 			{ResourceMatch: v1alpha1.ResourceMatch{Stack: "net*", Type: "aws:ec2/instance:Instance"}, Paths: []string{"*"}},
-			{ResourceMatch: v1alpha1.ResourceMatch{Stack: "netwrok", Type: "kubernetes:*"}, Paths: []string{"a"}},
+			{ResourceMatch: v1alpha1.ResourceMatch{Stack: "netwerk", Type: "kubernetes:*"}, Paths: []string{"a"}},
 			{ResourceMatch: v1alpha1.ResourceMatch{Name: "*"}, Paths: []string{"*"}},
 		},
 		Remediation: v1alpha1.RemediationRules{Exclude: []v1alpha1.ResourceMatch{{Type: "Deployment"}}},

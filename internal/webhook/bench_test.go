@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/e2e/sandbox"
@@ -49,14 +50,15 @@ func BenchmarkNewPolicy(b *testing.B) {
 			rival.Spec.Schedules[0].AutoRemediate = autoRemediate
 			req := requestFor(b, rival, nil)
 			req.Namespace, req.UserInfo.Groups = namespace, []string{"system:masters"}
-			warnings := func() []string { return admitter.validatePolicy(ctx, req).Warnings }
-			overlap := ConsistOf(ContainSubstring("overlaps policy production on 5000 Stacks"))
+			answer := func() admission.Response { return admitter.validatePolicy(ctx, req) }
+			// With no Stacks read, it would warn that it selects none.
+			admitted := And(HaveField("Allowed", true), HaveField("Warnings", BeEmpty()))
 
 			g := NewWithT(b)
-			g.Eventually(warnings, 2*time.Minute, time.Second).Should(overlap,
+			g.Eventually(answer, 2*time.Minute, time.Second).Should(admitted,
 				"the API server is still loading the Stacks")
 			for b.Loop() {
-				g.Expect(warnings()).To(overlap)
+				g.Expect(answer()).To(admitted)
 			}
 		})
 	}

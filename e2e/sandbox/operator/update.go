@@ -86,7 +86,7 @@ func (o *Operator) connect(ctx context.Context, update *Update) (*node.Container
 		return nil, "TransientFailure", err
 	}
 	// The pod needs its source, and not its config.
-	if _, err := os.Stat(container.Path(ProjectDir)); err != nil {
+	if _, err := os.Stat(container.Path(ProjectDir)); os.IsNotExist(err) {
 		return nil, "TransientFailure", nil
 	}
 	return container, "", nil
