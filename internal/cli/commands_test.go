@@ -149,7 +149,7 @@ func TestExitCodeOfAFix(t *testing.T) {
 }
 
 func TestTheManualNamesEveryCommandAndFlag(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/cli.md")
+	manual, err := os.ReadFile("../../docs/reference/cli.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -159,12 +159,12 @@ func TestTheManualNamesEveryCommandAndFlag(t *testing.T) {
 			return
 		}
 		if !strings.Contains(string(manual), cmd.CommandPath()) {
-			t.Errorf("docs/cli.md does not name %q", cmd.CommandPath())
+			t.Errorf("docs/reference/cli.md does not name %q", cmd.CommandPath())
 		}
 		// The manager's flags are a matter of installation, and documented with it.
 		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
 			if !flag.Hidden && cmd.Name() != "manager" && !strings.Contains(string(manual), "--"+flag.Name) {
-				t.Errorf("docs/cli.md does not name --%s of %q", flag.Name, cmd.CommandPath())
+				t.Errorf("docs/reference/cli.md does not name --%s of %q", flag.Name, cmd.CommandPath())
 			}
 		})
 		for _, child := range cmd.Commands() {

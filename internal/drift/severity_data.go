@@ -1,6 +1,6 @@
 package drift
 
-// The built-in severities. A test holds docs/findings.md to these lists.
+// The built-in severities. A test holds docs/reference/severity.md to these lists.
 // "Words" are matched as propertypath.Words does: "cidr" fits ipv6CidrBlocks.
 
 // tagMaps hold tags. What is under one is Low, unless its key has a securityTagWord.

@@ -2,7 +2,6 @@ package drift
 
 import (
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -106,20 +105,25 @@ func TestBuiltInSeverity(t *testing.T) {
 }
 
 func TestDocsListTheRules(t *testing.T) {
-	page, err := os.ReadFile("../../docs/findings.md")
-	if err != nil {
-		t.Fatal(err)
+	pages := map[string][][]string{
+		"severity.md": {tagMaps, securityTagWords, networkTagTypes, cosmeticKeys, securityTypeWords, securityWords, podSecurityFields, safeguardWords, safeguardTypeWords},
+		"api.md":      {defaultIgnores.Paths},
 	}
-	lists := [][]string{tagMaps, securityTagWords, networkTagTypes, cosmeticKeys, securityTypeWords, securityWords, podSecurityFields, safeguardWords, safeguardTypeWords, defaultIgnores.Paths}
 	for _, p := range securityPaths {
-		lists = append(lists, []string{p.resourceType}, []string{p.path})
+		pages["severity.md"] = append(pages["severity.md"], []string{p.resourceType}, []string{p.path})
 	}
 	for reason := range advice {
-		lists = append(lists, []string{reason})
+		pages["reasons.md"] = append(pages["reasons.md"], []string{reason})
 	}
-	for _, list := range slices.DeleteFunc(lists, func(list []string) bool {
-		return strings.Contains(string(page), "`"+strings.Join(list, "`, `")+"`")
-	}) {
-		t.Errorf("docs/findings.md lacks: `%s`", strings.Join(list, "`, `"))
+	for name, lists := range pages {
+		page, err := os.ReadFile("../../docs/reference/" + name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, list := range lists {
+			if want := "`" + strings.Join(list, "`, `") + "`"; !strings.Contains(string(page), want) {
+				t.Errorf("docs/reference/%s lacks: %s", name, want)
+			}
+		}
 	}
 }

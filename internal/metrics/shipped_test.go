@@ -23,7 +23,7 @@ import (
 const (
 	alertsFile    = "../../config/prometheus/alerts.yaml"
 	dashboardFile = "../../config/grafana/plumbline.json"
-	manualFile    = "../../docs/metrics.md"
+	manualFile    = "../../docs/reference/metrics.md"
 )
 
 func read(g *WithT, path string) []byte {
