@@ -8,6 +8,7 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/report"
+	"plumbline.dev/plumbline/internal/text"
 )
 
 // advice says what to do about each kind of failure.
@@ -95,11 +96,8 @@ func (g gaps) cause() string {
 
 	first := commonest(g.incomplete)
 	who := report.URNName(first.URN)
-	switch others := len(g.incomplete) - 1; {
-	case others == 1:
-		who += " and 1 other resource"
-	case others > 1:
-		who += fmt.Sprintf(" and %d other resources", others)
+	if others := len(g.incomplete) - 1; others > 0 {
+		who += " and " + text.Count(others, "other resource")
 	}
 	return "Could not read " + who + ". " + Explain(report.Failure{Reason: first.Reason, Message: first.Message})
 }

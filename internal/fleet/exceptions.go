@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/text"
 )
 
 // Exception is a DriftException that is in force on some of a Stack's drift. One for the whole Stack is a Freeze.
@@ -35,9 +36,9 @@ func Split(inForce []v1alpha1.DriftException) (freezes []Freeze, exceptions []Ex
 		case e.HoldsStack():
 			freezes = append(freezes, Freeze{On: OnStack, Until: new(e.Spec.Until), Reason: e.Spec.Reason, Exception: e.Name})
 		case match != nil:
-			words := strings.Fields(strings.Join([]string{match.Type, match.Name, match.Object, strings.Join(match.Paths, ", ")}, " "))
+			covers := text.Words(match.Type, match.Name, match.Object, strings.Join(match.Paths, ", "))
 			exceptions = append(exceptions, Exception{
-				Name: e.Name, Effect: e.Spec.Effect, Covers: cmp.Or(strings.Join(words, " "), "some values"),
+				Name: e.Name, Effect: e.Spec.Effect, Covers: cmp.Or(covers, "some values"),
 				Until: e.Spec.Until, Reason: e.Spec.Reason, By: e.Annotations[v1alpha1.AnnotationRequestedBy],
 			})
 		}

@@ -80,14 +80,14 @@ const PausedOverdue = "Overdue"
 type Freeze struct {
 	// On is Stack or Namespace.
 	On string `json:"on"`
-	// Until is absent if it does not parse, and then the freeze has no end.
+	// Until is absent if it does not parse, and then the hold has no end.
 	Until  *metav1.Time `json:"until,omitempty"`
 	Reason string       `json:"reason,omitempty"`
 	// Exception names the DriftException, if it is not an annotation.
 	Exception string `json:"exception,omitempty"`
 }
 
-// What a freeze can be on.
+// What a hold can be on.
 const (
 	OnStack     = "Stack"
 	OnNamespace = "Namespace"
@@ -200,7 +200,7 @@ func paused(governing *v1alpha1.DriftPolicy, now time.Time) string {
 	return ""
 }
 
-// FreezesOn gives the freezes in force on a Stack and on its Namespace. Either may be nil.
+// FreezesOn gives the holds in force on a Stack and on its Namespace. Either may be nil.
 func FreezesOn(stack *pko.Stack, namespace *metav1.PartialObjectMetadata, now time.Time) []Freeze {
 	var freezes []Freeze
 	add := func(on string, object metav1.Object) {

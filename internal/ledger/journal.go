@@ -120,7 +120,7 @@ func NoteCheck(record *stackdrift.Record, check *v1alpha1.DriftCheck, now time.T
 	Owe(record, page, now)
 }
 
-// NoteInForce notes the holds and exceptions that have begun, changed or ended. freezes are the annotations'.
+// NoteInForce notes the holds and exceptions that have begun, changed or ended. freezes are the holds by annotation.
 func NoteInForce(record *stackdrift.Record, freezes []fleet.Freeze, exceptions []v1alpha1.DriftException, now time.Time) {
 	var current []v1alpha1.LedgerEntry
 	for _, freeze := range freezes {

@@ -166,7 +166,7 @@ func (d *draft) reopenUnstoredAlerts(news fleet.Announcement) {
 	}
 }
 
-// open notes an alert, if the receiver is to hear of its end. PagerDuty always is, and it alone of the other topics.
+// open notes an alert, if the receiver is to hear of its end. PagerDuty always is. Others hear only of drift ending.
 func (d *draft) open(name, topic string, severity v1alpha1.Severity) {
 	receiver, _, err := d.usable(name, d.Key.Namespace)
 	resolved := fleet.Announcement{News: stackdrift.News{Event: v1alpha1.NotifyResolved}}

@@ -141,7 +141,7 @@ func (m Message) findingLines() []string {
 			line += " (" + text.Cut(origin, 2*maxValueBytes) + ")"
 		}
 		if seen := finding.FirstSeen; seen != nil && !seen.Time.Equal(m.DriftedSince) {
-			line += ", since " + seen.UTC().Format(timeLayout)
+			line += ", since " + render.InUTC(seen.Time)
 		}
 		lines = append(lines, line)
 	}
@@ -170,8 +170,6 @@ func describe(f v1alpha1.Finding) string {
 	return fmt.Sprintf("%s %s: %s → %s", resource, short(f.Path), short(f.Expected), short(f.Actual))
 }
 
-const timeLayout = "2006-01-02 15:04 MST"
-
 // origin says since when, and where the details are.
 func (m Message) origin() string {
 	var sources []string
@@ -183,7 +181,7 @@ func (m Message) origin() string {
 	}
 	line := strings.Join(sources, ", ")
 	if !m.DriftedSince.IsZero() {
-		line = "Drifted since " + m.DriftedSince.Format(timeLayout) + ". " + line
+		line = "Drifted since " + render.InUTC(m.DriftedSince) + ". " + line
 	}
 	return line
 }

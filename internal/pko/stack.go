@@ -144,10 +144,8 @@ type StackStatus struct {
 
 // CurrentUpdate is the deployment in flight.
 type CurrentUpdate struct {
-	Name             string `json:"name,omitempty"`
-	Generation       int64  `json:"generation,omitempty"`
-	ReconcileRequest string `json:"reconcileRequest,omitempty"`
-	Commit           string `json:"commit,omitempty"`
+	Name   string `json:"name,omitempty"`
+	Commit string `json:"commit,omitempty"`
 }
 
 // LastUpdate is the deployment that ended last.
@@ -251,7 +249,7 @@ func (s *Stack) LastRun() string {
 	return fmt.Sprintf("%s/%d", s.Status.LastUpdate.Name, s.Status.LastUpdate.LastResyncTime.Unix())
 }
 
-// RevertsDrift reports whether PKO undoes drift at every resync, which a freeze cannot stop.
+// RevertsDrift reports whether PKO undoes drift at every resync, which a hold cannot stop.
 func (s *Stack) RevertsDrift() bool {
 	refreshes := s.Spec.AsDeployed().Refresh || s.Annotations[v1alpha1.AnnotationAlwaysRefreshes] == "true"
 	return s.Spec.ContinueResyncOnCommitMatch && refreshes && !s.Spec.Preview && cmp.Or(s.Spec.overrides().Type, UpdateUp) == UpdateUp
@@ -262,6 +260,11 @@ func (s *Stack) OwnerReference() metav1.OwnerReference {
 	return metav1.OwnerReference{
 		APIVersion: StackKind.GroupVersion().String(), Kind: StackKind.Kind, Name: s.Name, UID: s.UID,
 	}
+}
+
+// Owns reports whether the Stack is among an object's owners.
+func (s *Stack) Owns(obj metav1.Object) bool {
+	return slices.ContainsFunc(obj.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.UID == s.UID })
 }
 
 // IsCheckedBy reports whether a check is of this Stack, and not of an earlier one with its name.

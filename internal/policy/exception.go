@@ -69,7 +69,7 @@ func ValidateException(exception *v1alpha1.DriftException, now time.Time) field.
 	errs := validateStackName(spec.StackRef.Name, path.Child("stackRef", "name"))
 	if spec.Until.After(now.AddDate(1, 0, 0)) {
 		errs = append(errs, field.Invalid(path.Child("until"), spec.Until.UTC().Format(time.RFC3339),
-			"more than a year away; for good, put an ignore rule or an exclusion in the policy"))
+			"more than a year away; to make it permanent, put an ignore rule or an exclusion in the policy"))
 	}
 	if strings.TrimSpace(spec.Reason) == "" {
 		errs = append(errs, field.Required(path.Child("reason"), "say why, for whoever comes across it"))

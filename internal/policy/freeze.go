@@ -11,9 +11,10 @@ import (
 	"plumbline.dev/plumbline/api/v1alpha1"
 )
 
-// Freeze is the hold-until annotation: it stops every fix on a Stack, or in a Namespace.
+// Freeze is a hold by the hold-until annotation: it stops every fix on a Stack, or in a Namespace.
+// The name keeps it apart from v1alpha1.Hold, which is why a step of a plan was not applied.
 type Freeze struct {
-	// Until is zero if the freeze is malformed.
+	// Until is zero if the hold is malformed.
 	Until  time.Time
 	Reason string
 	// Malformed says that the time does not parse. Whoever wrote it meant to stop
@@ -21,7 +22,7 @@ type Freeze struct {
 	Malformed bool
 }
 
-// FreezeOn returns the freeze on a Stack or a Namespace, if one is in force. The object may be nil.
+// FreezeOn returns the hold on a Stack or a Namespace, if one is in force. The object may be nil.
 func FreezeOn(obj metav1.Object, now time.Time) (Freeze, bool) {
 	written, found := annotationOf(obj, v1alpha1.AnnotationHoldUntil)
 	if !found {
@@ -29,7 +30,7 @@ func FreezeOn(obj metav1.Object, now time.Time) (Freeze, bool) {
 	}
 	reason, _ := annotationOf(obj, v1alpha1.AnnotationHoldReason)
 	reason = strings.TrimSpace(reason)
-	until, err := time.Parse(time.RFC3339, strings.ToUpper(strings.TrimSpace(written)))
+	until, err := ParseTime(written)
 	if err != nil {
 		return Freeze{Reason: reason, Malformed: true}, true
 	}
@@ -39,7 +40,7 @@ func FreezeOn(obj metav1.Object, now time.Time) (Freeze, bool) {
 	return Freeze{Until: until, Reason: reason}, true
 }
 
-// String describes the freeze, to follow "the Stack is". It is a few hundred bytes at most.
+// String describes the hold, to follow "the Stack is". It is a few hundred bytes at most.
 func (f Freeze) String() string {
 	text := "on hold until " + f.Until.UTC().Format(time.RFC3339)
 	if f.Malformed {
@@ -49,6 +50,11 @@ func (f Freeze) String() string {
 		text += fmt.Sprintf(" (%.150q)", f.Reason)
 	}
 	return text
+}
+
+// ParseTime reads an RFC 3339 time that a person typed, in any letter case.
+func ParseTime(written string) (time.Time, error) {
+	return time.Parse(time.RFC3339, strings.ToUpper(strings.TrimSpace(written)))
 }
 
 // annotationOf accepts a nil pointer, which callers pass for a missing Namespace.

@@ -85,7 +85,7 @@ func (p *pass) gatherStack(ctx context.Context) (err error) {
 	}
 	leftover := func() bool {
 		stack := p.facts.Stack
-		return p.stored != nil && (stack == nil || !stackdrift.Belongs(p.stored, stack) && !isOwnedBy(p.stored, stack))
+		return p.stored != nil && (stack == nil || !stackdrift.Belongs(p.stored, stack) && !stack.Owns(p.stored))
 	}
 	if leftover() || len(p.ownChecks()) < len(p.open) {
 		if p.facts.Stack, err = find[pko.Stack](ctx, p.live, p.key); err != nil {
@@ -97,10 +97,6 @@ func (p *pass) gatherStack(ctx context.Context) (err error) {
 		p.stored = nil
 	}
 	return client.IgnoreNotFound(err)
-}
-
-func isOwnedBy(obj metav1.Object, stack *pko.Stack) bool {
-	return slices.ContainsFunc(obj.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.UID == stack.UID })
 }
 
 func (p *pass) gatherRecord(ctx context.Context, checks []*v1alpha1.DriftCheck) (err error) {
@@ -134,17 +130,26 @@ func (p *pass) gatherRecord(ctx context.Context, checks []*v1alpha1.DriftCheck) 
 	}
 }
 
+// liveStack reads the Stack again from the API server. It fails if another has taken its name.
+func (p *pass) liveStack(ctx context.Context) (*pko.Stack, error) {
+	stack := &pko.Stack{}
+	if err := p.live.Get(ctx, p.key, stack); err != nil {
+		return nil, err
+	}
+	if stack.UID != p.facts.Stack.UID {
+		return nil, errCacheBehind
+	}
+	return stack, nil
+}
+
 // gatherLive reads again, from the API server, all that a result or an Update rests on.
 func (p *pass) gatherLive(ctx context.Context) (err error) {
 	if p.facts.Stack == nil {
 		return nil
 	}
-	stack := &pko.Stack{}
-	if err := p.live.Get(ctx, p.key, stack); err != nil {
+	stack, err := p.liveStack(ctx)
+	if err != nil {
 		return err
-	}
-	if stack.UID != p.facts.Stack.UID {
-		return errCacheBehind
 	}
 	p.facts.Stack = stack
 	if err := p.findWorkspace(ctx, p.live); err != nil {

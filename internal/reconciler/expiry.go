@@ -80,12 +80,9 @@ func (p *pass) wakeForExpiry(facts ttl.Facts, expiry *v1alpha1.Expiry) {
 
 // gatherForDeletion reads every guard's facts again, from the API server.
 func (p *pass) gatherForDeletion(ctx context.Context, facts *ttl.Facts) (err error) {
-	stack := &pko.Stack{}
-	if err := p.live.Get(ctx, p.key, stack); err != nil {
+	stack, err := p.liveStack(ctx)
+	if err != nil {
 		return err
-	}
-	if stack.UID != facts.Stack.UID {
-		return errCacheBehind
 	}
 	facts.Stack = stack
 	if facts.Namespace, err = namespaceOf(ctx, p.live, stack); err != nil {

@@ -107,7 +107,7 @@ func ownedBy(stack *pko.Stack, checks []*v1alpha1.DriftCheck) []*v1alpha1.DriftC
 	return slices.DeleteFunc(slices.Clone(checks), func(c *v1alpha1.DriftCheck) bool { return !stack.IsCheckedBy(c) })
 }
 
-// seed makes a Stack's record from its cached checks. It reads whole those that it needs more of.
+// seed makes a Stack's record from its cached checks. It reads from the API server those whose findings it needs.
 func (e *env) seed(
 	ctx context.Context, stack *pko.Stack, checks []*v1alpha1.DriftCheck, governing *v1alpha1.DriftPolicy,
 ) (*stackdrift.Record, error) {

@@ -128,7 +128,7 @@ var notHistory = predicate.Funcs{CreateFunc: func(e event.CreateEvent) bool {
 	return !e.IsInInitialList || check.IsOpen(e.Object.(*v1alpha1.DriftCheck)) || len(e.Object.GetOwnerReferences()) == 0
 }}
 
-// namespaceTermsChanged passes a Namespace whose hold or leave to expire has changed, which concerns each of its Stacks.
+// namespaceTermsChanged passes a Namespace whose hold-until or allow-ttl has changed, which concerns each of its Stacks.
 var namespaceTermsChanged = predicate.Funcs{
 	CreateFunc: func(event.CreateEvent) bool { return false },
 	DeleteFunc: func(event.DeleteEvent) bool { return false },
@@ -144,7 +144,7 @@ var notUpdated = predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { retu
 // register takes the context that runs live in, since they outlast a Reconcile.
 func (r *checkReconciler) register(ctx context.Context, mgr ctrl.Manager) error {
 	r.lifetime = ctx
-	// A limit or a freeze concerns every check that is open in the namespace.
+	// A limit or a hold concerns every check that is open in the namespace.
 	openIn := func(namespace func(client.Object) string) handler.EventHandler {
 		return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) (requests []reconcile.Request) {
 			open, _ := r.checksNamed(ctx, byOpenStack, types.NamespacedName{Namespace: namespace(obj), Name: anyStack})

@@ -43,7 +43,7 @@ func (c *Case) keepAdoptable(preview Previewer, urns []string, p *Proposal) (ado
 			return !d.Varies || c.driftedAt(urn, d.Path)
 		})
 		onlyVarying := step.Op == report.OpUpdate && len(counted) == 0 && len(step.Differences) > 0
-		// A refresh takes in a later revision, and with it another manifest. Otherwise the chart has the last word.
+		// A refresh takes in a later revision, and with it another manifest. Otherwise the chart's next upgrade undoes the change.
 		inChart := where(On(c.Drift.Findings, urn), func(f drift.Finding) bool {
 			return isRelease(urn) && f.Object != "" && !f.ByOwner && len(in(c.Drift.Findings, urn, "")) == 0
 		})

@@ -131,8 +131,7 @@ func (c *Case) varyingReasons(step report.Step) (holds []v1alpha1.Hold) {
 // driftedAt reports whether a finding covers the path. That a resource is gone is no drift of any one path.
 func (c *Case) driftedAt(urn, path string) bool {
 	return slices.ContainsFunc(On(c.Drift.Findings, urn), func(f drift.Finding) bool {
-		gone := f.Path == "" && f.Change == v1alpha1.ChangeRemoved
-		return !gone && propertypath.Overlaps(f.Path, path)
+		return !f.IsGone() && propertypath.Overlaps(f.Path, path)
 	})
 }
 

@@ -50,7 +50,7 @@ func Markdown(w io.Writer, checks []Checked) error {
 func MarkdownFailure(w io.Writer, cause string, now time.Time) error {
 	body := SafeLines(text.Cut(cause, 4000), "") + "\n"
 	_, err := fmt.Fprintf(w, "### ❓ Drift could not be checked\n\n%[1]s\n%[2]s%[1]s\n\nTried at %[3]s.\n",
-		fence(body, 3), body, now.UTC().Format("2006-01-02 15:04 MST"))
+		fence(body, 3), body, InUTC(now))
 	return err
 }
 
@@ -72,7 +72,7 @@ func markdownSection(check Checked, room int) string {
 		section += fmt.Sprintf("%[1]sdiff\n%[2]s%[1]s\n\n", fence(body, 3), body)
 	}
 	if ended := status.CompletionTime; ended != nil {
-		section += "Checked at " + ended.UTC().Format("2006-01-02 15:04 MST")
+		section += "Checked at " + InUTC(ended.Time)
 		if check.CheckName != "" {
 			section += ", in the DriftCheck `" + check.CheckName + "`"
 		}

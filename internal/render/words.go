@@ -19,7 +19,7 @@ func Relative(t, now time.Time) string {
 	return roughly(now.Sub(t)) + " ago"
 }
 
-// roughly rounds, so that a freeze for 12h does not read as 11h a moment later.
+// roughly rounds, so that a hold for 12h does not read as 11h a moment later.
 func roughly(d time.Duration) string {
 	const day = 24 * time.Hour
 	unit, name := day, "d"
@@ -34,9 +34,14 @@ func roughly(d time.Duration) string {
 	return fmt.Sprintf("%d%s", d.Round(unit)/unit, name)
 }
 
+const timeLayout = "2006-01-02 15:04 MST"
+
+// InUTC gives "2026-03-01 03:00 UTC", for text that is read later or elsewhere.
+func InUTC(t time.Time) string { return t.UTC().Format(timeLayout) }
+
 // Moment gives "2026-03-01 03:00 UTC (5m ago)", in now's time zone.
 func Moment(t, now time.Time) string {
-	return fmt.Sprintf("%s (%s)", t.In(now.Location()).Format("2006-01-02 15:04 MST"), Relative(t, now))
+	return fmt.Sprintf("%s (%s)", t.In(now.Location()).Format(timeLayout), Relative(t, now))
 }
 
 // Verdict says what a result means for a Stack, to follow its name.
@@ -92,7 +97,7 @@ func Caveats(status *v1alpha1.DriftCheckStatus) []string {
 	return append(caveats, status.Warnings...)
 }
 
-// FreezeSentence says until when a freeze lasts, and why.
+// FreezeSentence says until when a hold lasts, and why.
 func FreezeSentence(freeze fleet.Freeze, now time.Time) string {
 	sentence := "the " + freeze.On + " is on hold until it is released, since its " + v1alpha1.AnnotationHoldUntil +
 		" is not a time"

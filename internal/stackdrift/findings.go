@@ -48,7 +48,7 @@ func mergeFindings(record *Record, seen Observation, now metav1.Time) *v1alpha1.
 	listed, overflow := capped(all)
 	omitted := overflow
 	if !seen.readEverything() {
-		// What was left out before has no name, so nothing shows that it was read.
+		// The findings omitted earlier are only counts, so a partial read cannot show that they ended.
 		omitted = combine(overflow, record.OmittedFindings, func(a, b int32) int32 { return max(a, b) })
 	}
 	unchanged := omitted == record.OmittedFindings && slices.EqualFunc(record.Findings, listed, sameDrift)

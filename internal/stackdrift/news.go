@@ -117,8 +117,7 @@ func Headline(record *Record) string {
 
 // Describe says what happened where, and who did it, without the values.
 func Describe(open v1alpha1.OpenFinding) string {
-	words := strings.Fields(fmt.Sprint(report.URNName(open.URN), " ", open.Object, " ", open.Path))
-	line := text.Cut(strings.Join(words, " "), 300) + " was " + strings.ToLower(string(open.Change))
+	line := text.Cut(text.Words(report.URNName(open.URN), open.Object, open.Path), 300) + " was " + strings.ToLower(string(open.Change))
 	if open.ChangedBy != "" {
 		line += " by " + open.ChangedBy
 	}
@@ -182,7 +181,7 @@ func (said *announced) resolved(record *Record) []News {
 			item.Message = "The live resources still differ, and that no longer counts as drift"
 		}
 	default:
-		return nil // without a fix to vouch for it, only a check that read everything says so
+		return nil // without a verified fix, only a check that read everything proves that it ended
 	}
 	said.Drift, said.Worst, said.Last, said.Policy, said.Holds = "", "", "", "", ""
 	return []News{item}

@@ -43,6 +43,11 @@ func ListUpTo(most int, items []string) string {
 	return strings.Join(items, ", ")
 }
 
+// Words joins parts with single spaces, and leaves out the empty ones.
+func Words(parts ...string) string {
+	return strings.Join(strings.Fields(strings.Join(parts, " ")), " ")
+}
+
 // Count gives "1 Stack" or "2 Stacks".
 func Count[N int | int32](n N, noun string) string {
 	if n == 1 {

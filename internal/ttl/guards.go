@@ -30,7 +30,7 @@ func blockedBy(f Facts, warnedAt *metav1.Time) (reason, why string) {
 	case malformed != nil:
 		return v1alpha1.GuardBadExtension, "its " + v1alpha1.AnnotationExpiresAt + " is not an RFC 3339 time. Set it with plumbline extend, or remove it"
 	case stackHeld, namespaceHeld, partlyHeld:
-		return v1alpha1.GuardOnHold, "it is on hold, and goes when that ends. plumbline diff shows the hold"
+		return v1alpha1.GuardOnHold, "it is on hold, and will be deleted when that ends. plumbline diff shows the hold"
 	case !spec.DestroyOnFinalize, spec.Preview, !slices.Contains(f.Stack.Finalizers, pko.Finalizer):
 		return v1alpha1.GuardWouldOrphan, "that would leave its resources behind. It needs destroyOnFinalize: true, PKO's finalizer, and no preview: true"
 	case len(spec.AsDeployed().Targets) > 0, f.Stack.TemplateChangesDestroy():

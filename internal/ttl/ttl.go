@@ -4,7 +4,6 @@ package ttl
 import (
 	"cmp"
 	"fmt"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -97,7 +96,7 @@ func Deadline(ttl *v1alpha1.TTL, stack metav1.Object) (time.Time, error) {
 	if !found {
 		return deadline, nil
 	}
-	extended, err := time.Parse(time.RFC3339, strings.ToUpper(strings.TrimSpace(written)))
+	extended, err := policy.ParseTime(written)
 	if latest, limited := Latest(ttl, stack); limited && extended.After(latest) {
 		extended = latest
 	}

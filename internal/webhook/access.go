@@ -28,6 +28,8 @@ func (a *admitter) hasRight(ctx context.Context, req admission.Request, stackNam
 	return a.may(ctx, req, authorizationv1.ResourceAttributes{Verb: "update", Group: pko.StackKind.Group, Resource: "stacks", Name: stackName})
 }
 
+const remediateVerbHint = "the verb remediate on driftchecks, which the ClusterRole plumbline-remediator has"
+
 var remediateVerb = authorizationv1.ResourceAttributes{Verb: v1alpha1.VerbRemediate, Group: v1alpha1.GroupVersion.Group, Resource: "driftchecks"}
 
 // may asks about a right in the request's namespace or, if it has none, across the cluster.
@@ -53,6 +55,6 @@ func lacksRight(req admission.Request, stackName, operation string) error {
 		stacks = "Stack " + stackName
 	}
 	return forbidden(req, fmt.Sprintf("user %q may not %s: in namespace %s that takes the verb update on %s, "+
-		"or the verb remediate on driftchecks, which the ClusterRole plumbline-remediator has",
+		"or "+remediateVerbHint,
 		req.UserInfo.Username, operation, req.Namespace, stacks))
 }

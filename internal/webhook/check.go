@@ -109,9 +109,8 @@ func (a *admitter) setStackLabelAndOwner(
 	if err != nil {
 		return nil, fmt.Errorf("reading Stack %s: %w", name, err)
 	}
-	owners := object.GetOwnerReferences()
-	if !slices.ContainsFunc(owners, func(owner metav1.OwnerReference) bool { return owner.UID == stack.UID }) {
-		object.SetOwnerReferences(append(owners, stack.OwnerReference()))
+	if !stack.Owns(object) {
+		object.SetOwnerReferences(append(object.GetOwnerReferences(), stack.OwnerReference()))
 	}
 	return nil, nil
 }

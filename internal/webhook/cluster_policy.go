@@ -111,7 +111,7 @@ func (a *admitter) requireClusterRights(ctx context.Context, req admission.Reque
 		return err
 	}
 	return forbidden(req, fmt.Sprintf("user %q may not write or delete a ClusterDriftPolicy while it or another policy has autoRemediate: that takes, "+
-		"across the cluster, the verb update on Stacks, or the verb remediate on driftchecks, which the ClusterRole plumbline-remediator has",
+		"across the cluster, the verb update on Stacks, or "+remediateVerbHint,
 		req.UserInfo.Username))
 }
 
@@ -147,5 +147,5 @@ func (a *admitter) requireVerbIfEnforced(ctx context.Context, req admission.Requ
 		return err
 	}
 	return forbidden(req, fmt.Sprintf("user %q may not accept drift under an enforced ClusterDriftPolicy: "+
-		"that takes the verb remediate on driftchecks, which the ClusterRole plumbline-remediator has", req.UserInfo.Username))
+		"that takes "+remediateVerbHint, req.UserInfo.Username))
 }

@@ -112,7 +112,7 @@ func (s *Source) Delete(ctx context.Context, check *v1alpha1.DriftCheck) error {
 	}
 	err := s.Writer.Delete(ctx, workspace, client.Preconditions{UID: new(workspace.GetUID())}, client.PropagationPolicy(metav1.DeletePropagationBackground))
 	if apierrors.IsForbidden(err) {
-		return nil // the right was taken away meanwhile, so it goes when its check does
+		return nil // the right was taken away meanwhile, so it is garbage collected with its check
 	}
 	return client.IgnoreNotFound(err)
 }
