@@ -57,10 +57,8 @@ func RecordCopies(cluster *v1alpha1.ClusterDriftPolicy, covered []string, stored
 	case len(unready) > 0:
 		first := current[unready[0]]
 		conditions.MarkFalse(cluster, ready, conditions.GetReason(first, ready), "In %s: %s", text.List(unready), conditions.GetMessage(first, ready))
-	case cluster.Spec.Suspend:
-		conditions.MarkTrue(cluster, ready, v1alpha1.ReasonSuspended, "No checks are made while the policy is suspended")
 	default:
-		conditions.MarkTrue(cluster, ready, v1alpha1.ReasonScheduled, "Checks are scheduled")
+		markReady(cluster, cluster.Spec.Suspend)
 	}
 	switch {
 	case sum.Drifted > 0:
@@ -74,7 +72,7 @@ func RecordCopies(cluster *v1alpha1.ClusterDriftPolicy, covered []string, stored
 	}
 	for _, c := range []struct{ kind, reason, message string }{
 		{v1alpha1.ConditionRemediationLimited, v1alpha1.ReasonLimitExceeded, "Stacks are beyond the Namespace's limit, and so checked but not fixed, in %s"},
-		{v1alpha1.ConditionExpiryLimited, v1alpha1.GuardNotAllowed, "Its ttl passes over the Namespaces that do not allow it: %s"},
+		{v1alpha1.ConditionExpiryLimited, v1alpha1.GuardNotAllowed, "Its ttl does not apply in the Namespaces that do not allow it: %s"},
 		{v1alpha1.ConditionBehind, v1alpha1.ReasonChecksQueued, "A round of checks takes longer than the schedule allows in %s"},
 	} {
 		if len(where[c.kind]) == 0 {

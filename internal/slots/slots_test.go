@@ -175,3 +175,13 @@ func TestAPolicyIsBehindWhileAnEarlierSlotsCheckWaitsForThePool(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUnusablePolicyKeepsNoStaleExpiryLimit(t *testing.T) {
+	policy := nightly()
+	policy.Spec.TTL = &v1alpha1.TTL{After: "3d"}
+	RecordExpiryLimit(policy, false)
+	RecordUnusable(policy, v1alpha1.ReasonInvalidSpec, "a bad cron")
+	if stale := meta.FindStatusCondition(policy.Status.Conditions, v1alpha1.ConditionExpiryLimited); stale != nil {
+		t.Errorf("it still has %v", stale)
+	}
+}

@@ -30,6 +30,7 @@ func RecordUnusable(policy *v1alpha1.DriftPolicy, reason, message string) {
 	}
 	conditions.MarkUnknown(policy, v1alpha1.ConditionDriftDetected, v1alpha1.ReasonNotChecked, "The policy is not Ready")
 	conditions.Delete(policy, v1alpha1.ConditionRemediationLimited)
+	conditions.Delete(policy, v1alpha1.ConditionExpiryLimited)
 	conditions.Delete(policy, v1alpha1.ConditionBehind)
 }
 
@@ -41,12 +42,18 @@ func RecordSchedule(policy *v1alpha1.DriftPolicy, due *Slot, next time.Time) {
 	if due != nil {
 		status.LastScheduleTime = new(metav1.NewTime(due.Time))
 	}
-	if policy.Spec.Suspend {
-		status.NextScheduleTime = nil
+	status.NextScheduleTime = nil
+	if !policy.Spec.Suspend {
+		status.NextScheduleTime = new(metav1.NewTime(next))
+	}
+	markReady(policy, policy.Spec.Suspend)
+}
+
+func markReady(policy conditions.Setter, suspended bool) {
+	if suspended {
 		conditions.MarkTrue(policy, v1alpha1.ConditionReady, v1alpha1.ReasonSuspended, "No checks are made while the policy is suspended")
 		return
 	}
-	status.NextScheduleTime = new(metav1.NewTime(next))
 	conditions.MarkTrue(policy, v1alpha1.ConditionReady, v1alpha1.ReasonScheduled, "Checks are scheduled")
 }
 
