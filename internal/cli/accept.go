@@ -27,15 +27,15 @@ import (
 func newAcceptCommand(app *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "accept STACK --only NAME --for DURATION --reason TEXT",
-		Short: "Accept some findings for a while, as they are now",
+		Short: "Accept some findings for a while, with the values they have now",
 		Long: `Accept the live values that the last check saw, by making a DriftException.
-A further change is drift again, and so are these once the time is up.`,
+A further change is drift again, and so are these values once it ends.`,
 		Example: `  plumbline accept shop --only web --path spec.replicas --for 14d --reason "sale week"`,
 		Args:    oneStack,
 	}
 	flags, span := bindCluster(cmd), &spanFlag{}
 	only, paths := bindOnly(cmd, "accept"), bindPaths(cmd, "accept")
-	cmd.Flags().Var(span, "for", "how long to accept it, as in 12h or 14d (required)")
+	cmd.Flags().Var(span, "for", "how long to accept them, as in 12h or 14d (required)")
 	reason := cmd.Flags().String("reason", "", "why, for whoever comes across it (required)")
 	cmd.ValidArgsFunction = flags.completeStack
 
@@ -47,11 +47,7 @@ A further change is drift again, and so are these once the time is up.`,
 			return err
 		}
 		ctx, now := cmd.Context(), app.Clock.Now()
-		c, err := flags.connect()
-		if err != nil {
-			return err
-		}
-		stack, err := c.stack(ctx, args[0])
+		c, stack, err := flags.connectToStack(ctx, args[0])
 		if err != nil {
 			return err
 		}
@@ -75,7 +71,7 @@ A further change is drift again, and so are these once the time is up.`,
 				return err
 			}
 		}
-		app.notef("The Stack reads so from its next check. A policy that is not suspended starts one now.")
+		app.notef("It takes effect at the Stack's next check. A policy that is not suspended starts one now.")
 		return nil
 	}
 	return cmd
@@ -86,7 +82,7 @@ func (c *cluster) accept(ctx context.Context, app *App, exception *v1alpha1.Drif
 	for _, finding := range found {
 		pin, anyValue := drift.Pin(finding)
 		exception.Spec.Match.Digests = append(exception.Spec.Match.Digests, pin)
-		line := strings.Join(strings.Fields(report.URNName(finding.URN)+" "+finding.Object+" "+finding.Path), " ")
+		line := text.Words(report.URNName(finding.URN), finding.Object, finding.Path)
 		if lines = append(lines, render.Safe(line)); anyValue {
 			unpinned = append(unpinned, line)
 		}
@@ -154,10 +150,16 @@ func (c *cluster) exceptions(ctx context.Context, namespace string) ([]v1alpha1.
 	return list.Items, nil
 }
 
-// endExceptions deletes those of a Stack's that pick takes, and counts them.
-func (c *cluster) endExceptions(ctx context.Context, app *App, stack *pko.Stack, pick func(*v1alpha1.DriftException) bool) (ended int, err error) {
+// exceptionsOn reads those in force on a Stack.
+func (c *cluster) exceptionsOn(ctx context.Context, stack *pko.Stack, now time.Time) ([]v1alpha1.DriftException, error) {
 	all, err := c.exceptions(ctx, stack.Namespace)
-	for _, exception := range policy.ExceptionsOn(all, stack.Name, app.Clock.Now()) {
+	return policy.ExceptionsOn(all, stack.Name, now), err
+}
+
+// endExceptions deletes the Stack's exceptions that pick is true of, and counts them.
+func (c *cluster) endExceptions(ctx context.Context, app *App, stack *pko.Stack, pick func(*v1alpha1.DriftException) bool) (ended int, err error) {
+	inForce, err := c.exceptionsOn(ctx, stack, app.Clock.Now())
+	for _, exception := range inForce {
 		if !pick(&exception) {
 			continue
 		}

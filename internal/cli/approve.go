@@ -14,7 +14,7 @@ import (
 func newApproveCommand(app *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "approve STACK",
-		Short: "Approve the fix that waits for a Stack",
+		Short: "Approve a Stack's plan that waits for approval",
 		Long: `Show the plan that waits for approval, ask, and follow the fix to its end.
 
 An approval names one plan. If the plan has changed by the time it would be
@@ -78,7 +78,7 @@ func (f *fix) findWaiting(ctx context.Context, digest string) error {
 	case f.check == nil && fleet.DetailOf(objects, f.app.Clock.Now()).State == fleet.Drifted:
 		return fmt.Errorf("no plan waits for approval in %s. To make one: %s", f.name(), f.command("remediate"))
 	case f.check == nil:
-		return fmt.Errorf("no plan waits for approval in %s, and no drift is known. To look now: %s",
+		return fmt.Errorf("no plan waits for approval in %s, and no drift is known. To check now: %s",
 			f.name(), f.command("check"))
 	case !f.check.AwaitsApproval():
 		return fmt.Errorf("the plan for %s is already approved or declined. To follow it: %s",

@@ -26,8 +26,8 @@ func newCheckCommand(app *App) *cobra.Command {
 		Short: "Check Stacks for drift now, and wait for the result",
 		Long: `Check Stacks for drift now, and wait for the result. A check changes nothing.
 
-It exits with 0 if all is in sync, 2 if anything has drifted, and otherwise 1:
-a check failed, was skipped or could not read everything.`,
+It exits with 0 if all is in sync, 2 if anything has drifted, and otherwise
+with 1: a check failed, was skipped or could not read everything.`,
 		Example: `  plumbline check network -n production
   plumbline check -l env=production -A -o markdown
   plumbline check network --fail-on High --max-age 1h
@@ -39,7 +39,7 @@ a check failed, was skipped or could not read everything.`,
 	var failOn v1alpha1.Severity
 	var maxAge spanFlag
 	cmd.Flags().Var((*severityFlag)(&failOn), "fail-on", "exit with 2 only for drift of this severity or above: Low, Medium or High")
-	cmd.Flags().Var(&maxAge, "max-age", "use a complete result that is at most this old, as in 1h, in place of a new check")
+	cmd.Flags().Var(&maxAge, "max-age", "use a complete result that is at most this old, as in 1h, instead of a new check")
 	var local dirCheck
 	local.bind(cmd.Flags())
 	cmd.ValidArgsFunction = flags.completeStacks
@@ -80,12 +80,9 @@ a check failed, was skipped or could not read everything.`,
 func checkNow(
 	ctx context.Context, app *App, c *cluster, names []string, selector string, timeout, maxAge time.Duration,
 ) ([]v1alpha1.DriftCheck, error) {
-	stacks, err := c.stacks(ctx, names, selector)
+	stacks, err := c.someStacks(ctx, names, selector)
 	if err != nil {
 		return nil, err
-	}
-	if len(stacks) == 0 {
-		return nil, errors.New(c.noneFound("Stacks", selector))
 	}
 	var ended []v1alpha1.DriftCheck
 	stacks = slices.DeleteFunc(stacks, func(stack pko.Stack) bool {
@@ -137,12 +134,12 @@ func (c *cluster) freshResult(ctx context.Context, stack *pko.Stack, maxAge time
 		return nil
 	}
 	record := &stored.Status
-	known, exceptions, policies := &record.Standing, v1alpha1.DriftExceptionList{}, v1alpha1.DriftPolicyList{}
-	if errors.Join(c.List(ctx, &exceptions, client.InNamespace(stack.Namespace)), c.List(ctx, &policies, client.InNamespace(stack.Namespace))) != nil {
+	known, exceptions := &record.Standing, v1alpha1.DriftExceptionList{}
+	governing, err := c.governing(ctx, stack)
+	if err != nil || c.List(ctx, &exceptions, client.InNamespace(stack.Namespace)) != nil {
 		return nil
 	}
-	spec := policy.NewSet(policies.Items).Governing(stack).EffectiveSpec()
-	grounds := drift.GroundsOf(spec, stack.Name, policy.ExceptionsOn(exceptions.Items, stack.Name, now))
+	grounds := drift.GroundsOf(governing.EffectiveSpec(), stack.Name, policy.ExceptionsOn(exceptions.Items, stack.Name, now))
 	if !known.Time.Equal(known.LastReadTime) || known.Cause != "" || now.Sub(known.Time.Time) > maxAge || stack.NotReady() != "" ||
 		known.Deployment != stack.Deployment() || grounds != (drift.Grounds{Rules: record.RulesDigest, Exceptions: record.ExceptionsDigest}) {
 		return nil

@@ -30,7 +30,7 @@ type dirCheck struct {
 }
 
 func (d *dirCheck) bind(flags *pflag.FlagSet) {
-	flags.StringVar(&d.dir, "dir", "", "check the Pulumi project in this folder, with the local Pulumi and credentials, instead of a Stack in the cluster")
+	flags.StringVar(&d.dir, "dir", "", "check the Pulumi project in this folder, with the local Pulumi and credentials")
 	flags.StringVar(&d.stack, "stack", "", "with --dir: Pulumi's name for the stack")
 	flags.StringVar(&d.policyFile, "policy", "", "with --dir: a DriftPolicy file whose rules to follow, or - for standard input")
 }

@@ -37,13 +37,13 @@ func newCleanupCommand(app *App) *cobra.Command {
 	run := &cleanup{app: app}
 	cmd := &cobra.Command{
 		Use:   "cleanup",
-		Short: "Take Plumbline's conditions and annotations off Stacks, for an uninstall",
-		Long: `Take Plumbline's conditions and annotations off Stacks, and its finalizer off
+		Short: "Remove what Plumbline put on Stacks, before an uninstall",
+		Long: `Remove Plumbline's conditions and annotations from Stacks and its finalizer from
 DriftChecks, and delete its StackDrifts, in every namespace or in the one given
 with --namespace.
 
-Stop or uninstall the manager first, or it would put them back. Policies, checks,
-and the holds and limits that people have set all stay.`,
+Stop or uninstall the manager first, or it would put them back. Policies,
+checks, ledgers, and the holds, exceptions and limits that people set all stay.`,
 		Example: `  kubectl scale deployments -l app.kubernetes.io/name=plumbline -n plumbline-system --replicas=0
   kubectl wait pods --for=delete -l app.kubernetes.io/name=plumbline -n plumbline-system
   plumbline cleanup
@@ -52,7 +52,7 @@ and the holds and limits that people have set all stay.`,
 	}
 	flags := bindCluster(cmd).withAllNamespaces()
 	cmd.Flags().BoolVar(&run.dryRun, "dry-run", false, "list what would be cleaned, and change nothing")
-	cmd.Flags().BoolVarP(&run.yes, "yes", "y", false, "do not ask before letting go of fixes that were never verified")
+	cmd.Flags().BoolVarP(&run.yes, "yes", "y", false, "clean up without asking, even after a fix that was never verified")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if run.cluster, err = flags.connect(); err != nil {
 			return err

@@ -12,14 +12,15 @@ import (
 func newDeclineCommand(app *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "decline STACK --reason TEXT",
-		Short: "Say no to the fix that waits for a Stack",
-		Long: `Say no to the plan that waits for approval. Its check ends as Declined, with who
-and why. The drift is still reported, and no slot offers that plan again until the drift changes.`,
+		Short: "Decline a Stack's plan that waits for approval",
+		Long: `Decline the plan that waits for approval. Its check ends as Declined, with who
+declined it and why. The drift is still reported, and no scheduled check offers
+that plan again until the drift changes.`,
 		Example: `  plumbline decline network -n production --reason "the replacement needs a window"`,
 		Args:    oneStack,
 	}
 	flags := bindFix(cmd)
-	reason := cmd.Flags().String("reason", "", "why, for the record (required)")
+	reason := cmd.Flags().String("reason", "", "why, for whoever comes across it (required)")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if strings.TrimSpace(*reason) == "" {
@@ -41,7 +42,7 @@ and why. The drift is still reported, and no slot offers that plan again until t
 		if err := f.cluster.Patch(ctx, f.check, client.MergeFromWithOptions(read, client.MergeFromWithOptimisticLock{})); err != nil {
 			return fmt.Errorf("declining the plan for %s: %w", f.name(), err)
 		}
-		// That drift remains is what was asked for.
+		// The drift remains, as was asked, so that is no failure.
 		if err := f.finish(ctx); !errors.Is(err, exitDrifted) {
 			return err
 		}

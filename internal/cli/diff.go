@@ -18,7 +18,7 @@ func newDiffCommand(app *App) *cobra.Command {
 		Use:   "diff (STACK | [-A] --policy FILE)",
 		Short: "Show what has drifted in a Stack, and what to do about it",
 		Long: `Show expected against live values, by resource, as the last check saw them.
-It runs nothing. To look again now, use "check".`,
+It runs nothing. To check again now, use "check".`,
 		Example: `  plumbline diff network -n production
   plumbline diff network --check network-x7k2p
   plumbline diff -A --policy policy.yaml`,
@@ -26,7 +26,7 @@ It runs nothing. To look again now, use "check".`,
 	flags, output := bindCluster(cmd).withAllNamespaces(), bindOutput(cmd, formatMarkdown)
 	checkName := cmd.Flags().String("check", "", `show what one DriftCheck saw and did; "history" lists them`)
 	showIgnored := cmd.Flags().Bool("show-ignored", false, "also list what was ignored, and by which rule")
-	policyFile := cmd.Flags().String("policy", "", "show what the DriftPolicy in this file would make of the open findings; - is standard input")
+	policyFile := cmd.Flags().String("policy", "", "try the DriftPolicy in this file on the open findings; - is standard input")
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if *policyFile != "" {
 			return nil

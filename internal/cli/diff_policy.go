@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -110,7 +109,7 @@ func (t *policyTrial) print(page *render.Text, name string) error {
 	for _, tried := range slices.Concat(t.Silenced, t.Regraded) {
 		f := tried.Finding
 		page.Linef("  %s  %s  %s => %s", tried.Stack,
-			render.Safe(strings.Join(strings.Fields(fmt.Sprint(f.Name, " ", f.Object, " ", f.Path)), " ")), page.Severity(f.Severity), tried.Becomes)
+			render.Safe(text.Words(f.Name, f.Object, f.Path)), page.Severity(f.Severity), tried.Becomes)
 	}
 	page.Gap()
 	if t.Undecided > 0 {

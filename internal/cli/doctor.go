@@ -19,13 +19,15 @@ import (
 func newDoctorCommand(app *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check an installation, and name the fix for each fault",
-		Long: `Check an installation, and name the fix for each fault.
+		Short: "Diagnose an installation, and say how to correct each problem",
+		Long: `Diagnose an installation, and say how to correct each problem.
 
 It finds the manager in any namespace, or in the one given with --namespace, and
 changes nothing. What your rights do not let it see is listed as Unchecked.
 
-It exits with 1 if there is a problem, and otherwise with 0.`,
+It exits with 0 if it finds no problem, and otherwise with 1.`,
+		Example: `  plumbline doctor
+  plumbline doctor -n plumbline-system -o json`,
 		Args: cobra.NoArgs,
 	}
 	flags, output := bindCluster(cmd), bindOutput(cmd)
@@ -50,7 +52,7 @@ It exits with 1 if there is a problem, and otherwise with 0.`,
 		} else if err := render.Object(app.Out, output.format, results); err != nil {
 			return err
 		}
-		// Without the manager, next to nothing was examined.
+		// If the manager could not be seen, almost nothing was examined.
 		if slices.ContainsFunc(results, func(r doctor.Result) bool {
 			return r.Status == doctor.Problem || r.Status == doctor.Unchecked && r.Topic == "Manager"
 		}) {

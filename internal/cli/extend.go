@@ -12,15 +12,16 @@ import (
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/pko"
-	"plumbline.dev/plumbline/internal/policy"
 	"plumbline.dev/plumbline/internal/render"
 	"plumbline.dev/plumbline/internal/ttl"
 )
 
 func newExtendCommand(app *App) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "extend STACK --for DURATION",
-		Short:   "Postpone the expiry of a Stack that has a time to live",
+		Use:   "extend STACK --for DURATION",
+		Short: "Postpone the expiry of a Stack that has a time to live",
+		Long: `Postpone the expiry of a Stack whose policy has a ttl, up to that policy's
+ttl.maxExtension. The time counts from its deadline, or from now if that passed.`,
 		Example: `  plumbline extend try-kafka --for 2d`,
 		Args:    oneStack,
 	}
@@ -33,19 +34,15 @@ func newExtendCommand(app *App) *cobra.Command {
 			return errors.New("say how much longer, as in --for 2d")
 		}
 		ctx, now := cmd.Context(), app.Clock.Now()
-		c, err := flags.connect()
+		c, stack, err := flags.connectToStack(ctx, args[0])
 		if err != nil {
 			return err
 		}
-		stack, err := c.stack(ctx, args[0])
+		governing, err := c.governing(ctx, stack)
 		if err != nil {
 			return err
 		}
-		var policies v1alpha1.DriftPolicyList
-		if err := c.List(ctx, &policies, client.InNamespace(stack.Namespace)); err != nil {
-			return err
-		}
-		spec := policy.NewSet(policies.Items).Governing(stack).EffectiveSpec().TTL
+		spec := governing.EffectiveSpec().TTL
 		switch {
 		case !stack.DeletionTimestamp.IsZero():
 			return fmt.Errorf("%s is being deleted already", stack.Name)

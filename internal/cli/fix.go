@@ -45,11 +45,7 @@ type fix struct {
 }
 
 func (flags fixFlags) open(ctx context.Context, app *App, name string) (*fix, error) {
-	c, err := flags.cluster.connect()
-	if err != nil {
-		return nil, err
-	}
-	stack, err := c.stack(ctx, name)
+	c, stack, err := flags.cluster.connectToStack(ctx, name)
 	return flags.fixOf(app, c, stack), err
 }
 
@@ -63,7 +59,7 @@ func (f *fix) command(verb string, more ...string) string {
 	return f.cluster.command(append([]string{verb, f.stack.Name, "-n", f.stack.Namespace}, more...)...)
 }
 
-// refuseIfFrozen saves a wait. It is the manager that enforces freezes.
+// refuseIfFrozen saves a wait. It is the manager that enforces holds.
 func (f *fix) refuseIfFrozen(ctx context.Context) error {
 	now := f.app.Clock.Now()
 	if freezes := f.cluster.freezesOn(ctx, f.stack, now); len(freezes) > 0 {

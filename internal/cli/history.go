@@ -17,7 +17,8 @@ func newHistoryCommand(app *App) *cobra.Command {
 		Use:   "history [STACK...]",
 		Short: "List checks and fixes, newest first",
 		Long: `List checks and fixes, newest first. A policy's "history" field says which
-checks are kept: the latest few, and for longer those where something changed.`,
+checks are kept: the latest few, and for longer those where something changed.
+To go further back, use "report".`,
 		Example: `  plumbline history network -n production
   plumbline history -A --since 12h`,
 	}
@@ -49,8 +50,8 @@ checks are kept: the latest few, and for longer those where something changed.`,
 		}
 		fleet.NewestFirst(checks)
 		if cmd.Flags().Changed("since") && older == 0 && len(checks) > 0 {
-			defer app.notef("The checks that are kept go back only to %s, and not all are kept. For the record: %s",
-				render.Moment(fleet.TimeOf(&checks[len(checks)-1]), now), c.command("report", "--from", now.Add(-since.Duration).UTC().Format(time.DateOnly)))
+			defer app.notef("The checks that are kept go back only to %s, and not all are kept. For the whole period: %s",
+				render.Moment(fleet.TimeOf(&checks[len(checks)-1]), now), c.reportCommand(now.Add(-since.Duration), *selector))
 		}
 
 		switch {
@@ -68,6 +69,18 @@ checks are kept: the latest few, and for longer those where something changed.`,
 		return nil
 	}
 	return cmd
+}
+
+// reportCommand covers the same namespaces and labels as this command.
+func (c *cluster) reportCommand(from time.Time, selector string) string {
+	words := []string{"report", "-n", c.Namespace}
+	if c.Namespace == "" {
+		words = []string{"report", "-A"}
+	}
+	if selector != "" {
+		words = append(words, "-l", selector)
+	}
+	return c.command(append(words, "--from", from.UTC().Format(time.DateOnly))...)
 }
 
 func historyRows(checks []v1alpha1.DriftCheck, style render.Style, now time.Time, wide bool) [][]string {

@@ -28,17 +28,17 @@ import (
 func newHoldCommand(app *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "hold (STACK... | -l SELECTOR | --whole-namespace) --for DURATION",
-		Short: "Stop every fix for a while, to keep a hotfix or during a freeze",
-		Long: `Stop every fix of some Stacks, or in a whole namespace, approved or not.
+		Short: "Hold Stacks for a while, so that no fix changes them",
+		Long: `Hold some Stacks, or a whole namespace: no fix is applied, approved or not.
 With --only it holds some resources, and the rest can still be fixed.
 Checks go on. The hold ends by itself, or with "release".`,
 		Example: `  plumbline hold network --for 12h --reason "hotfix for INC-4211"
   plumbline hold network --only web --for 12h
-  plumbline hold --whole-namespace -n production --for 7d --reason "year-end freeze"`,
+  plumbline hold --whole-namespace -n production --for 7d --reason "year-end close"`,
 	}
 	choice, span := bindFreezeChoice(cmd), &spanFlag{}
 	cmd.Flags().Var(span, "for", "how long to hold, as in 90m, 12h or 7d (required)")
-	reason := cmd.Flags().String("reason", "", "why, for whoever comes across the hold")
+	reason := cmd.Flags().String("reason", "", "why, for whoever comes across it")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		if span.Duration == 0 {
 			return errors.New("say how long to hold, as in --for 12h")
@@ -87,6 +87,8 @@ func newReleaseCommand(app *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "release (STACK... | -l SELECTOR | --whole-namespace)",
 		Short: "End a hold, so that fixes may run again",
+		Long: `End the hold of some Stacks, or of a whole namespace, so that fixes may run.
+With --only it ends the holds and the exceptions that were made with that name.`,
 		Example: `  plumbline release network
   plumbline release network --only web
   plumbline release --whole-namespace -n production`,
@@ -151,7 +153,7 @@ func (h freezeChoice) resolve(ctx context.Context, names []string) (*cluster, fr
 			"say what to %s, with one of: the names of Stacks, -l SELECTOR, or --whole-namespace", h.flags.cmd.Name())
 	}
 	if *h.wholeNamespace && len(*h.only) > 0 {
-		return nil, targets, errors.New("--only is for a Stack's resources: name the Stack in place of --whole-namespace")
+		return nil, targets, errors.New("--only is for a Stack's resources: name the Stack instead of --whole-namespace")
 	}
 	if err := checkOnly(*h.only, nil); err != nil {
 		return nil, targets, err
@@ -160,14 +162,11 @@ func (h freezeChoice) resolve(ctx context.Context, names []string) (*cluster, fr
 	if err != nil {
 		return nil, targets, err
 	}
-	targets.stacks, err = c.stacks(ctx, names, *h.selector)
+	targets.stacks, err = c.someStacks(ctx, names, *h.selector)
 	if !*h.wholeNamespace {
-		if err == nil && len(targets.stacks) == 0 {
-			err = errors.New(c.noneFound("Stacks", *h.selector))
-		}
 		return c, targets, err
 	}
-	// The Stacks serve only for warnings here, so a freeze does not depend on reading them.
+	// The Stacks serve only for warnings here, so the hold does not depend on reading them.
 	namespaces, err := c.namespaces(ctx)
 	if err != nil {
 		return nil, targets, err
@@ -222,7 +221,7 @@ func (c *cluster) release(ctx context.Context, app *App, object client.Object, o
 	return wasHeld || inForce, err
 }
 
-// setFreeze writes the two annotations of a freeze. An empty value removes its annotation.
+// setFreeze writes the two annotations of a hold. An empty value removes its annotation.
 func (c *cluster) setFreeze(ctx context.Context, object client.Object, until, reason string) error {
 	annotations := map[string]*string{}
 	for name, value := range map[string]string{
@@ -248,7 +247,7 @@ func warnWhatNoHoldStops(ctx context.Context, app *App, c *cluster, stacks []pko
 				"so PKO itself reverts drift on a timer. Turn one of them off.", stacks[i].Name)
 		}
 	}
-	// The freeze is set by now, and applies whether or not checks can be read.
+	// The hold is set by now, and applies whether or not checks can be read.
 	_ = c.eachCheck(ctx, stacks, func(check *v1alpha1.DriftCheck) {
 		if check.Status.Phase == v1alpha1.PhaseRemediating {
 			app.warnf("a fix of %s is under way (%s). A hold cannot stop an update that PKO has started.",
@@ -261,15 +260,15 @@ func warnOfRemainingFreezes(ctx context.Context, app *App, c *cluster, released 
 	now := app.Clock.Now()
 	warn := func(stack *pko.Stack, freezes []fleet.Freeze) {
 		for _, freeze := range freezes {
-			app.warnf("%s is still not fixed, as %s\nTo end that: %s", stack.Name, render.FreezeSentence(freeze, now),
+			app.warnf("%s still cannot be fixed, as %s\nTo end that: %s", stack.Name, render.FreezeSentence(freeze, now),
 				c.command(freeze.Release(stack.Namespace, stack.Name)...))
 		}
 	}
 	if released.namespace == nil {
 		stack := &released.stacks[0]
 		warn(stack, c.freezesOn(ctx, stack, now))
-		all, _ := c.exceptions(ctx, stack.Namespace)
-		for _, e := range policy.ExceptionsOn(all, stack.Name, now) {
+		inForce, _ := c.exceptionsOn(ctx, stack, now)
+		for _, e := range inForce {
 			if match := e.Spec.Match; e.Spec.Effect == v1alpha1.EffectDoNotFix && match != nil && match.Name+match.Object != "" {
 				app.warnf("%s is still on hold. To end that: %s", match.Name+match.Object,
 					c.command("release", stack.Name, "-n", stack.Namespace, "--only", match.Name+match.Object))

@@ -77,6 +77,24 @@ func (c *cluster) stacks(ctx context.Context, names []string, selector string) (
 	return list.Items, nil
 }
 
+// someStacks is stacks for a command that needs at least one.
+func (c *cluster) someStacks(ctx context.Context, names []string, selector string) ([]pko.Stack, error) {
+	stacks, err := c.stacks(ctx, names, selector)
+	if err == nil && len(stacks) == 0 {
+		err = errors.New(c.noneFound("Stacks", selector))
+	}
+	return stacks, err
+}
+
+func (f *clusterFlags) connectToStack(ctx context.Context, name string) (*cluster, *pko.Stack, error) {
+	c, err := f.connect()
+	if err != nil {
+		return nil, nil, err
+	}
+	stack, err := c.stack(ctx, name)
+	return c, stack, err
+}
+
 func (c *cluster) stack(ctx context.Context, name string) (*pko.Stack, error) {
 	stack := &pko.Stack{}
 	return stack, c.getNamed(ctx, pko.StackKind, name, stack)

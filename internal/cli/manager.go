@@ -12,8 +12,10 @@ func newManagerCommand(app *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "manager",
 		Short: "Run the admission webhook and the reconcilers",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return manager.Run(cmd.Context(), options) },
+		Long: `Run the admission webhook and the reconcilers, until interrupted. The chart and
+config/default run this in the cluster.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return manager.Run(cmd.Context(), options) },
 	}
 	options.BindFlags(cmd.Flags())
 	return cmd

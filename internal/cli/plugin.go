@@ -19,8 +19,9 @@ func newPluginCommand(app *App) *cobra.Command {
 	cmd.AddCommand(&cobra.Command{
 		Use:   "install",
 		Short: "Copy this program to where Kubebuilder looks for plugins",
-		Long: `Copy this program to where Kubebuilder looks for plugins: $EXTERNAL_PLUGINS_PATH,
-or else kubebuilder/plugins in your configuration folder. Run it again after an upgrade.`,
+		Long: `Copy this program to where Kubebuilder looks for plugins. That is
+$EXTERNAL_PLUGINS_PATH, or else kubebuilder/plugins in your configuration
+folder. Run it again after an upgrade.`,
 		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			program, err := os.Executable()

@@ -55,7 +55,7 @@ func (c *cluster) eachCheck(ctx context.Context, stacks []pko.Stack, visit func(
 	}
 }
 
-// namespaces reads the Namespaces in scope, for their freezes.
+// namespaces reads the Namespaces in scope, for their holds.
 func (c *cluster) namespaces(ctx context.Context) ([]metav1.PartialObjectMetadata, error) {
 	if c.Namespace == "" {
 		return c.listMetadata(ctx, namespaceKind, "")
@@ -84,6 +84,13 @@ func (c *cluster) policiesAndNamespaces(ctx context.Context, app *App) (fleet.Ob
 		err = nil
 	}
 	return fleet.Objects{Policies: policies.Items, Exceptions: exceptions, Namespaces: namespaces}, err
+}
+
+// governing is nil if no policy selects the Stack.
+func (c *cluster) governing(ctx context.Context, stack *pko.Stack) (*v1alpha1.DriftPolicy, error) {
+	var policies v1alpha1.DriftPolicyList
+	err := c.List(ctx, &policies, client.InNamespace(stack.Namespace))
+	return policy.NewSet(policies.Items).Governing(stack), err
 }
 
 // stackDrifts reads those in scope, or only the named one. There are none under an older manager or role.
@@ -168,7 +175,7 @@ func (c *cluster) readChecks(
 	})
 }
 
-// freezesOn reads the freezes on a Stack and, if the user may, on its Namespace.
+// freezesOn reads the holds on a Stack and, if the user may, on its Namespace.
 func (c *cluster) freezesOn(ctx context.Context, stack *pko.Stack, now time.Time) []fleet.Freeze {
 	var namespace *metav1.PartialObjectMetadata
 	namespaces, _ := c.namespaces(ctx)
@@ -176,8 +183,8 @@ func (c *cluster) freezesOn(ctx context.Context, stack *pko.Stack, now time.Time
 	if i >= 0 {
 		namespace = &namespaces[i]
 	}
-	exceptions, _ := c.exceptions(ctx, stack.Namespace)
-	freezes, _ := fleet.Split(policy.ExceptionsOn(exceptions, stack.Name, now))
+	exceptions, _ := c.exceptionsOn(ctx, stack, now)
+	freezes, _ := fleet.Split(exceptions)
 	return append(freezes, fleet.FreezesOn(stack, namespace, now)...)
 }
 

@@ -19,12 +19,12 @@ const withdrawTimeout = 15 * time.Second
 func newRemediateCommand(app *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "remediate (STACK... | -l SELECTOR | -A)",
-		Short: "Put a Stack's drifted resources back as its program has them",
-		Long: `Check a Stack, show the plan that would undo its drift, and ask before applying it.
+		Short: "Fix drift: put resources back as the program has them",
+		Long: `Check a Stack, show the plan that would fix its drift, and ask before applying.
 
 With --yes it applies the safe steps at once. A step that is risky, such as one
 that replaces or deletes a resource, then still waits for "approve".
-With -l or -A it takes the Stacks that are known to have drifted, and asks once.
+With -l or -A it fixes the Stacks that are known to have drifted, and asks once.
 
 ` + fixExitCodes,
 		Example: `  plumbline remediate network -n production
@@ -81,7 +81,7 @@ With -l or -A it takes the Stacks that are known to have drifted, and asks once.
 func newAdoptCommand(app *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "adopt STACK",
-		Short: "Keep a Stack's live values, in place of undoing them",
+		Short: "Keep a Stack's live values, instead of putting them back",
 		Long: `Keep a Stack's live values. It changes no live resource.
 
 Where the program agrees with a live value, or does not set it, the value is

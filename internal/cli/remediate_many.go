@@ -22,10 +22,7 @@ func (flags fixFlags) remediateMany(ctx context.Context, app *App, names []strin
 	if err != nil {
 		return err
 	}
-	stacks, err := c.stacks(ctx, names, selector)
-	if err == nil && len(stacks) == 0 {
-		err = errors.New(c.noneFound("Stacks", selector))
-	}
+	stacks, err := c.someStacks(ctx, names, selector)
 	if err == nil && len(names) == 0 {
 		stacks, err = c.withKnownDrift(ctx, stacks, remedy.Choice{Names: spec.Only, Paths: spec.Paths})
 	}
@@ -33,9 +30,9 @@ func (flags fixFlags) remediateMany(ctx context.Context, app *App, names []strin
 		return err
 	}
 	if len(stacks) == 0 {
-		app.notef("None of these Stacks is known to have such drift. To look now, use %q.", "check")
+		app.notef("None of these Stacks is known to have such drift. To check now, use %q.", "check")
 	}
-	all := &batch{app: app}
+	all := &batch{app: app, format: flags.output.format}
 	for i := range stacks {
 		all.fixes = append(all.fixes, flags.fixOf(app, c, &stacks[i]))
 	}
@@ -56,6 +53,7 @@ func (c *cluster) withKnownDrift(ctx context.Context, stacks []pko.Stack, choice
 // batch is the fixes of several Stacks. One that fails does not stop the others.
 type batch struct {
 	app    *App
+	format string
 	fixes  []*fix
 	failed bool
 }
@@ -145,8 +143,8 @@ func (b *batch) report() error {
 		b.failed, remains = b.failed || errors.Is(fixExit(f.check), exitFailed), remains || errors.Is(fixExit(f.check), exitDrifted)
 	}
 	var err error
-	if len(b.fixes) > 0 && isData(b.fixes[0].format) {
-		err = printCheckObjects(b.app, b.fixes[0].format, checks)
+	if isData(b.format) {
+		err = printCheckObjects(b.app, b.format, checks)
 	} else {
 		err = page.Flush()
 	}

@@ -21,10 +21,11 @@ import (
 
 func newReportCommand(app *App) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "report --from DATE --to DATE",
+		Use:   "report --from DATE [--to DATE]",
 		Short: "Sum up past drift, checks and decisions, for an audit",
-		Long: `List each spell of drift, each Stack's days checked, the time to resolve, and
-who fixed or decided what. It covers deleted Stacks too. Days are in UTC, and both count.`,
+		Long: `Sum up the DriftLedgers: each spell of drift, each Stack's days checked, the
+time to resolve, and who fixed or decided what. It covers deleted Stacks too.
+Days are in UTC, and the first and the last are both included.`,
 		Example: `  plumbline report -A --from 2026-10-01 --to 2026-12-31 -o csv`,
 		Args:    cobra.NoArgs,
 	}

@@ -66,8 +66,13 @@ func init() {
 
 func newRootCommand(app *App) *cobra.Command {
 	root := &cobra.Command{
-		Use:           "plumbline",
-		Short:         "Detect and safely fix drift in Pulumi Stacks on Kubernetes",
+		Use:   "plumbline",
+		Short: "Detect and safely fix drift in Pulumi Stacks on Kubernetes",
+		Long: `Detect and safely fix drift in Pulumi Stacks on Kubernetes.
+
+A policy checks Stacks on a schedule. A check compares live resources with what
+Pulumi deployed, and each difference is a finding. A fix puts them back, and a
+risky plan waits for approval. Start with "status".`,
 		Version:       Version,
 		SilenceUsage:  true,
 		SilenceErrors: true,

@@ -3,12 +3,12 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
+	"plumbline.dev/plumbline/internal/policy"
 	"plumbline.dev/plumbline/internal/render"
 	"plumbline.dev/plumbline/internal/schedule"
 )
@@ -34,8 +34,8 @@ func newScheduleCommand(app *App) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&zoneName, "time-zone", v1alpha1.DefaultTimeZone,
 		"the IANA time zone that the expression is read in")
-	cmd.Flags().StringVar(&afterText, "after", "", "show fire times after this RFC 3339 time (default now)")
-	cmd.Flags().IntVar(&count, "count", 5, "how many fire times to show")
+	cmd.Flags().StringVar(&afterText, "after", "", "start after this RFC 3339 time (default now)")
+	cmd.Flags().IntVar(&count, "count", 5, "how many times to show")
 	output := bindOutput(cmd)
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
@@ -45,7 +45,7 @@ func newScheduleCommand(app *App) *cobra.Command {
 		}
 		after := app.Clock.Now()
 		if afterText != "" {
-			if after, err = time.Parse(time.RFC3339, strings.ToUpper(strings.TrimSpace(afterText))); err != nil {
+			if after, err = policy.ParseTime(afterText); err != nil {
 				return fmt.Errorf("--after %q is not an RFC 3339 time, such as 2026-03-28T00:00:00Z", afterText)
 			}
 		}

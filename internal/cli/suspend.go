@@ -17,9 +17,9 @@ import (
 func newSuspendCommand(app *App) *cobra.Command {
 	return suspension(app, true, &cobra.Command{
 		Use:   "suspend (POLICY... | -l SELECTOR | --all)",
-		Short: "Stop a policy's checks and automatic fixes",
-		Long: `Stop a policy's scheduled checks and automatic fixes until it is resumed.
-To stop fixes and keep detecting, use "hold".`,
+		Short: "Suspend a policy's checks and automatic fixes",
+		Long: `Suspend a policy: it makes no checks or automatic fixes until it is resumed.
+To stop fixes and keep checking, use "hold".`,
 		Example: `  plumbline suspend production -n production
   plumbline suspend --all -A`,
 	})
@@ -28,7 +28,7 @@ To stop fixes and keep detecting, use "hold".`,
 func newResumeCommand(app *App) *cobra.Command {
 	return suspension(app, false, &cobra.Command{
 		Use:     "resume (POLICY... | -l SELECTOR | --all)",
-		Short:   "Start a suspended policy again",
+		Short:   "Resume a suspended policy's checks and automatic fixes",
 		Example: `  plumbline resume production -n production`,
 	})
 }

@@ -20,12 +20,15 @@ func newValidateCommand(app *App) *cobra.Command {
 	var files []string
 	cmd := &cobra.Command{
 		Use:   "validate FILE...",
-		Short: "Check DriftPolicies and DriftChecks in files, without a cluster",
-		Long: `Check DriftPolicies and DriftChecks as the API server and the webhook would,
-but for what takes a cluster: the namespace's limit, and who may.
+		Short: "Validate policies, checks and exceptions, without a cluster",
+		Long: `Validate DriftPolicies, ClusterDriftPolicies, DriftChecks and DriftExceptions as
+the API server and the webhook would. What needs a cluster is left out, such as
+the namespace's limit and your rights.
 
 A folder stands for the YAML and JSON files under it, and - for standard input.
-Other kinds are passed over. The exit code is 0 if all is valid, and 1 if not.`,
+Other kinds are skipped.
+
+It exits with 0 if all is valid, and otherwise with 1.`,
 		Example: `  plumbline validate policy.yaml
   plumbline validate clusters/
   kustomize build . | plumbline validate -`,
@@ -66,7 +69,7 @@ func validate(app *App, names []string) error {
 		return exitFailed
 	}
 	if found == 0 {
-		app.warnf("found no DriftPolicy or DriftCheck to validate")
+		app.warnf("found no policy, check or exception to validate")
 	}
 	return nil
 }

@@ -58,7 +58,7 @@ spec:
 		{args: []string{"validate", "-f", "-"}, stdin: valid, stdout: "<stdin>: DriftPolicy infra/prod is valid\n"},
 		{
 			args: []string{"validate", "-"}, stdin: "apiVersion: v1\nkind: Namespace",
-			stderr: "Warning: found no DriftPolicy or DriftCheck to validate\n",
+			stderr: "Warning: found no policy, check or exception to validate\n",
 		},
 		{args: []string{"validate"}, code: 1, stderr: "error: name a file or a folder, or - for standard input\n"},
 		{

@@ -23,7 +23,7 @@ const (
 )
 
 func bindTimeout(cmd *cobra.Command) *time.Duration {
-	return cmd.Flags().Duration("timeout", 0, "stop waiting after this long, as in 10m (default: no limit)")
+	return cmd.Flags().Duration("timeout", 0, "stop waiting after this long, as in 10m (default no limit)")
 }
 
 // startCheck creates a check of a Stack, which is how one says "run now".
@@ -72,7 +72,7 @@ var (
 	errDeleted     = errors.New("deleted before it ended")
 )
 
-// until keeps check up to date until done says so. It outlasts a cluster that is briefly away.
+// until keeps check up to date until done says so. It retries while the cluster does not answer.
 func (w *waiter) until(
 	ctx context.Context, check *v1alpha1.DriftCheck, label string, done func(*v1alpha1.DriftCheck) bool,
 ) error {

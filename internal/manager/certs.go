@@ -17,17 +17,17 @@ type CertOptions struct {
 
 func (o *CertOptions) bindFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&o.Dir, "webhook-cert-dir", "",
-		"Folder with the webhook's tls.crt and tls.key. Not read when --webhook-cert-secret is set.")
+		"folder with the webhook's tls.crt and tls.key; not read when --webhook-cert-secret is set")
 	fs.StringVar(&o.Secret, "webhook-cert-secret", "",
-		"Secret, in the manager's namespace, with the webhook's tls.crt and tls.key.")
+		"the Secret, in the manager's namespace, with the webhook's tls.crt and tls.key")
 	fs.BoolVar(&o.Rotate, "webhook-cert-rotation", false,
-		"Issue and renew the certificate in that Secret, and put its CA into the webhook configurations.")
+		"issue and renew the certificate in --webhook-cert-secret, and put its CA into the webhook configurations")
 	fs.StringVar(&o.Rotation.Service, "webhook-service", "",
-		"Service, in the manager's namespace, that the certificate is issued for.")
+		"the Service, in the manager's namespace, that the certificate is issued for")
 	fs.StringVar(&o.Rotation.MutatingConfiguration, "mutating-webhook-configuration", "",
-		"MutatingWebhookConfiguration that gets the CA.")
+		"the MutatingWebhookConfiguration that gets the CA")
 	fs.StringVar(&o.Rotation.ValidatingConfiguration, "validating-webhook-configuration", "",
-		"ValidatingWebhookConfiguration that gets the CA.")
+		"the ValidatingWebhookConfiguration that gets the CA")
 }
 
 func (o *CertOptions) source(namespace string) *certs.Source {

@@ -51,28 +51,35 @@ func NewOptions() *Options { return &Options{Clock: clock.RealClock{}} }
 
 // BindFlags adds the manager's flags.
 func (o *Options) BindFlags(fs *pflag.FlagSet) {
-	fs.StringVar(&o.Kubeconfig, "kubeconfig", "", "Kubeconfig file. Not needed inside a cluster.")
-	fs.StringVar(&o.Namespace, "namespace", os.Getenv("POD_NAMESPACE"), "The manager's own namespace, with its lease and its Secrets.")
-	fs.StringSliceVar(&o.WatchNamespaces, "watch-namespaces", nil, "Namespaces to serve. All of them if empty.")
-	fs.StringVar(&o.NamespaceSelector, "namespace-selector", "", "Serve only the Namespaces with these labels, such as drift.plumbline.dev/shard=a. No two shards may match one Namespace.")
-	fs.StringVar(&o.HealthAddress, "health-probe-bind-address", ":8081", "Address of /healthz and /readyz.")
-	fs.StringVar(&o.MetricsAddress, "metrics-bind-address", ":8080", "Address of /metrics, or 0 for none.")
-	fs.StringVar(&o.WebhookAddress, "webhook-bind-address", ":9443", "Address of the admission webhook.")
-	fs.StringVar(&o.PprofAddress, "pprof-bind-address", "", "Address of /debug/pprof, which asks for no credentials. Off if empty.")
-	fs.StringVar(&o.RunnerDir, "runner-dir", "", "Folder with the builds of plumbline-runner. The manager's own if empty.")
-	fs.IntVar(&o.MaxConcurrentChecks, "max-concurrent-checks", 10, "How many checks may run at once.")
-	fs.StringVar((*string)(&o.KeepLedgersFor), "keep-ledgers-for", "400d", "How far back a DriftLedger goes, and how long it outlives its Stack.")
-	fs.IntVar(&o.DefaultLimit, "default-max-auto-remediated-stacks", 0, "How many Stacks may be fixed automatically in a Namespace that sets no limit.")
-	fs.BoolVar(&o.LeaderElect, "leader-elect", true, "Run checks only while holding the lease. Turn it off only for a single replica.")
-	fs.StringVar(&o.LeaseName, "leader-election-id", "plumbline", "Name of the lease. Each shard needs one of its own.")
+	fs.StringVar(&o.Kubeconfig, "kubeconfig", "", "path of the kubeconfig file; not needed inside a cluster")
+	fs.StringVar(&o.Namespace, "namespace", os.Getenv("POD_NAMESPACE"), "the manager's own namespace, with its lease and its Secrets")
+	fs.StringSliceVar(&o.WatchNamespaces, "watch-namespaces", nil, "namespaces to serve; all of them if empty")
+	fs.StringVar(&o.NamespaceSelector, "namespace-selector", "", "serve only the Namespaces with these labels, as in drift.plumbline.dev/shard=a; no two shards may match one Namespace")
+	fs.StringVar(&o.HealthAddress, "health-probe-bind-address", ":8081", "address of /healthz and /readyz")
+	fs.StringVar(&o.MetricsAddress, "metrics-bind-address", ":8080", "address of /metrics, or 0 for none")
+	fs.StringVar(&o.WebhookAddress, "webhook-bind-address", ":9443", "address of the admission webhook")
+	fs.StringVar(&o.PprofAddress, "pprof-bind-address", "", "address of /debug/pprof, which asks for no credentials; off if empty")
+	fs.StringVar(&o.RunnerDir, "runner-dir", "", "folder with the builds of plumbline-runner; the manager's own if empty")
+	fs.IntVar(&o.MaxConcurrentChecks, "max-concurrent-checks", 10, "how many checks may run at once")
+	fs.StringVar((*string)(&o.KeepLedgersFor), "keep-ledgers-for", "400d", "how far back a DriftLedger goes, and how long it outlives its Stack")
+	fs.IntVar(&o.DefaultLimit, "default-max-auto-remediated-stacks", 0, "how many Stacks may be fixed automatically in a Namespace that sets no limit")
+	fs.BoolVar(&o.LeaderElect, "leader-elect", true, "run checks only while holding the lease; turn it off only for a single replica")
+	fs.StringVar(&o.LeaseName, "leader-election-id", "plumbline", "name of the lease; each shard needs one of its own")
 
 	// Flux's own switch has another name and is off by default, so only its timings are taken.
 	election := pflag.NewFlagSet("election", pflag.ContinueOnError)
 	o.Election.BindFlags(election)
-	for _, name := range []string{"leader-election-lease-duration", "leader-election-renew-deadline", "leader-election-retry-period"} {
+	for name, usage := range map[string]string{
+		"leader-election-lease-duration": "how long another replica waits before it takes over the lease",
+		"leader-election-renew-deadline": "how long the leader tries to renew the lease before it gives up",
+		"leader-election-retry-period":   "time between attempts to take or renew the lease",
+	} {
+		election.Lookup(name).Usage = usage
 		fs.AddFlag(election.Lookup(name))
 	}
 	o.Log.BindFlags(fs)
+	fs.Lookup("log-encoding").Usage = "log format: json or console"
+	fs.Lookup("log-level").Usage = "log level: trace, debug, info or error"
 	o.Certs.bindFlags(fs)
 	o.Outputs.bindFlags(fs)
 }
@@ -83,7 +90,7 @@ func (o *Options) validate() error {
 		errs = append(errs, errors.New("--max-concurrent-checks must be 1 or more"))
 	}
 	if o.KeepLedgersFor.Or("") <= 0 {
-		return fmt.Errorf("--keep-ledgers-for %q is not a length of time, such as 400d", o.KeepLedgersFor)
+		errs = append(errs, fmt.Errorf("--keep-ledgers-for %q is not a length of time, such as 400d", o.KeepLedgersFor))
 	}
 	if o.DefaultLimit < 0 {
 		errs = append(errs, errors.New("--default-max-auto-remediated-stacks must be 0 or more"))

@@ -22,3 +22,12 @@ func TestShardFlagsAreCheckedBeforeConnecting(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryBadFlagIsReportedAtOnce(t *testing.T) {
+	err := (&Options{KeepLedgersFor: "long", DefaultLimit: -1, LeaseName: "plumbline"}).validate()
+	for _, flag := range []string{"--max-concurrent-checks", "--keep-ledgers-for", "--default-max-auto-remediated-stacks"} {
+		if err == nil || !strings.Contains(err.Error(), flag) {
+			t.Errorf("got %v, want it to name %s", err, flag)
+		}
+	}
+}

@@ -30,9 +30,9 @@ type OutputOptions struct {
 }
 
 func (o *OutputOptions) bindFlags(fs *pflag.FlagSet) {
-	fs.StringVar(&o.ReceiversSecret, "receivers-secret", notify.DefaultSecret, "Secret, in the manager's namespace, with one key for each receiver of notifications.")
-	fs.StringVar(&o.EventsAddress, "events-addr", "", "Address of Flux's notification-controller, which then hears of every Stack.")
-	fs.StringVar(&o.ClusterName, "cluster-name", "", "What notifications call this cluster.")
+	fs.StringVar(&o.ReceiversSecret, "receivers-secret", notify.DefaultSecret, "the Secret, in the manager's namespace, with one key for each receiver of notifications")
+	fs.StringVar(&o.EventsAddress, "events-addr", "", "address of Flux's notification-controller, which then gets the events of every Stack")
+	fs.StringVar(&o.ClusterName, "cluster-name", "", "what notifications call this cluster")
 }
 
 // newObservers gives the metrics and the audit line.

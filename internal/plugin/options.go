@@ -57,8 +57,8 @@ func (o *options) flags() *pflag.FlagSet {
 	flags.StringVar(&o.namespaceSelector, "namespace-selector", "", "write a ClusterDriftPolicy for these Namespaces, as in kubectl -l")
 	flags.Int32Var(&o.Priority, "priority", 0, "of the policies that select a Stack, the highest governs it")
 	flags.StringArrayVar(&o.detectAt, "schedule", nil,
-		`when to check, as cron; may be repeated (default "`+defaultCron+`")`)
-	flags.StringArrayVar(&o.fixAt, "remediate-schedule", nil, "when to check and fix, as cron; may be repeated")
+		`when to check, as cron; repeatable (default "`+defaultCron+`")`)
+	flags.StringArrayVar(&o.fixAt, "remediate-schedule", nil, "when to check and fix, as cron; repeatable")
 	flags.BoolVar(&o.autoRemediate, "auto-remediate", false, "fix drift on every schedule")
 	flags.StringVar(&o.TimeZone, "time-zone", v1alpha1.DefaultTimeZone, "the IANA time zone of the schedules")
 	flags.StringVar(&o.RequireApproval, "require-approval", "",
