@@ -65,7 +65,7 @@ type ClusterDriftPolicySpec struct {
 type ClusterDriftPolicyStatus struct {
 	// The generation of the spec that this status is about.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Ready and DriftDetected, and RemediationLimited and Behind when they apply in any namespace.
+	// Ready and DriftDetected, and RemediationLimited, ExpiryLimited and Behind when they apply in any namespace.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=map
 	// +listMapKey=type

@@ -2,7 +2,7 @@ package v1alpha1
 
 import "cmp"
 
-// The defaults of a policy. A test holds them equal to those in the CRD.
+// The defaults of a policy. A test keeps them equal to those in the CRD.
 const (
 	DefaultTimeZone                = "UTC"
 	DefaultTimeout        Duration = "15m"

@@ -53,15 +53,15 @@ type DriftCheckSpec struct {
 	// The Stack to check, in this namespace.
 	StackRef StackReference `json:"stackRef"`
 
-	// Detect only reports. Remediate puts drifted resources back as the program
-	// has them. Adopt keeps the live values, by writing them into the state.
+	// Detect only reports. Remediate fixes the drift: it puts resources back as the
+	// program has them. Adopt keeps the live values, by writing them into the state.
 	// +kubebuilder:default=Detect
 	Action Action `json:"action,omitempty"`
 
 	// With Remediate, records the plan and applies nothing.
 	DryRun bool `json:"dryRun,omitempty"`
 
-	// With Remediate, holds every step for approval, whatever the policy says.
+	// With Remediate, makes every step wait for approval, whatever the policy says.
 	RequireApproval bool `json:"requireApproval,omitempty"`
 
 	// With Remediate, fixes only the resources, or objects of a Helm Release, with these names. Takes * wildcards.
@@ -104,9 +104,9 @@ type Scheduled struct {
 	// The DriftPolicy that made the check.
 	// +kubebuilder:validation:MaxLength=253
 	PolicyName string `json:"policyName"`
-	// The slot's fire time.
+	// The slot: the time at which the policy's schedule fired.
 	Time metav1.Time `json:"time"`
-	// The check waits until this time, which is the slot's plus the Stack's offset within the policy's spread.
+	// The check waits until this time, which is the slot plus the Stack's offset within the policy's spread.
 	// +optional
 	NotBefore *metav1.Time `json:"notBefore,omitempty"`
 }
@@ -149,13 +149,13 @@ type DriftCheckStatus struct {
 	// +listType=atomic
 	// +optional
 	Ignored []IgnoredDifference `json:"ignored,omitempty"`
-	// What is amiss with the Stack, though it is not drift.
+	// Problems with the Stack that are not drift.
 	// +kubebuilder:validation:MaxItems=10
 	// +kubebuilder:validation:items:MaxLength=512
 	// +listType=atomic
 	// +optional
 	Warnings []string `json:"warnings,omitempty"`
-	// How to undo by hand what Plumbline cannot, or may not. The list is capped.
+	// Commands for the drift that Plumbline cannot fix, or may not. The list is capped.
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
 	// +optional
@@ -190,9 +190,9 @@ type DriftCheckStatus struct {
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=64
 	PolicyUID types.UID `json:"policyUID,omitempty"`
-	// A policy that the check followed hides values, so it hides them to its end.
+	// A policy that the check followed has findingValues: Hide, so the check never shows values.
 	ValuesHidden bool `json:"valuesHidden,omitempty"`
-	// The Stack that the check ran on.
+	// The UID of the Stack that the check ran on.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=64
 	StackUID types.UID `json:"stackUID,omitempty"`
@@ -303,7 +303,7 @@ type IgnoredDifference struct {
 	Rule string `json:"rule"`
 }
 
-// ManualFix is a command that would undo drift that Plumbline may not.
+// ManualFix is a command for drift that Plumbline cannot fix, or may not.
 type ManualFix struct {
 	// The resource's Pulumi URN.
 	// +kubebuilder:validation:MaxLength=2048
@@ -312,7 +312,7 @@ type ManualFix struct {
 	// +kubebuilder:validation:MaxLength=512
 	// +optional
 	Object string `json:"object,omitempty"`
-	// The program and its arguments, unquoted. They hold no secret.
+	// The program and its arguments, unquoted. They contain no secret.
 	// +kubebuilder:validation:MaxItems=16
 	// +kubebuilder:validation:items:MaxLength=4096
 	// +listType=atomic
@@ -346,7 +346,7 @@ type PendingChange struct {
 	Path string `json:"path,omitempty"`
 }
 
-// Tally counts findings twice over: by change and by severity.
+// Tally counts findings in two ways: by change and by severity.
 type Tally struct {
 	// Fields and list items that were added.
 	Added int32 `json:"added"`
@@ -384,7 +384,7 @@ func (c *DriftCheck) Ended() bool {
 	return meta.IsStatusConditionTrue(c.Status.Conditions, ConditionComplete)
 }
 
-// AwaitsApproval reports whether the check holds a plan that nobody has approved or declined.
+// AwaitsApproval reports whether the check has a plan that nobody has approved or declined.
 func (c *DriftCheck) AwaitsApproval() bool {
 	return c.Status.Phase == PhaseAwaitingApproval && c.Status.Remediation != nil &&
 		c.Spec.ApprovedPlan != c.Status.Remediation.PlanDigest && c.Spec.Declined == ""

@@ -6,7 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// DriftException accepts some drift of one Stack, or keeps fixes away from it, until a set time.
+// DriftException accepts some drift of one Stack, or holds it so that it is not fixed, until a set time.
 // Writing or deleting one takes the right to remediate.
 //
 // +kubebuilder:object:root=true
@@ -21,7 +21,7 @@ type DriftException struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// What is excepted, until when, and why.
+	// Which drift it covers, until when, and why.
 	Spec DriftExceptionSpec `json:"spec"`
 }
 
@@ -45,11 +45,11 @@ const (
 	EffectDoNotFix Effect = "DoNotFix"
 )
 
-// DriftExceptionSpec says what is excepted, until when, and why.
+// DriftExceptionSpec says which drift is covered, until when, and why.
 type DriftExceptionSpec struct {
 	// The Stack, in this namespace.
 	StackRef StackReference `json:"stackRef"`
-	// Accept works as an ignore rule. DoNotFix leaves the drift reported, and keeps fixes away from it.
+	// Accept works as an ignore rule. DoNotFix is a hold: the drift is still reported, and is not fixed.
 	Effect Effect `json:"effect"`
 	// Which drift. Required for Accept. Without it, DoNotFix holds the whole Stack.
 	// +optional

@@ -5,8 +5,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// DriftLedger is the past of one Stack, for audits. It has its Stack's name, and
-// outlives it. It holds no value of a resource. Only the manager writes it.
+// DriftLedger records the drift, fixes and decisions of one Stack, for audits. It has its
+// Stack's name, and outlives it. It contains no value of a resource. Only the manager writes it.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:shortName=dledger
@@ -34,7 +34,7 @@ type DriftLedgerList struct {
 type DriftLedgerStatus struct {
 	// Nothing after this time is missing.
 	CompleteSince metav1.Time `json:"completeSince"`
-	// The latest Stack of this name.
+	// The UID of the latest Stack of this name.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=64
 	StackUID types.UID `json:"stackUID,omitempty"`
@@ -49,7 +49,7 @@ type DriftLedgerStatus struct {
 	// +kubebuilder:validation:MaxItems=1000
 	// +listType=atomic
 	CheckedDays []DayRange `json:"checkedDays,omitempty"`
-	// The spells of drift.
+	// The spells of drift: each is a period in which the Stack was drifted without a break.
 	// +kubebuilder:validation:MaxItems=1000
 	// +listType=atomic
 	Spells []Spell `json:"spells,omitempty"`
@@ -61,15 +61,15 @@ type DriftLedgerStatus struct {
 
 // DayRange is some days in a row.
 type DayRange struct {
-	// The first, as 2027-01-31.
+	// The first day, such as 2027-01-31.
 	// +kubebuilder:validation:MaxLength=10
 	From string `json:"from"`
-	// The last.
+	// The last day.
 	// +kubebuilder:validation:MaxLength=10
 	To string `json:"to"`
 }
 
-// Spell is a time in which a Stack was drifted without a break.
+// Spell is a period in which a Stack was drifted without a break.
 type Spell struct {
 	// When a check first saw drift.
 	Opened metav1.Time `json:"opened"`
@@ -79,7 +79,7 @@ type Spell struct {
 	// +kubebuilder:validation:MaxItems=5
 	// +listType=atomic
 	Endings []Ending `json:"endings,omitempty"`
-	// The worst that it reached.
+	// The worst severity that it reached.
 	Severity Severity `json:"severity,omitempty"`
 	// Its worst findings.
 	// +kubebuilder:validation:MaxItems=5
@@ -89,9 +89,9 @@ type Spell struct {
 
 // SpellFinding is a finding without its values.
 type SpellFinding struct {
-	// How much it mattered.
+	// The finding's severity.
 	Severity Severity `json:"severity"`
-	// The resource, the path, the change and the writer, in words.
+	// The resource, the path, the change and the field manager, in words.
 	// +kubebuilder:validation:MaxLength=400
 	What string `json:"what"`
 }
@@ -101,7 +101,7 @@ type SpellFinding struct {
 // +kubebuilder:validation:Enum=Fix;Adoption;Approval;Refusal;Hold;Exception;Ended;NewStack;StackDeleted;ExpiryWarning;Extension;Expiry
 type EntryKind string
 
-// The kinds of entry. EntryEnded is the end of a hold or an exception.
+// The kinds of entry.
 const (
 	EntryFix           EntryKind = "Fix"
 	EntryAdoption      EntryKind = "Adoption"
@@ -119,17 +119,17 @@ const (
 
 // LedgerEntry is one thing that was done or decided.
 type LedgerEntry struct {
-	// The same however often it is recorded.
+	// Identifies the entry, so that it is recorded only once.
 	// +kubebuilder:validation:MaxLength=32
 	ID string `json:"id"`
 	// When it was recorded.
 	Time metav1.Time `json:"time"`
-	// What it is about.
+	// What it is about. Refusal is a plan that was declined, and Ended is the end of a hold or an exception.
 	Kind EntryKind `json:"kind"`
 	// The check, exception or annotated object.
 	// +kubebuilder:validation:MaxLength=300
 	Subject string `json:"subject,omitempty"`
-	// The user or the policy. An annotation does not tell.
+	// The user or the policy. Absent for an annotation, which has no author.
 	// +kubebuilder:validation:MaxLength=256
 	By string `json:"by,omitempty"`
 	// The reason that was given.
@@ -140,7 +140,7 @@ type LedgerEntry struct {
 	What string `json:"what,omitempty"`
 }
 
-// Journal is what a Stack's ledger is owed. It is written with the state that it tells of, so a crash loses none of it.
+// Journal queues additions to a Stack's DriftLedger. It is written together with the state that they describe, so a crash loses none.
 type Journal struct {
 	// The last day that was noted as checked.
 	// +kubebuilder:validation:MaxLength=10
@@ -151,7 +151,7 @@ type Journal struct {
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
 	InForce []LedgerEntry `json:"inForce,omitempty"`
-	// What has yet to reach the ledger.
+	// The additions that have not been written to the DriftLedger yet.
 	Owed *JournalPage `json:"owed,omitempty"`
 }
 

@@ -45,8 +45,8 @@ type DriftPolicySpec struct {
 	// Selects Stacks in this namespace by label. {} selects all of them.
 	StackSelector *metav1.LabelSelector `json:"stackSelector"`
 
-	// When to check, and when fixes may run. Schedules that fire in the same
-	// minute make one check, which remediates if any of them says so.
+	// When to check, and when fixes may run. Each time at which one fires is a slot. Schedules
+	// that fire in the same minute make one check, which fixes drift if any has autoRemediate.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
@@ -134,20 +134,20 @@ type DriftPolicySpec struct {
 	// The Namespace's annotation drift.plumbline.dev/allow-ttl must allow it.
 	// +optional
 	TTL *TTL `json:"ttl,omitempty"`
-	// Who is told. Receivers are named by whoever installs Plumbline.
+	// Which receivers are notified. They are named by whoever installs Plumbline.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
 	Notify []NotifyRule `json:"notify,omitempty"`
 }
 
-// Schedule is one set of fire times.
+// Schedule is one set of slots.
 type Schedule struct {
 	// Five fields (minute, hour, day of month, month, day of week) or a macro
 	// such as @daily. "plumbline schedule" shows when one fires.
 	// +kubebuilder:validation:MaxLength=256
 	// +optional
 	Cron string `json:"cron,omitempty"`
-	// In place of cron, the time between slots, such as 90m. It is at least a minute, and counts from the Unix epoch.
+	// Instead of cron, the time between slots, such as 90m. It is at least a minute, and counts from the Unix epoch.
 	// +optional
 	Every Duration `json:"every,omitempty"`
 
@@ -289,7 +289,7 @@ type DriftPolicyStatus struct {
 	// The generation of the spec that this status is about.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Ready and DriftDetected, and RemediationLimited and Behind when they apply.
+	// Ready and DriftDetected, and Stalled, RemediationLimited, ExpiryLimited and Behind when they apply.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=map
 	// +listMapKey=type

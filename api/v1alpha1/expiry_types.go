@@ -12,7 +12,7 @@ type TTL struct {
 	// How long before that its owners are warned. It is 24h if left out, and at least 1h.
 	// +optional
 	WarnBefore Duration `json:"warnBefore,omitempty"`
-	// How far past after an owner may extend it. Without it there is no limit.
+	// How much an owner may add to a Stack's time to live. Without it there is no limit.
 	// +optional
 	MaxExtension Duration `json:"maxExtension,omitempty"`
 }
@@ -43,7 +43,7 @@ type Expiry struct {
 	At metav1.Time `json:"at"`
 	// When its time to live is over, with any extension.
 	Deadline metav1.Time `json:"deadline"`
-	// The policy whose ttl this is.
+	// The UID of the policy whose ttl this is.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=64
 	PolicyUID types.UID `json:"policyUID,omitempty"`
@@ -52,7 +52,7 @@ type Expiry struct {
 	// The guard that blocks it, in one word.
 	// +kubebuilder:validation:MaxLength=64
 	Reason string `json:"reason,omitempty"`
-	// What is to happen or is in the way, and what to do.
+	// What will happen or what blocks it, and what to do.
 	// +kubebuilder:validation:MaxLength=1024
 	Message string `json:"message,omitempty"`
 }
@@ -61,7 +61,7 @@ type Expiry struct {
 type Inventory struct {
 	// When that check started.
 	Time metav1.Time `json:"time"`
-	// The deployment that it read.
+	// A digest of the Stack's UID, generation and revision that it read.
 	// +kubebuilder:validation:MaxLength=64
 	Deployment string `json:"deployment"`
 	// Pulumi's name for the project.

@@ -8,7 +8,7 @@ const (
 	LabelPolicy   = "drift.plumbline.dev/policy"
 )
 
-// Labels on the copy of a ClusterDriftPolicy. The manager goes by the cluster policy itself, and never by these.
+// Labels on the copy of a ClusterDriftPolicy. The manager takes its rules from the cluster policy itself, and never from these.
 const (
 	LabelClusterPolicy = "drift.plumbline.dev/cluster-policy"
 	LabelEnforcement   = "drift.plumbline.dev/enforcement"

@@ -8,7 +8,7 @@ import (
 
 // Remediation is a check's fix or adoption.
 type Remediation struct {
-	// How it ended. Absent while it goes on, and when nothing was tried: holds says why.
+	// How it ended. Absent while it goes on, and when nothing was tried: the list holds says why.
 	Outcome Outcome `json:"outcome,omitempty"`
 	// What was done or is waited for, and what to do next.
 	// +kubebuilder:validation:MaxLength=4096
@@ -95,7 +95,7 @@ type PlanStep struct {
 	URN string `json:"urn"`
 	// What would be done to it.
 	Operation Operation `json:"operation"`
-	// Apply goes ahead, Hold waits for approval, and Verified is done and proven.
+	// Apply goes ahead, Hold waits for approval, and Verified was applied and its drift is gone.
 	Decision Decision `json:"decision"`
 	// The properties that would change. The list is capped; planDigest covers all of them.
 	// +kubebuilder:validation:MaxItems=20
@@ -189,7 +189,7 @@ type PatchRecord struct {
 
 // UpdateRecord is one PKO Update of a check, or one run of patches.
 type UpdateRecord struct {
-	// The Update's name. No object has that of a run of patches.
+	// The Update's name. A run of patches has a name too, but no object.
 	// +kubebuilder:validation:MaxLength=253
 	Name string `json:"name"`
 	// The URNs that it may touch. Never empty.

@@ -5,7 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// StackDrift holds what is known of one Stack now. It has its Stack's name and
+// StackDrift is what is known of one Stack now. It has its Stack's name and
 // is owned by it. Only the manager writes it.
 //
 // +kubebuilder:object:root=true
@@ -56,7 +56,7 @@ const (
 
 // StackDriftStatus is what is known of a Stack.
 type StackDriftStatus struct {
-	// The Stack that this is about. One that is made again under the same name starts afresh.
+	// The UID of the Stack that this is about. One that is made again under the same name starts afresh.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=64
 	StackUID types.UID `json:"stackUID,omitempty"`
@@ -68,9 +68,9 @@ type StackDriftStatus struct {
 	// The policy that governs the Stack.
 	// +kubebuilder:validation:MaxLength=253
 	PolicyName string `json:"policyName,omitempty"`
-	// No check has reported since that policy took the Stack on, so an earlier result is not current.
+	// No check has reported since that policy began to govern the Stack, so an earlier result is not current.
 	CheckDue bool `json:"checkDue,omitempty"`
-	// The phase of the check that is at work on the Stack.
+	// The phase of the check that is in progress on the Stack.
 	Activity Phase `json:"activity,omitempty"`
 
 	// The last result, and the drift that is known. Absent until a check has reported.
@@ -88,7 +88,8 @@ type StackDriftStatus struct {
 	// +listType=atomic
 	Unverified []UnverifiedResource `json:"unverified,omitempty"`
 
-	// A digest of each value that was adopted, or put back after the state took its drift in, oldest first. They stay quiet under either baseline.
+	// A digest of each value that was adopted, or was put back after a refresh wrote its drift
+	// into the state, oldest first. They are not drift, whatever the policy's compareWith.
 	// +kubebuilder:validation:MaxItems=500
 	// +kubebuilder:validation:items:MaxLength=32
 	// +listType=atomic
@@ -108,12 +109,12 @@ type StackDriftStatus struct {
 	// +kubebuilder:validation:MaxLength=32
 	// +optional
 	ExceptionsDigest string `json:"exceptionsDigest,omitempty"`
-	// Identifies the drift whose plan was declined. No slot offers a plan for it again.
+	// Identifies the drift whose plan was declined. No scheduled check offers a plan for it again.
 	// +kubebuilder:validation:MaxLength=128
 	// +optional
 	DeclinedFingerprint string `json:"declinedFingerprint,omitempty"`
 
-	// When the first of the scheduled checks that were skipped in a row was made.
+	// Since when every scheduled check has been skipped.
 	// +optional
 	UncheckedSince *metav1.Time `json:"uncheckedSince,omitempty"`
 	// Why, if the Stack has missed two slots or more.
@@ -135,7 +136,7 @@ type StackDriftStatus struct {
 	// +optional
 	Inventory *Inventory `json:"inventory,omitempty"`
 
-	// What the Stack's DriftLedger has been told, and is still owed.
+	// What has been noted for the Stack's DriftLedger, and what is still to be written to it.
 	// +optional
 	Journal Journal `json:"journal,omitzero"`
 
@@ -151,7 +152,7 @@ type StackDriftStatus struct {
 	CheckedSlot *metav1.Time `json:"checkedSlot,omitempty"`
 	// Every autoRemediate slot up to this time has had its fix.
 	FixedSlot *metav1.Time `json:"fixedSlot,omitempty"`
-	// The keys in standing.attempts that the Update in hand counts against, once it starts.
+	// The keys in standing.attempts that the current Update counts against, once it starts.
 	// +kubebuilder:validation:MaxItems=1000
 	// +kubebuilder:validation:items:MaxLength=32
 	// +listType=atomic
@@ -163,7 +164,7 @@ type OpenFinding struct {
 	// The resource's Pulumi URN.
 	// +kubebuilder:validation:MaxLength=2048
 	URN string `json:"urn"`
-	// The object of a Helm Release.
+	// The object, as in a DriftCheck's finding.
 	// +kubebuilder:validation:MaxLength=512
 	// +optional
 	Object string `json:"object,omitempty"`
@@ -214,7 +215,7 @@ type LastCheck struct {
 type NotApplied struct {
 	// The fix's outcome, if it has one.
 	Outcome Outcome `json:"outcome,omitempty"`
-	// The reason of each of its holds.
+	// The reason of each item in the check's status.remediation.holds.
 	// +kubebuilder:validation:MaxItems=100
 	// +kubebuilder:validation:items:MaxLength=64
 	// +listType=atomic

@@ -103,7 +103,7 @@ const (
 	ApprovalAlways    Approval = "Always"
 )
 
-// NotifyEvent is something that a receiver can be told.
+// NotifyEvent is something that a receiver can be notified of.
 //
 // +kubebuilder:validation:Enum=Drifted;Resolved;Failed;ApprovalNeeded;Expiring;Expired;ExpiryBlocked;DestroyFailed
 type NotifyEvent string

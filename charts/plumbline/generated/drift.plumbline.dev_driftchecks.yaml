@@ -79,8 +79,8 @@ spec:
               action:
                 default: Detect
                 description: |-
-                  Detect only reports. Remediate puts drifted resources back as the program
-                  has them. Adopt keeps the live values, by writing them into the state.
+                  Detect only reports. Remediate fixes the drift: it puts resources back as the
+                  program has them. Adopt keeps the live values, by writing them into the state.
                 enum:
                 - Detect
                 - Remediate
@@ -121,7 +121,7 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               requireApproval:
-                description: With Remediate, holds every step for approval, whatever
+                description: With Remediate, makes every step wait for approval, whatever
                   the policy says.
                 type: boolean
               scheduled:
@@ -129,7 +129,7 @@ spec:
                   manager may set it.
                 properties:
                   notBefore:
-                    description: The check waits until this time, which is the slot's
+                    description: The check waits until this time, which is the slot
                       plus the Stack's offset within the policy's spread.
                     format: date-time
                     type: string
@@ -138,7 +138,8 @@ spec:
                     maxLength: 253
                     type: string
                   time:
-                    description: The slot's fire time.
+                    description: 'The slot: the time at which the policy''s schedule
+                      fired.'
                     format: date-time
                     type: string
                 required:
@@ -469,14 +470,14 @@ spec:
                 format: int32
                 type: integer
               manualFixes:
-                description: How to undo by hand what Plumbline cannot, or may not.
-                  The list is capped.
+                description: Commands for the drift that Plumbline cannot fix, or
+                  may not. The list is capped.
                 items:
-                  description: ManualFix is a command that would undo drift that Plumbline
-                    may not.
+                  description: ManualFix is a command for drift that Plumbline cannot
+                    fix, or may not.
                   properties:
                     command:
-                      description: The program and its arguments, unquoted. They hold
+                      description: The program and its arguments, unquoted. They contain
                         no secret.
                       items:
                         maxLength: 4096
@@ -622,7 +623,7 @@ spec:
                     type: string
                   outcome:
                     description: 'How it ended. Absent while it goes on, and when
-                      nothing was tried: holds says why.'
+                      nothing was tried: the list holds says why.'
                     enum:
                     - Healed
                     - PartlyHealed
@@ -681,7 +682,7 @@ spec:
                           x-kubernetes-list-type: atomic
                         decision:
                           description: Apply goes ahead, Hold waits for approval,
-                            and Verified is done and proven.
+                            and Verified was applied and its drift is gone.
                           enum:
                           - Apply
                           - Hold
@@ -809,8 +810,8 @@ spec:
                           maxLength: 1024
                           type: string
                         name:
-                          description: The Update's name. No object has that of a
-                            run of patches.
+                          description: The Update's name. A run of patches has a name
+                            too, but no object.
                           maxLength: 253
                           type: string
                         optionalTargets:
@@ -920,7 +921,7 @@ spec:
                 - High
                 type: string
               stackUID:
-                description: The Stack that the check ran on.
+                description: The UID of the Stack that the check ran on.
                 maxLength: 64
                 type: string
               standing:
@@ -1089,8 +1090,8 @@ spec:
                   so counts are lower bounds and nothing is fixed.
                 type: boolean
               valuesHidden:
-                description: A policy that the check followed hides values, so it
-                  hides them to its end.
+                description: 'A policy that the check followed has findingValues:
+                  Hide, so the check never shows values.'
                 type: boolean
               waitingSince:
                 description: Since when the check has been waiting for the Stack or
@@ -1098,7 +1099,7 @@ spec:
                 format: date-time
                 type: string
               warnings:
-                description: What is amiss with the Stack, though it is not drift.
+                description: Problems with the Stack that are not drift.
                 items:
                   maxLength: 512
                   type: string

@@ -27,8 +27,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          DriftLedger is the past of one Stack, for audits. It has its Stack's name, and
-          outlives it. It holds no value of a resource. Only the manager writes it.
+          DriftLedger records the drift, fixes and decisions of one Stack, for audits. It has its
+          Stack's name, and outlives it. It contains no value of a resource. Only the manager writes it.
         properties:
           apiVersion:
             description: |-
@@ -56,11 +56,11 @@ spec:
                   description: DayRange is some days in a row.
                   properties:
                     from:
-                      description: The first, as 2027-01-31.
+                      description: The first day, such as 2027-01-31.
                       maxLength: 10
                       type: string
                     to:
-                      description: The last.
+                      description: The last day.
                       maxLength: 10
                       type: string
                   required:
@@ -80,16 +80,18 @@ spec:
                   description: LedgerEntry is one thing that was done or decided.
                   properties:
                     by:
-                      description: The user or the policy. An annotation does not
-                        tell.
+                      description: The user or the policy. Absent for an annotation,
+                        which has no author.
                       maxLength: 256
                       type: string
                     id:
-                      description: The same however often it is recorded.
+                      description: Identifies the entry, so that it is recorded only
+                        once.
                       maxLength: 32
                       type: string
                     kind:
-                      description: What it is about.
+                      description: What it is about. Refusal is a plan that was declined,
+                        and Ended is the end of a hold or an exception.
                       enum:
                       - Fix
                       - Adoption
@@ -130,9 +132,10 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               spells:
-                description: The spells of drift.
+                description: 'The spells of drift: each is a period in which the Stack
+                  was drifted without a break.'
                 items:
-                  description: Spell is a time in which a Stack was drifted without
+                  description: Spell is a period in which a Stack was drifted without
                     a break.
                   properties:
                     closed:
@@ -160,7 +163,7 @@ spec:
                         description: SpellFinding is a finding without its values.
                         properties:
                           severity:
-                            description: How much it mattered.
+                            description: The finding's severity.
                             enum:
                             - Low
                             - Medium
@@ -168,7 +171,7 @@ spec:
                             type: string
                           what:
                             description: The resource, the path, the change and the
-                              writer, in words.
+                              field manager, in words.
                             maxLength: 400
                             type: string
                         required:
@@ -183,7 +186,7 @@ spec:
                       format: date-time
                       type: string
                     severity:
-                      description: The worst that it reached.
+                      description: The worst severity that it reached.
                       enum:
                       - Low
                       - Medium
@@ -209,7 +212,7 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               stackUID:
-                description: The latest Stack of this name.
+                description: The UID of the latest Stack of this name.
                 maxLength: 64
                 type: string
             required:

@@ -194,8 +194,8 @@ spec:
                 - High
                 type: string
               notify:
-                description: Who is told. Receivers are named by whoever installs
-                  Plumbline.
+                description: Which receivers are notified. They are named by whoever
+                  installs Plumbline.
                 items:
                   description: NotifyRule sends some events to one receiver.
                   properties:
@@ -203,7 +203,7 @@ spec:
                       description: The events to send. All of them if left out.
                       items:
                         description: NotifyEvent is something that a receiver can
-                          be told.
+                          be notified of.
                         enum:
                         - Drifted
                         - Resolved
@@ -326,10 +326,10 @@ spec:
                 type: object
               schedules:
                 description: |-
-                  When to check, and when fixes may run. Schedules that fire in the same
-                  minute make one check, which remediates if any of them says so.
+                  When to check, and when fixes may run. Each time at which one fires is a slot. Schedules
+                  that fire in the same minute make one check, which fixes drift if any has autoRemediate.
                 items:
-                  description: Schedule is one set of fire times.
+                  description: Schedule is one set of slots.
                   properties:
                     autoRemediate:
                       description: |-
@@ -343,9 +343,8 @@ spec:
                       maxLength: 256
                       type: string
                     every:
-                      description: In place of cron, the time between slots, such
-                        as 90m. It is at least a minute, and counts from the Unix
-                        epoch.
+                      description: Instead of cron, the time between slots, such as
+                        90m. It is at least a minute, and counts from the Unix epoch.
                       maxLength: 32
                       pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                       type: string
@@ -501,8 +500,8 @@ spec:
                     pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                     type: string
                   maxExtension:
-                    description: How far past after an owner may extend it. Without
-                      it there is no limit.
+                    description: How much an owner may add to a Stack's time to live.
+                      Without it there is no limit.
                     maxLength: 32
                     pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                     type: string
@@ -534,8 +533,8 @@ spec:
             description: What the checks have found.
             properties:
               conditions:
-                description: Ready and DriftDetected, and RemediationLimited and Behind
-                  when they apply.
+                description: Ready and DriftDetected, and Stalled, RemediationLimited,
+                  ExpiryLimited and Behind when they apply.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

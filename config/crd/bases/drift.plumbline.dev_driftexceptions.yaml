@@ -42,7 +42,7 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          DriftException accepts some drift of one Stack, or keeps fixes away from it, until a set time.
+          DriftException accepts some drift of one Stack, or holds it so that it is not fixed, until a set time.
           Writing or deleting one takes the right to remediate.
         properties:
           apiVersion:
@@ -63,11 +63,11 @@ spec:
           metadata:
             type: object
           spec:
-            description: What is excepted, until when, and why.
+            description: Which drift it covers, until when, and why.
             properties:
               effect:
-                description: Accept works as an ignore rule. DoNotFix leaves the drift
-                  reported, and keeps fixes away from it.
+                description: 'Accept works as an ignore rule. DoNotFix is a hold:
+                  the drift is still reported, and is not fixed.'
                 enum:
                 - Accept
                 - DoNotFix

@@ -53,7 +53,7 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          StackDrift holds what is known of one Stack now. It has its Stack's name and
+          StackDrift is what is known of one Stack now. It has its Stack's name and
           is owned by it. Only the manager writes it.
         properties:
           apiVersion:
@@ -77,7 +77,7 @@ spec:
             description: What is known of the Stack.
             properties:
               activity:
-                description: The phase of the check that is at work on the Stack.
+                description: The phase of the check that is in progress on the Stack.
                 enum:
                 - Pending
                 - Running
@@ -87,9 +87,9 @@ spec:
                 - Complete
                 type: string
               adopted:
-                description: A digest of each value that was adopted, or put back
-                  after the state took its drift in, oldest first. They stay quiet
-                  under either baseline.
+                description: |-
+                  A digest of each value that was adopted, or was put back after a refresh wrote its drift
+                  into the state, oldest first. They are not drift, whatever the policy's compareWith.
                 items:
                   maxLength: 32
                   type: string
@@ -101,16 +101,16 @@ spec:
                   reverts drift.'
                 type: boolean
               checkDue:
-                description: No check has reported since that policy took the Stack
-                  on, so an earlier result is not current.
+                description: No check has reported since that policy began to govern
+                  the Stack, so an earlier result is not current.
                 type: boolean
               checkedSlot:
                 description: Every slot up to this time has had its check.
                 format: date-time
                 type: string
               declinedFingerprint:
-                description: Identifies the drift whose plan was declined. No slot
-                  offers a plan for it again.
+                description: Identifies the drift whose plan was declined. No scheduled
+                  check offers a plan for it again.
                 maxLength: 128
                 type: string
               endings:
@@ -146,7 +146,7 @@ spec:
                     format: date-time
                     type: string
                   message:
-                    description: What is to happen or is in the way, and what to do.
+                    description: What will happen or what blocks it, and what to do.
                     maxLength: 1024
                     type: string
                   phase:
@@ -160,7 +160,7 @@ spec:
                     - DestroyFailed
                     type: string
                   policyUID:
-                    description: The policy whose ttl this is.
+                    description: The UID of the policy whose ttl this is.
                     maxLength: 64
                     type: string
                   reason:
@@ -219,7 +219,7 @@ spec:
                       format: date-time
                       type: string
                     object:
-                      description: The object of a Helm Release.
+                      description: The object, as in a DriftCheck's finding.
                       maxLength: 512
                       type: string
                     path:
@@ -260,7 +260,8 @@ spec:
                 description: What the last complete check saw of the state.
                 properties:
                   deployment:
-                    description: The deployment that it read.
+                    description: A digest of the Stack's UID, generation and revision
+                      that it read.
                     maxLength: 64
                     type: string
                   project:
@@ -279,8 +280,8 @@ spec:
                 - time
                 type: object
               journal:
-                description: What the Stack's DriftLedger has been told, and is still
-                  owed.
+                description: What has been noted for the Stack's DriftLedger, and
+                  what is still to be written to it.
                 properties:
                   day:
                     description: The last day that was noted as checked.
@@ -293,16 +294,18 @@ spec:
                       description: LedgerEntry is one thing that was done or decided.
                       properties:
                         by:
-                          description: The user or the policy. An annotation does
-                            not tell.
+                          description: The user or the policy. Absent for an annotation,
+                            which has no author.
                           maxLength: 256
                           type: string
                         id:
-                          description: The same however often it is recorded.
+                          description: Identifies the entry, so that it is recorded
+                            only once.
                           maxLength: 32
                           type: string
                         kind:
-                          description: What it is about.
+                          description: What it is about. Refusal is a plan that was
+                            declined, and Ended is the end of a hold or an exception.
                           enum:
                           - Fix
                           - Adoption
@@ -343,7 +346,8 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   owed:
-                    description: What has yet to reach the ledger.
+                    description: The additions that have not been written to the DriftLedger
+                      yet.
                     properties:
                       days:
                         description: Days that were checked.
@@ -359,16 +363,19 @@ spec:
                           description: LedgerEntry is one thing that was done or decided.
                           properties:
                             by:
-                              description: The user or the policy. An annotation does
-                                not tell.
+                              description: The user or the policy. Absent for an annotation,
+                                which has no author.
                               maxLength: 256
                               type: string
                             id:
-                              description: The same however often it is recorded.
+                              description: Identifies the entry, so that it is recorded
+                                only once.
                               maxLength: 32
                               type: string
                             kind:
-                              description: What it is about.
+                              description: What it is about. Refusal is a plan that
+                                was declined, and Ended is the end of a hold or an
+                                exception.
                               enum:
                               - Fix
                               - Adoption
@@ -415,7 +422,7 @@ spec:
                       spells:
                         description: Spells that opened, changed or closed.
                         items:
-                          description: Spell is a time in which a Stack was drifted
+                          description: Spell is a period in which a Stack was drifted
                             without a break.
                           properties:
                             closed:
@@ -445,7 +452,7 @@ spec:
                                   values.
                                 properties:
                                   severity:
-                                    description: How much it mattered.
+                                    description: The finding's severity.
                                     enum:
                                     - Low
                                     - Medium
@@ -453,7 +460,7 @@ spec:
                                     type: string
                                   what:
                                     description: The resource, the path, the change
-                                      and the writer, in words.
+                                      and the field manager, in words.
                                     maxLength: 400
                                     type: string
                                 required:
@@ -468,7 +475,7 @@ spec:
                               format: date-time
                               type: string
                             severity:
-                              description: The worst that it reached.
+                              description: The worst severity that it reached.
                               enum:
                               - Low
                               - Medium
@@ -510,7 +517,7 @@ spec:
                           description: SpellFinding is a finding without its values.
                           properties:
                             severity:
-                              description: How much it mattered.
+                              description: The finding's severity.
                               enum:
                               - Low
                               - Medium
@@ -518,7 +525,7 @@ spec:
                               type: string
                             what:
                               description: The resource, the path, the change and
-                                the writer, in words.
+                                the field manager, in words.
                               maxLength: 400
                               type: string
                           required:
@@ -533,7 +540,7 @@ spec:
                         format: date-time
                         type: string
                       severity:
-                        description: The worst that it reached.
+                        description: The worst severity that it reached.
                         enum:
                         - Low
                         - Medium
@@ -573,7 +580,7 @@ spec:
                         - Failed
                         type: string
                       reasons:
-                        description: The reason of each of its holds.
+                        description: The reason of each item in the check's status.remediation.holds.
                         items:
                           maxLength: 64
                           type: string
@@ -676,7 +683,7 @@ spec:
                 - removed
                 type: object
               pendingAttempt:
-                description: The keys in standing.attempts that the Update in hand
+                description: The keys in standing.attempts that the current Update
                   counts against, once it starts.
                 items:
                   maxLength: 32
@@ -698,8 +705,8 @@ spec:
                 format: date-time
                 type: string
               stackUID:
-                description: The Stack that this is about. One that is made again
-                  under the same name starts afresh.
+                description: The UID of the Stack that this is about. One that is
+                  made again under the same name starts afresh.
                 maxLength: 64
                 type: string
               standing:
@@ -873,8 +880,7 @@ spec:
                 - InSync
                 type: string
               uncheckedSince:
-                description: When the first of the scheduled checks that were skipped
-                  in a row was made.
+                description: Since when every scheduled check has been skipped.
                 format: date-time
                 type: string
               unverified:
