@@ -39,7 +39,12 @@ type testNamespace struct {
 // newNamespace makes one that lasts until the spec ends or, from BeforeAll, its Ordered container.
 func newNamespace() *testNamespace {
 	GinkgoHelper()
-	object := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "e2e-"}}
+	return newNamespaceFrom("e2e-")
+}
+
+func newNamespaceFrom(prefix string) *testNamespace {
+	GinkgoHelper()
+	object := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: prefix}}
 	Expect(kube.Create(ctx, object)).To(Succeed())
 	ns := &testNamespace{Name: object.Name, Client: kube}
 	ns.Kubeconfig = ns.writeKubeconfig("", nil)

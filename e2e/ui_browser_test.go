@@ -3,8 +3,8 @@ package e2e
 import (
 	"os"
 	"regexp"
-	"slices"
 	"sync"
+	"time"
 
 	"github.com/go-rod/rod"
 	"github.com/go-rod/rod/lib/input"
@@ -77,12 +77,6 @@ func openTab() *tab {
 	return t
 }
 
-func (t *tab) recorded() (requests, faults []string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return slices.Clone(t.requests), slices.Clone(t.faults)
-}
-
 // Visit returns once the page's script has started.
 func (t *tab) Visit(address string) {
 	GinkgoHelper()
@@ -122,4 +116,26 @@ func (t *tab) Choose(menu, option string) {
 	element, err := t.page.Sleeper(rod.NotFoundSleeper).Element(menu)
 	Expect(err).NotTo(HaveOccurred())
 	Expect(element.Select([]string{option}, true, rod.SelectorTypeText)).To(Succeed())
+}
+
+// Click clicks as a person would, so it fails on an element that is covered.
+func (t *tab) Click(selector string) {
+	GinkgoHelper()
+	element, err := t.page.Timeout(time.Minute).Element(selector)
+	Expect(err).NotTo(HaveOccurred())
+	Expect(element.Click(proto.InputMouseButtonLeft, 1)).To(Succeed())
+}
+
+func (t *tab) Resize(width, height int) {
+	GinkgoHelper()
+	Expect(t.page.SetViewport(&proto.EmulationSetDeviceMetricsOverride{Width: width, Height: height, DeviceScaleFactor: 1})).To(Succeed())
+}
+
+// ExpectNoFaults fails if a script threw, or if the page asked for anything from elsewhere.
+func (t *tab) ExpectNoFaults() {
+	GinkgoHelper()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	Expect(t.faults).To(BeEmpty())
+	Expect(t.requests).To(HaveEach(HavePrefix("http://127.0.0.1:")))
 }

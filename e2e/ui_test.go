@@ -29,11 +29,7 @@ var _ = Describe("The page", Ordered, needsSandbox, func() {
 		site, _ = f.ns.ServeUI()
 		shopPage, rows = site+"/stacks/"+f.ns.Name+"/shop", "#stacks tbody th a"
 	})
-	AfterEach(func() {
-		requests, faults := browser.recorded()
-		Expect(faults).To(BeEmpty())
-		Expect(requests).To(HaveEach(HavePrefix("http://127.0.0.1:")))
-	})
+	AfterEach(func() { browser.ExpectNoFaults() })
 
 	It("marks a Stack as it drifts, with no reload", func() {
 		browser.Visit(site + "/?namespace=" + f.ns.Name)
@@ -62,12 +58,51 @@ var _ = Describe("The page", Ordered, needsSandbox, func() {
 		}
 	})
 
+	It("goes back to the view before, and keeps the filters on the way back from a Stack", func() {
+		address, shop := browser.Value("location.search"), "shop "+f.ns.Name
+		chosen := "?namespace=" + f.ns.Name + "&severity=High"
+		browser.Visit(site)
+		browser.Choose("#namespace", f.ns.Name)
+		browser.Choose("#severity", "High")
+		Expect(browser.Value("document.activeElement.blur()")()).To(Equal("undefined"))
+		browser.Press('/', 'x', 'y', 'z')
+		Eventually(browser.Text("#no-match")).ShouldNot(BeEmpty())
+		Expect(browser.page.NavigateBack()).To(Succeed())
+		Eventually(browser.Text(rows)).Should(Equal(shop))
+		Expect(address()).To(Equal(chosen))
+		Eventually(browser.Value(`[q.value, severity.value]`)).Should(Equal(",High"))
+
+		for _, goBack := range []func(){func() { browser.Press(input.Escape) }, func() { browser.Click("#back") }} {
+			browser.Click(rows)
+			Eventually(browser.Text("#heading h1")).Should(Equal("shop"))
+			browser.AwaitLive()
+			goBack()
+			Eventually(browser.Text(rows)).Should(Equal(shop))
+			Expect(address()).To(Equal(chosen))
+		}
+
+		browser.Visit(site + "/?severity=high&namespace=" + f.ns.Name)
+		Expect(browser.Text(rows)()).To(Equal(shop))
+		Expect(browser.Value("severity.value")()).To(Equal("High"))
+	})
+
+	It("goes to the result of a search that is typed faster than the answers come", func() {
+		browser.Visit(site + "/?namespace=" + f.ns.Name)
+		slow := proto.NetworkEmulateNetworkConditions{Latency: 500, DownloadThroughput: -1, UploadThroughput: -1}
+		Expect(slow.Call(browser.page)).To(Succeed())
+		browser.Press('/', 's', 'c', 'r', input.Enter)
+		Eventually(browser.Text(rows)).Should(Equal("scratch " + f.ns.Name))
+		Expect(browser.Text(":focus")()).To(HavePrefix("scratch"))
+		slow.Latency = 0
+		Expect(slow.Call(browser.page)).To(Succeed())
+	})
+
 	It("works by keyboard", func() {
 		browser.Visit(site + "/?namespace=" + f.ns.Name)
 		browser.Press('/', 's', 'h', 'o')
 		Eventually(browser.Text(rows)).Should(Equal("shop " + f.ns.Name))
 		browser.Press(input.ArrowDown, input.Enter)
-		Eventually(browser.Value("location.href")).Should(Equal(shopPage))
+		Eventually(browser.Value("location.href")).Should(Equal(shopPage + "?namespace=" + f.ns.Name + "&q=sho"))
 		browser.AwaitLive()
 		browser.Press('j', input.Enter)
 		Eventually(browser.Text("details[open] del")).Should(Equal("sg-prod"))
@@ -79,7 +114,7 @@ var _ = Describe("The page", Ordered, needsSandbox, func() {
 
 		waiting := f.shop.StartCheck(v1alpha1.ActionRemediate, func(spec *v1alpha1.DriftCheckSpec) { spec.RequireApproval = true })
 		digest := waiting.WaitPhase(v1alpha1.PhaseAwaitingApproval).Status.Remediation.PlanDigest
-		Eventually(browser.Text("#approval .command code")).Should(Equal("plumbline approve shop -n " + f.ns.Name + " --plan " + digest))
+		Eventually(browser.Text("#approval .command code")).Should(Equal("plumbline approve shop -n " + f.ns.Name + " --plan " + digest + " --context plumbline-sandbox"))
 		Expect(browser.Text("#approval del, #approval ins")()).To(Equal(markup + " sg-prod"))
 		Expect(browser.Text("#checks summary .state")()).To(Equal("Drifted Drifted In sync"))
 		Expect(browser.Value(`[...document.querySelectorAll("details")].map((card) => card.open)`)()).To(Equal("false,true,false"))
@@ -113,7 +148,7 @@ var _ = Describe("The page", Ordered, needsSandbox, func() {
 			});
 			return (luminance(behind(document.body)) > 0.5 ? "light " : "dark ") + (Math.min(...ratios) >= 4.5 ? "readable" : Math.min(...ratios));
 		})()`
-		for _, address := range []string{site, shopPage} {
+		for _, address := range []string{site, site + "/findings", shopPage} {
 			browser.Visit(address)
 			for _, scheme := range []string{"light", "dark"} {
 				media := proto.EmulationSetEmulatedMedia{Features: []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}
@@ -136,7 +171,12 @@ var _ = Describe("The page", Ordered, needsSandbox, func() {
 	It("shows a tenant their namespace, and says when it is out of date", func() {
 		viewer := f.viewer()
 		Expect(viewer.exiting(1, "ui", "-A", "--port=0").Stderr).To(ContainSubstring("name one with -n"))
+		Expect(viewer.exiting(1, "ui", "-n", "default", "--port=0").Stderr).To(ContainSubstring("name it with -n"))
 		address, session := viewer.ServeUI()
+		browser.Visit(site + "/stacks/" + f.ns.Name + "/nope")
+		Expect(browser.Text("#error")()).To(ContainSubstring("There is no Stack nope in the namespace " + f.ns.Name + "."))
+		browser.Visit(address + "/stacks/default/shop")
+		Expect(browser.Text("#error")()).To(ContainSubstring("shows only the namespace " + f.ns.Name))
 		browser.Visit(address)
 		Expect(browser.Text(".where")()).To(HaveSuffix("namespace " + f.ns.Name))
 		Expect(browser.Text("#stacks .state")()).To(Equal("Drifted Unwatched"))

@@ -77,7 +77,7 @@ step "The policy excludes network from fixes, so its drift is reported"
 show_stack network
 run "plumbline diff network" || [ $? = 2 ]
 
-step "The drift of web has healed"
+step "The drift of web was fixed, and the fix verified"
 show_stack web
 run "kubectl get networkpolicies -o 'custom-columns=NAME:.metadata.name,CIDR:.spec.ingress[0].from[0].ipBlock.cidr'"
 
@@ -91,5 +91,10 @@ step "Pulumi cannot undo it, so the fix is a patch, which waits for approval"
 run "plumbline remediate web --yes" || [ $? = 2 ]
 run "plumbline approve web --yes"
 [ -z "$(kubectl get networkpolicy web -o jsonpath='{.spec.egress}')" ]
+
+step "Someone accepts the drift of network for two weeks. Any further change is drift again"
+run "plumbline accept network --only ingress --for 14d --reason 'open for the sale'"
+await --for=condition=DriftDetected=False stack/network
+run "plumbline status"
 
 step "Done. make sandbox gives you the same cluster to explore."

@@ -39,7 +39,8 @@ type cluster struct {
 
 // bindCluster gives a command kubectl's connection flags. Help shows the everyday ones.
 func bindCluster(cmd *cobra.Command) *clusterFlags {
-	f := &clusterFlags{cmd: cmd, config: genericclioptions.NewConfigFlags(true)}
+	// Not cached, so that each connect sees credentials that were renewed since the last.
+	f := &clusterFlags{cmd: cmd, config: genericclioptions.NewConfigFlags(false)}
 	set := pflag.NewFlagSet("kubectl", pflag.ContinueOnError)
 	f.config.AddFlags(set)
 	set.VisitAll(func(flag *pflag.Flag) {

@@ -58,6 +58,8 @@ func advice(err error) string {
 		return "The cluster did not accept your credentials. Log in again."
 	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), "at the cluster scope"):
 		return "Your rights may cover some namespaces only: name one with -n."
+	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), "in the namespace"):
+		return "If your rights are in another namespace, name it with -n."
 	case apierrors.IsInternalError(err) && strings.Contains(err.Error(), "failed calling webhook"):
 		return `Plumbline's manager does not answer. "plumbline doctor" says why.`
 	case unreachable:

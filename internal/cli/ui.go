@@ -40,6 +40,10 @@ namespace if you may read them all, and otherwise that of your context.`,
 		if err != nil {
 			return err
 		}
+		// From here on, neither the page nor its commands follow a switch of the current context.
+		if config, _ := flags.config.ToRawKubeConfigLoader().RawConfig(); config.CurrentContext != "" && *flags.config.Context == "" {
+			_ = cmd.Flags().Set("context", config.CurrentContext) // any string will do
+		}
 		listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(int(*port))))
 		if errors.Is(err, syscall.EADDRINUSE) {
 			return fmt.Errorf("port %d is in use: name another with --port, or pass --port 0 for any free one", *port)
@@ -53,14 +57,12 @@ namespace if you may read them all, and otherwise that of your context.`,
 		if err != nil {
 			return err
 		}
-		scope := "all namespaces"
-		if c.Namespace != "" {
-			scope = "namespace " + c.Namespace
+		site := web.Site{
+			Cluster: cmp.Or(*flags.config.Context, c.Config.Host), Namespace: c.Namespace, Flags: flags.choiceOfCluster(), Command: c.command,
 		}
-		fmt.Fprintf(app.Out, "Showing %s at http://%s\n", scope, listener.Addr())
+		fmt.Fprintf(app.Out, "Showing %s at http://%s\n", site.Scope(), listener.Addr())
 		app.notef("Press Ctrl-C to stop.")
-		return web.Serve(ctx, listener,
-			web.NewHandler(mirror, web.Site{Cluster: c.name(), Scope: scope, Command: c.command}))
+		return web.Serve(ctx, listener, web.NewHandler(mirror, site))
 	}
 	return cmd
 }
@@ -72,7 +74,14 @@ func mirrorWidest(ctx context.Context, app *App, c *cluster) (*web.Mirror, error
 	progress.Update("Reading Stacks")
 	follow := func(namespace string) (*web.Mirror, error) {
 		c.Namespace = namespace
-		return web.Follow(ctx, web.Cluster{Client: c, Namespace: namespace, Namespaces: c.namespaces}, app.Clock)
+		return web.Follow(ctx, func() (web.Cluster, error) {
+			fresh, err := c.flags.connect()
+			if err != nil {
+				return web.Cluster{}, err
+			}
+			fresh.Namespace = namespace
+			return web.Cluster{Client: fresh, Namespace: namespace, Namespaces: fresh.namespaces}, nil
+		}, app.Clock)
 	}
 	own := c.Namespace
 	if !c.flags.namespaceGiven() && own != "" {
@@ -81,10 +90,4 @@ func mirrorWidest(ctx context.Context, app *App, c *cluster) (*web.Mirror, error
 		}
 	}
 	return follow(own)
-}
-
-// name is what the user calls this cluster.
-func (c *cluster) name() string {
-	config, _ := c.flags.config.ToRawKubeConfigLoader().RawConfig()
-	return cmp.Or(*c.flags.config.Context, config.CurrentContext, c.Config.Host)
 }

@@ -33,9 +33,9 @@ func (d Detail) Steps() []Step {
 		}
 		if s.Approval != nil {
 			steps = append(steps, Step{"Approve the fix", s.ApproveArgs()})
-			add("Say no to it", "decline", "--reason", "not now")
+			add("Decline it", "decline", "--reason", "not now")
 			add("Plan it afresh", "remediate")
-		} else if mayBeFixed(d.Present()) && s.Activity != v1alpha1.PhaseRemediating && s.Activity != v1alpha1.PhaseVerifying {
+		} else if mayBeFixed(d.Present()) && !d.fixRuns() {
 			add("Put it back", "remediate")
 		}
 		if len(d.Record.Findings) > 0 {
@@ -61,6 +61,14 @@ func (d Detail) Steps() []Step {
 		steps = append(steps, Step{"Find out why checks are overdue", []string{"doctor"}})
 	}
 	return steps
+}
+
+// fixRuns counts a fix from when it is asked for, and one that has just been approved.
+func (d Detail) fixRuns() bool {
+	return d.Activity == v1alpha1.PhaseRemediating || d.Activity == v1alpha1.PhaseVerifying ||
+		slices.ContainsFunc(d.Checks, func(check v1alpha1.DriftCheck) bool {
+			return check.Spec.Action == v1alpha1.ActionRemediate && !check.Spec.DryRun && !check.Ended()
+		})
 }
 
 // lastingSkipReasons also apply to a fix that a person asks for.

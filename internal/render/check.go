@@ -103,7 +103,7 @@ func (t *Text) property(change v1alpha1.Change, path, from, to, suffix string) {
 	switch {
 	case from == "" && to == "":
 		t.Linef("%s%s%s", indent, name, suffix)
-	case strings.Contains(from+to, "\n"), min(len(from), len(to)) > 0 && (from == gap || to == gap):
+	case HasLines(from, to):
 		t.Linef("%s%s:%s", indent, name, suffix)
 		for _, line := range Lines(from, to) {
 			t.Linef("%s    %s", indent, t.line(line))

@@ -9,6 +9,11 @@ import (
 // gap stands in an excerpt for the lines that are left out.
 const gap = "…"
 
+// HasLines reports whether two values are best shown by Lines.
+func HasLines(from, to string) bool {
+	return strings.Contains(from+to, "\n") || min(len(from), len(to)) > 0 && (from == gap || to == gap)
+}
+
 // Lines merges two excerpts as a unified diff does. Each line is Safe, and starts with a sign or a space.
 func Lines(from, to string) (lines []string) {
 	split := func(excerpt string) []string {

@@ -51,7 +51,7 @@ func Origin(finding v1alpha1.Finding) string {
 		parts = append(parts, "by "+finding.ChangedBy)
 	}
 	if finding.ChangedAt != nil {
-		parts = append(parts, "at "+finding.ChangedAt.UTC().Format("2006-01-02 15:04 MST"))
+		parts = append(parts, "at "+InUTC(finding.ChangedAt.Time))
 	}
 	return Safe(strings.Join(parts, " "))
 }

@@ -9,7 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
-	"k8s.io/utils/clock"
+	clocktesting "k8s.io/utils/clock/testing"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/pko"
@@ -19,19 +19,20 @@ const benchNamespaces, benchStacks = 50, 5000
 
 // largeMirror is filled as the informers would fill it, but with no API server. One Stack in ten has drifted.
 func largeMirror(b *testing.B) *Mirror {
-	empty := func() *informer { return &informer{store: cache.NewStore(cache.MetaNamespaceKeyFunc)} }
+	empty := func() *informer { return &informer{Store: cache.NewStore(cache.MetaNamespaceKeyFunc)} }
+	now := metav1.Now()
 	m := &Mirror{
-		clock: clock.RealClock{}, informers: informers{stacks: empty(), policies: empty(), stackDrifts: empty()},
+		clock: clocktesting.NewFakeClock(now.Time), lastContact: now.Time,
+		shown: connection{ctx: b.Context(), stacks: empty(), policies: empty(), stackDrifts: empty()},
 	}
 	add := func(into *informer, object any) {
 		slimmed, _ := slim(object)
-		if err := into.store.Add(slimmed); err != nil {
+		if err := into.Store.Add(slimmed); err != nil {
 			b.Fatal(err)
 		}
 	}
-	now := metav1.Now()
 	for i := range benchNamespaces {
-		add(m.policies, &v1alpha1.DriftPolicy{
+		add(m.shown.policies, &v1alpha1.DriftPolicy{
 			ObjectMeta: metav1.ObjectMeta{Namespace: fmt.Sprint("team-", i), Name: "production"},
 			Spec: v1alpha1.DriftPolicySpec{
 				StackSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"env": "production"}},
@@ -44,7 +45,7 @@ func largeMirror(b *testing.B) *Mirror {
 			Namespace: fmt.Sprint("team-", i%benchNamespaces), Name: fmt.Sprint("stack-", i),
 			Labels: map[string]string{"env": "production"},
 		}}
-		add(m.stacks, stack)
+		add(m.shown.stacks, stack)
 		stored := &v1alpha1.StackDrift{ObjectMeta: stack.ObjectMeta, Status: v1alpha1.StackDriftStatus{
 			State: v1alpha1.StateInSync, PolicyName: "production",
 			LastCheck: v1alpha1.LastCheck{Name: stack.Name + "-1"},
@@ -55,8 +56,9 @@ func largeMirror(b *testing.B) *Mirror {
 			standing.Drift = &v1alpha1.KnownDrift{
 				Tally: v1alpha1.Tally{Changed: 1}, Severity: v1alpha1.SeverityHigh, Since: now,
 			}
+			stored.Status.Findings = []v1alpha1.OpenFinding{{Path: fmt.Sprint("field", i%200), Severity: v1alpha1.SeverityHigh}}
 		}
-		add(m.stackDrifts, stored)
+		add(m.shown.stackDrifts, stored)
 	}
 	m.version.Add(1)
 	return m
@@ -75,7 +77,7 @@ func BenchmarkFleetPage(b *testing.B) {
 	for _, c := range []struct {
 		name, path string
 		changes    int64
-	}{{"after a change", "/", 1}, {"unchanged", "/", 0}, {"filtered", "/?q=stack-4&severity=High", 0}} {
+	}{{"after a change", "/", 1}, {"unchanged", "/", 0}, {"findings", "/findings", 1}, {"filtered", "/?q=stack-4&severity=High", 0}} {
 		b.Run(c.name, func(b *testing.B) {
 			var size int
 			for b.Loop() {

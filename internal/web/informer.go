@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -16,44 +17,65 @@ import (
 	"plumbline.dev/plumbline/internal/fleet"
 )
 
-// informer keeps the objects of one kind up to date. A nil one has none.
+var errWatchEnded = errors.New("a watch was cut off")
+
+// informer keeps the objects of one kind up to date. A nil one has none. Unlike client-go's,
+// it never retries in silence: when its watch breaks, it ends its connection.
 type informer struct {
-	store    cache.Store
+	cache.Store
 	selector string
-	synced   cache.InformerSynced
+	changed  func()
+	listed   chan struct{}
 	cancel   context.CancelFunc
 }
 
-func (m *Mirror) inform(
-	ctx context.Context, object client.Object, list client.ObjectList, selector labels.Selector,
-) *informer {
+// inform returns once the objects have been listed.
+func (c *connection) inform(object client.Object, list client.ObjectList, selector labels.Selector) (*informer, error) {
+	ctx, cancel := context.WithCancel(c.ctx)
+	i := &informer{
+		Store:    cache.NewStore(cache.MetaNamespaceKeyFunc, cache.WithTransformer(slim)),
+		selector: selector.String(), changed: c.changed, listed: make(chan struct{}), cancel: cancel,
+	}
 	emptyList := func() client.ObjectList { return list.DeepCopyObject().(client.ObjectList) }
 	scoped := func(raw metav1.ListOptions) *client.ListOptions {
-		return &client.ListOptions{
-			Namespace: m.cluster.Namespace, LabelSelector: selector,
-			Limit: raw.Limit, Continue: raw.Continue, Raw: &raw,
-		}
+		return &client.ListOptions{Namespace: c.Namespace, LabelSelector: selector, Limit: raw.Limit, Continue: raw.Continue, Raw: &raw}
 	}
-	changed := func(any) { m.version.Add(1) }
-	store, controller := cache.NewInformerWithOptions(cache.InformerOptions{
-		ObjectType: object,
-		ListerWatcher: &cache.ListWatch{
-			ListWithContextFunc: func(ctx context.Context, raw metav1.ListOptions) (runtime.Object, error) {
-				page := emptyList()
-				return page, m.cluster.Client.List(ctx, page, scoped(raw))
-			},
-			WatchFuncWithContext: func(ctx context.Context, raw metav1.ListOptions) (watch.Interface, error) {
-				return m.cluster.Client.Watch(ctx, emptyList(), scoped(raw))
-			},
+	reflector := cache.NewReflector(&cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, raw metav1.ListOptions) (runtime.Object, error) {
+			page := emptyList()
+			raw.ResourceVersion = "" // the default, "0", would accept a server's stale cache
+			return page, c.Client.List(ctx, page, scoped(raw))
 		},
-		Handler: cache.ResourceEventHandlerFuncs{
-			AddFunc: changed, DeleteFunc: changed, UpdateFunc: func(_, now any) { changed(now) },
+		WatchFuncWithContext: func(ctx context.Context, raw metav1.ListOptions) (watch.Interface, error) {
+			events, err := c.Client.Watch(ctx, emptyList(), scoped(raw))
+			if err != nil {
+				return nil, errors.New(err.Error()) // the reflector would retry an error that it recognises
+			}
+			return events, nil
 		},
-		Transform: slim,
-	})
-	ctx, cancel := context.WithCancel(ctx)
-	go controller.RunWithContext(ctx)
-	return &informer{store: store, selector: selector.String(), synced: controller.HasSynced, cancel: cancel}
+	}, object, i, 0)
+	go func() {
+		err := reflector.ListAndWatchWithContext(ctx)
+		if ctx.Err() == nil {
+			c.end(cmp.Or(err, errWatchEnded))
+		}
+	}()
+	select {
+	case <-i.listed:
+		return i, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+func (i *informer) Add(object any) error    { defer i.changed(); return i.Store.Add(object) }
+func (i *informer) Update(object any) error { defer i.changed(); return i.Store.Update(object) }
+func (i *informer) Delete(object any) error { defer i.changed(); return i.Store.Delete(object) }
+
+// Replace is called once, since the reflector runs once.
+func (i *informer) Replace(objects []any, version string) error {
+	defer close(i.listed)
+	return i.Store.Replace(objects, version)
 }
 
 func slim(object any) (any, error) {
@@ -67,15 +89,6 @@ func slim(object any) (any, error) {
 	return object, nil
 }
 
-func awaitSync(ctx context.Context, informers ...*informer) error {
-	for _, i := range informers {
-		if i != nil && !cache.WaitForCacheSync(ctx.Done(), i.synced) {
-			return errors.New("interrupted while reading the cluster")
-		}
-	}
-	return nil
-}
-
 func (i *informer) stop() {
 	if i != nil {
 		i.cancel()
@@ -86,7 +99,7 @@ func (i *informer) list() []any {
 	if i == nil {
 		return nil
 	}
-	return i.store.List()
+	return i.List()
 }
 
 func copies[T any](i *informer) []T {

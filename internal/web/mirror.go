@@ -1,75 +1,51 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/fleet"
+	"plumbline.dev/plumbline/internal/ledger"
 	"plumbline.dev/plumbline/internal/pko"
 )
 
-// A broken watch retries in silence, so only a request of our own shows that the cluster is gone.
+// A stalled watch looks like a quiet one, so only a request of our own shows that the cluster is gone.
 const probeEvery = 10 * time.Second
 
-// Cluster is where a Mirror reads.
-type Cluster struct {
-	Client client.WithWatch
-	// Namespace is empty for all of them.
-	Namespace string
-	// Namespaces reads the Namespaces in scope. A tenant may get its own but not watch it.
-	Namespaces func(context.Context) ([]metav1.PartialObjectMetadata, error)
-}
+var errSilent = errors.New("it has not been heard from, or this machine was asleep")
 
 // Mirror watches a cluster's Stacks, policies and StackDrifts. It watches checks only for
 // Stacks that have no StackDrift, and reads a Stack's in full when someone looks at it.
 type Mirror struct {
-	cluster Cluster
+	connect func() (Cluster, error)
 	clock   clock.WithTicker
 	version atomic.Int64
 
-	// Only refresh writes informers, so it may read them without the lock.
 	mu sync.Mutex
-	informers
-	namespaces []metav1.PartialObjectMetadata
-	health     Health
-	rows       []fleet.Stack
-	rowsAt     int64
+	// shown stays after it has ended, until another connection has read everything.
+	shown       connection
+	lastContact time.Time
+	// failure is why the last refresh failed.
+	failure error
+	rows    []fleet.Stack
+	rowsAt  int64
 }
 
-type informers struct{ stacks, policies, stackDrifts, exceptions, checks *informer }
-
-func (i informers) objects() fleet.Objects {
-	objects := fleet.Objects{
-		Stacks:      copies[pko.Stack](i.stacks),
-		Policies:    copies[v1alpha1.DriftPolicy](i.policies),
-		StackDrifts: copies[v1alpha1.StackDrift](i.stackDrifts),
-		Exceptions:  copies[v1alpha1.DriftException](i.exceptions),
-	}
-	for _, check := range i.checks.list() {
-		objects.Checks = append(objects.Checks, check.(*v1alpha1.DriftCheck))
-	}
-	return objects
-}
-
-// Follow returns once it has read the cluster, and follows it until ctx ends.
-func Follow(ctx context.Context, cluster Cluster, clock clock.WithTicker) (*Mirror, error) {
-	m := &Mirror{cluster: cluster, clock: clock}
+// Follow returns once it has read the cluster, and follows it until ctx ends. It connects again after any failure.
+func Follow(ctx context.Context, connect func() (Cluster, error), clock clock.WithTicker) (*Mirror, error) {
+	m := &Mirror{connect: connect, clock: clock}
 	// A page that outlives a restart must not take the new count for the old.
 	m.version.Store(clock.Now().UnixNano())
 	if err := m.refresh(ctx); err != nil {
-		for _, i := range []*informer{m.stacks, m.policies, m.stackDrifts, m.exceptions, m.checks} {
-			i.stop()
-		}
 		return nil, err
 	}
 	ticker := clock.NewTicker(probeEvery)
@@ -80,111 +56,45 @@ func Follow(ctx context.Context, cluster Cluster, clock clock.WithTicker) (*Mirr
 			case <-ctx.Done():
 				return
 			case <-ticker.C():
-				_ = m.refresh(ctx) // the error is kept in health
+				_ = m.refresh(ctx) // the error is kept in failure
 			}
 		}
 	}()
 	return m, nil
 }
 
-// refresh reads the Namespaces, and has the right informers run. It also moves
-// the version on, since freezes end and slots pass with no event.
-func (m *Mirror) refresh(ctx context.Context) error {
-	next := m.informers
-	namespaces, hidden, err := m.readNamespaces(ctx)
-	if err == nil {
-		err = m.followStackDrifts(ctx, &next)
+// refresh also moves the version on, since holds end and slots pass with no event.
+func (m *Mirror) refresh(ctx context.Context) (err error) {
+	m.mu.Lock()
+	next, current := m.shown, m.shown.ctx != nil && m.problem() == nil
+	m.mu.Unlock()
+	if !current {
+		next = connection{changed: func() { m.version.Add(1) }}
+		next.ctx, next.end = context.WithCancelCause(ctx)
+		next.Cluster, err = m.connect()
 	}
 	if err == nil {
-		err = m.followChecks(ctx, &next)
+		err = next.refresh()
 	}
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	defer m.version.Add(1)
-	m.informers = next
-	if err != nil {
-		m.health.Problem = err.Error()
-		return err
+	if m.failure = cmp.Or(context.Cause(next.ctx), err); m.failure != nil {
+		next.end(m.failure)
+		return m.failure
 	}
-	m.namespaces, m.health = namespaces, Health{LastContact: m.clock.Now(), NamespacesHidden: hidden}
+	// Without its monotonic reading, the time counts a machine's sleep too.
+	m.shown, m.lastContact = next, m.clock.Now().Round(0)
 	return nil
 }
 
-func (m *Mirror) readNamespaces(ctx context.Context) (_ []metav1.PartialObjectMetadata, hidden bool, _ error) {
-	ctx, cancel := context.WithTimeout(ctx, probeEvery)
-	defer cancel()
-	namespaces, err := m.cluster.Namespaces(ctx)
-	if apierrors.IsForbidden(err) {
-		return nil, true, nil
+// problem is why what is shown may be out of date. It needs the lock.
+func (m *Mirror) problem() error {
+	if m.clock.Since(m.lastContact) > 3*probeEvery {
+		m.shown.end(errSilent)
 	}
-	return namespaces, false, err
-}
-
-// probe asks whether some kinds can be listed.
-func (m *Mirror) probe(ctx context.Context, lists ...client.ObjectList) error {
-	ctx, cancel := context.WithTimeout(ctx, probeEvery)
-	defer cancel()
-	for _, list := range lists {
-		err := m.cluster.Client.List(ctx, list, client.InNamespace(m.cluster.Namespace), client.Limit(1))
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// followStackDrifts watches Stacks and policies, and StackDrifts and exceptions for as long as they can be read.
-func (m *Mirror) followStackDrifts(ctx context.Context, next *informers) error {
-	if err := m.probe(ctx, &pko.StackList{}, &v1alpha1.DriftPolicyList{}); err != nil {
-		return err
-	}
-	err := errors.Join(
-		m.followIfReadable(ctx, &next.stackDrifts, &v1alpha1.StackDrift{}, &v1alpha1.StackDriftList{}),
-		m.followIfReadable(ctx, &next.exceptions, &v1alpha1.DriftException{}, &v1alpha1.DriftExceptionList{}))
-	if err != nil {
-		return err
-	}
-	if next.stacks == nil {
-		next.stacks = m.inform(ctx, &pko.Stack{}, &pko.StackList{}, labels.Everything())
-		next.policies = m.inform(ctx, &v1alpha1.DriftPolicy{}, &v1alpha1.DriftPolicyList{}, labels.Everything())
-	}
-	return awaitSync(ctx, next.stacks, next.policies, next.stackDrifts, next.exceptions)
-}
-
-func (m *Mirror) followIfReadable(ctx context.Context, current **informer, kind client.Object, list client.ObjectList) error {
-	switch err := m.probe(ctx, list.DeepCopyObject().(client.ObjectList)); {
-	case fleet.IsNewerKind(err):
-		(*current).stop()
-		*current = nil
-	case err != nil:
-		return err
-	case *current == nil:
-		*current = m.inform(ctx, kind, list, labels.Everything())
-	}
-	return nil
-}
-
-// followChecks watches the checks of the Stacks that have no current StackDrift, while there are any.
-func (m *Mirror) followChecks(ctx context.Context, next *informers) error {
-	objects, selector := next.objects(), labels.Everything()
-	if len(objects.StackDrifts) > 0 {
-		unrecorded := objects.Unrecorded()
-		if len(unrecorded) == 0 {
-			next.checks.stop()
-			next.checks = nil
-			return nil
-		}
-		selector = fleet.ChecksSelector(unrecorded)
-	}
-	if err := m.probe(ctx, &v1alpha1.DriftCheckList{}); err != nil {
-		return err
-	}
-	if next.checks == nil || next.checks.selector != selector.String() {
-		next.checks.stop()
-		next.checks = m.inform(ctx, &v1alpha1.DriftCheck{}, &v1alpha1.DriftCheckList{}, selector)
-	}
-	return awaitSync(ctx, next.checks)
+	return cmp.Or(m.failure, context.Cause(m.shown.ctx))
 }
 
 // Version implements Source.
@@ -194,7 +104,11 @@ func (m *Mirror) Version() int64 { return m.version.Load() }
 func (m *Mirror) Health() Health {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.health
+	health := Health{LastContact: m.lastContact, NamespacesHidden: m.shown.namespacesHidden}
+	if err := m.problem(); err != nil {
+		health.Problem = err.Error()
+	}
+	return health
 }
 
 // Stacks implements Source. It builds the rows again only if something has changed.
@@ -202,40 +116,66 @@ func (m *Mirror) Stacks() []fleet.Stack {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if version := m.Version(); version != m.rowsAt {
-		objects := m.objects()
-		objects.Namespaces = m.namespaces
-		m.rows, m.rowsAt = fleet.Build(objects, m.clock.Now()), version
+		now := m.clock.Now()
+		if m.problem() != nil {
+			now = m.lastContact // or else slots that were not seen to pass would count as overdue
+		}
+		m.rows, m.rowsAt = fleet.Build(m.shown.objects(), now), version
 	}
 	return m.rows
 }
 
-// Detail implements Source.
-func (m *Mirror) Detail(ctx context.Context, namespace, name string) (fleet.Detail, error) {
+// StackDrifts implements Source.
+func (m *Mirror) StackDrifts() []v1alpha1.StackDrift {
 	m.mu.Lock()
-	objects := fleet.Objects{Policies: copies[v1alpha1.DriftPolicy](m.policies), Exceptions: copies[v1alpha1.DriftException](m.exceptions), Namespaces: m.namespaces}
-	stack, found, err := m.stacks.store.GetByKey(namespace + "/" + name)
+	defer m.mu.Unlock()
+	records := copies[v1alpha1.StackDrift](m.shown.stackDrifts)
+	slices.SortFunc(records, func(a, b v1alpha1.StackDrift) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	return records
+}
+
+// Detail implements Source.
+func (m *Mirror) Detail(ctx context.Context, key client.ObjectKey) (Detail, error) {
+	m.mu.Lock()
+	c, problem := m.shown, m.problem()
 	m.mu.Unlock()
-	if err != nil || !found {
-		return fleet.Detail{}, ErrNoStack
+	if problem != nil {
+		return Detail{}, problem
 	}
-	objects.Stacks = []pko.Stack{*stack.(*pko.Stack)}
+	stack, found, err := c.stacks.GetByKey(key.String())
+	if err != nil || !found {
+		return Detail{}, ErrNoStack
+	}
+	objects := fleet.Objects{
+		Stacks: []pko.Stack{*stack.(*pko.Stack)}, Namespaces: c.namespaces,
+		Policies: copies[v1alpha1.DriftPolicy](c.policies), Exceptions: copies[v1alpha1.DriftException](c.exceptions),
+	}
 
 	ctx, cancel := context.WithTimeout(ctx, probeEvery)
 	defer cancel()
 	var checks v1alpha1.DriftCheckList
 	ofStack := client.MatchingLabelsSelector{Selector: fleet.ChecksSelector(objects.Stacks)}
-	if err := m.cluster.Client.List(ctx, &checks, client.InNamespace(namespace), ofStack); err != nil {
-		return fleet.Detail{}, err
+	if err := c.Client.List(ctx, &checks, client.InNamespace(key.Namespace), ofStack); err != nil {
+		return Detail{}, err
 	}
 	for i := range checks.Items {
 		objects.Checks = append(objects.Checks, &checks.Items[i])
 	}
 	// The manager writes the StackDrift first, so one that is read last is not behind the checks.
 	var stored v1alpha1.StackDrift
-	if err := m.cluster.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &stored); err == nil {
+	if err := c.Client.Get(ctx, key, &stored); err == nil {
 		objects.StackDrifts = []v1alpha1.StackDrift{stored}
 	} else if !fleet.IsNewerKind(err) {
-		return fleet.Detail{}, err
+		return Detail{}, err
 	}
-	return fleet.DetailOf(objects, m.clock.Now()), nil
+	detail := Detail{Detail: fleet.DetailOf(objects, m.clock.Now())}
+	var past v1alpha1.DriftLedger
+	if err := c.Client.Get(ctx, key, &past); err == nil {
+		detail.Days = ledger.LastDays(&past.Status, stripDays, m.clock.Now())
+	} else if !fleet.IsNewerKind(err) {
+		return Detail{}, err
+	}
+	return detail, nil
 }

@@ -15,7 +15,11 @@ import (
 	"strings"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/fleet"
+	"plumbline.dev/plumbline/internal/ledger"
 )
 
 //go:embed templates static
@@ -31,7 +35,15 @@ type Source interface {
 	Health() Health
 	// Stacks are worst first, and must not be changed.
 	Stacks() []fleet.Stack
-	Detail(ctx context.Context, namespace, name string) (fleet.Detail, error)
+	// StackDrifts are sorted by namespace and name.
+	StackDrifts() []v1alpha1.StackDrift
+	Detail(ctx context.Context, stack client.ObjectKey) (Detail, error)
+}
+
+// Detail is a Stack in full. It has no Days if its ledger is missing, or hidden from the user.
+type Detail struct {
+	fleet.Detail
+	Days []ledger.Day
 }
 
 // Health says how far what is shown can be trusted.
@@ -39,16 +51,27 @@ type Health struct {
 	// Problem is why the cluster cannot be read, if it cannot.
 	Problem     string
 	LastContact time.Time
-	// NamespacesHidden means that the user may not read Namespaces, and so their freezes.
+	// NamespacesHidden means that the user may not read Namespaces, and so their holds.
 	NamespacesHidden bool
 }
 
 // Site is what every page says of where it comes from.
 type Site struct {
 	Cluster string
-	Scope   string
+	// Namespace is empty for all of them.
+	Namespace string
+	// Flags make plumbline or kubectl choose this cluster.
+	Flags []string
 	// Command spells out a plumbline command for this cluster.
 	Command func(args ...string) string
+}
+
+// Scope says which namespaces are shown.
+func (s Site) Scope() string {
+	if s.Namespace == "" {
+		return "all namespaces"
+	}
+	return "namespace " + s.Namespace
 }
 
 // page is what the layout gets.
@@ -61,9 +84,10 @@ type page struct {
 
 // content is what one page puts in the layout. Exactly one field is set.
 type content struct {
-	Fleet *fleetPage
-	Stack *stackPage
-	Error string
+	Fleet    *fleetPage
+	Findings *findingsPage
+	Stack    *stackPage
+	Error    string
 }
 
 type server struct {
@@ -77,9 +101,10 @@ func NewHandler(source Source, site Site) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /static/{file}", http.FileServerFS(files))
 	mux.HandleFunc("GET /{$}", s.unlessUnchanged(s.fleet))
+	mux.HandleFunc("GET "+findingsPath, s.unlessUnchanged(s.findings))
 	mux.HandleFunc("GET /stacks/{namespace}/{name}", s.unlessUnchanged(s.stack))
 	mux.HandleFunc("GET /", func(w http.ResponseWriter, _ *http.Request) {
-		s.render(w, http.StatusNotFound, "Not found", content{Error: "There is no page at this address."})
+		s.render(w, http.StatusNotFound, page{Health: source.Health(), Title: "Not found", Content: content{Error: "There is no page at this address."}})
 	})
 	return guard(mux)
 }
@@ -117,45 +142,60 @@ func guard(next http.Handler) http.Handler {
 }
 
 // unlessUnchanged makes the script's polling free while nothing happens.
-func (s *server) unlessUnchanged(next http.HandlerFunc) http.HandlerFunc {
+func (s *server) unlessUnchanged(fill func(*page, *http.Request) (status int)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		tag := fmt.Sprintf(`"%d"`, s.source.Version())
+		// Health comes before the content, so that old content never goes out as live.
+		version, p := s.source.Version(), page{Health: s.source.Health()}
+		tag := fmt.Sprintf(`"%d-%t"`, version, p.Problem == "")
 		w.Header().Set("ETag", tag)
 		if r.Header.Get("If-None-Match") == tag {
 			w.WriteHeader(http.StatusNotModified)
 			return
 		}
-		next(w, r)
+		status := fill(&p, r)
+		s.render(w, status, p)
 	}
 }
 
-func (s *server) fleet(w http.ResponseWriter, r *http.Request) {
-	view := newFleetPage(s.source.Stacks(), r.URL.Query())
-	title := "Stacks"
-	if view.Drifted > 0 {
-		title = fmt.Sprintf("%d drifted", view.Drifted)
+func (s *server) fleet(p *page, r *http.Request) int {
+	p.Title, p.Content.Fleet = "Stacks", newFleetPage(s.source.Stacks(), viewOf(r.URL.Query()))
+	if drifted := p.Content.Fleet.Drifted; drifted > 0 {
+		p.Title = fmt.Sprintf("%d drifted", drifted)
 	}
-	s.render(w, http.StatusOK, title, content{Fleet: view})
+	return http.StatusOK
 }
 
-func (s *server) stack(w http.ResponseWriter, r *http.Request) {
-	namespace, name := r.PathValue("namespace"), r.PathValue("name")
-	switch detail, err := s.source.Detail(r.Context(), namespace, name); {
+func (s *server) findings(p *page, r *http.Request) int {
+	p.Title, p.Content.Findings = "Findings", newFindingsPage(s.source.Stacks(), s.source.StackDrifts(), viewOf(r.URL.Query()))
+	return http.StatusOK
+}
+
+func (s *server) stack(p *page, r *http.Request) int {
+	key := client.ObjectKey{Namespace: r.PathValue("namespace"), Name: r.PathValue("name")}
+	if s.site.Namespace != "" && s.site.Namespace != key.Namespace {
+		p.Title = "Not found"
+		p.Content.Error = fmt.Sprintf("This page shows only the %s. For another, start plumbline ui with -n.", s.site.Scope())
+		return http.StatusNotFound
+	}
+	switch detail, err := s.source.Detail(r.Context(), key); {
 	case errors.Is(err, ErrNoStack):
-		s.render(w, http.StatusNotFound, "Not found", content{
-			Error: fmt.Sprintf("There is no Stack %s/%s in %s.", namespace, name, s.site.Scope),
-		})
+		p.Title, p.Content.Error = "Not found", fmt.Sprintf("There is no Stack %s in the namespace %s.", key.Name, key.Namespace)
+		return http.StatusNotFound
 	case err != nil:
-		s.render(w, http.StatusBadGateway, name, content{Error: "The Stack's checks could not be read: " + err.Error()})
+		// On this status, the script keeps what an open page shows.
+		p.Title, p.Problem, p.Content.Error = key.Name, err.Error(), "The Stack will appear once it can be read."
+		return http.StatusBadGateway
 	default:
-		s.render(w, http.StatusOK, name+" "+strings.ToLower(stateLabel(detail.State)),
-			content{Stack: newStackPage(detail, s.site)})
+		p.Title = key.Name + " " + strings.ToLower(stateLabel(detail.State))
+		p.Content.Stack = newStackPage(detail, s.site, viewOf(r.URL.Query()))
+		return http.StatusOK
 	}
 }
 
-func (s *server) render(w http.ResponseWriter, status int, title string, content content) {
+func (s *server) render(w http.ResponseWriter, status int, p page) {
 	var body bytes.Buffer
-	err := templates().ExecuteTemplate(&body, "layout.html", page{s.site, s.source.Health(), title, content})
+	p.Site = s.site
+	err := templates().ExecuteTemplate(&body, "layout.html", p)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return

@@ -6,8 +6,13 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/fleet"
@@ -20,15 +25,18 @@ type fixedSource struct {
 	health  Health
 	stacks  []fleet.Stack
 	checks  []v1alpha1.DriftCheck
+	records []v1alpha1.StackDrift
 }
 
 func (s *fixedSource) Version() int64        { return s.version }
 func (s *fixedSource) Health() Health        { return s.health }
 func (s *fixedSource) Stacks() []fleet.Stack { return s.stacks }
 
-func (s *fixedSource) Detail(_ context.Context, _, name string) (fleet.Detail, error) {
-	if len(s.stacks) == 0 || name != s.stacks[0].Name {
-		return fleet.Detail{}, ErrNoStack
+func (s *fixedSource) StackDrifts() []v1alpha1.StackDrift { return slices.Clone(s.records) }
+
+func (s *fixedSource) Detail(_ context.Context, stack client.ObjectKey) (Detail, error) {
+	if len(s.stacks) == 0 || stack.Name != s.stacks[0].Name {
+		return Detail{}, ErrNoStack
 	}
 	detail := fleet.Detail{Stack: s.stacks[0], Checks: s.checks}
 	for _, check := range s.checks {
@@ -37,10 +45,10 @@ func (s *fixedSource) Detail(_ context.Context, _, name string) (fleet.Detail, e
 			detail.Record.Findings = append(detail.Record.Findings, open)
 		}
 	}
-	return detail, nil
+	return Detail{Detail: detail}, nil
 }
 
-var testSite = Site{Cluster: "test", Scope: "all namespaces", Command: render.Command}
+var testSite = Site{Cluster: "test", Flags: []string{"--context", "test"}, Command: render.Command}
 
 func localRequest(method, path string) *http.Request {
 	return httptest.NewRequest(method, "http://127.0.0.1:7863"+path, nil)
@@ -71,7 +79,7 @@ func TestOnlyLoopbackNamesAreAnswered(t *testing.T) {
 func TestRoutes(t *testing.T) {
 	source := &fixedSource{stacks: []fleet.Stack{{Namespace: "prod", Name: "net", State: fleet.NotChecked}}}
 	for route, want := range map[string]int{
-		"GET /": 200, "GET /stacks/prod/net": 200, "GET /stacks/prod/nope": 404, "GET /nope": 404,
+		"GET /": 200, "GET /findings": 200, "GET /stacks/prod/net": 200, "GET /stacks/prod/nope": 404, "GET /nope": 404,
 		"GET /static/": 404, "GET /templates/layout.html": 404,
 		"POST /": 405, "PUT /stacks/prod/net": 405, "DELETE /stacks/prod/net": 405,
 	} {
@@ -91,9 +99,13 @@ func TestPollingIsFreeUntilSomethingChanges(t *testing.T) {
 		t.Errorf("unchanged: got %d", got)
 	}
 	source.version++
+	if response := answer(source, again); response.Code != http.StatusOK {
+		t.Errorf("changed: got %d", response.Code)
+	}
+	source.version--
 	source.health.Problem = "connection refused"
 	if response := answer(source, again); !strings.Contains(response.Body.String(), "may be out of date") {
-		t.Errorf("changed: got %d with %s", response.Code, response.Body)
+		t.Errorf("cut off: got %d with %s", response.Code, response.Body)
 	}
 }
 
@@ -109,10 +121,13 @@ func TestPaging(t *testing.T) {
 		"page=99":                 "401-500/500 /?page=4 ",
 		"namespace=ns1&page=2":    "101-200/250 /?namespace=ns1 /?namespace=ns1&page=3",
 		"namespace=ns1&page=3":    "201-250/250 /?namespace=ns1&page=2 ",
+		"namespace=+NS1+&page=3":  "201-250/250 /?namespace=ns1&page=2 ",
+		"severity=high":           "1-0/0  ",
+		"show=In-Sync":            "1-100/500  /?page=2&show=in-sync",
 		"show=drifted&page=99999": "1-0/0  ",
 	} {
 		values, _ := url.ParseQuery(query)
-		p := newFleetPage(stacks, values)
+		p := newFleetPage(stacks, viewOf(values))
 		got := fmt.Sprintf("%d-%d/%d %s %s", p.First, p.Last, p.Matching, p.Previous, p.Next)
 		if got != want || len(p.Rows) != p.Last-p.First+1 {
 			t.Errorf("%q: got %q with %d rows, want %q", query, got, len(p.Rows), want)
@@ -127,6 +142,7 @@ func TestEveryFieldStaysText(t *testing.T) {
 		ComparisonNote: bad, Revision: bad, Permalink: "javascript:alert(1)",
 		Findings: []v1alpha1.Finding{
 			{URN: bad, Type: bad, Name: bad, Path: bad, Change: v1alpha1.ChangeChanged, Expected: bad, Actual: bad},
+			{URN: bad, Path: "lines", Item: bad, ChangedBy: bad, Expected: bad + "\n" + bad, Actual: bad + "\n-" + bad},
 		},
 		Incomplete: []v1alpha1.IncompleteResource{{URN: bad, Reason: bad, Message: bad}},
 		Pending:    []v1alpha1.PendingChange{{URN: bad, Path: bad}},
@@ -147,11 +163,12 @@ func TestEveryFieldStaysText(t *testing.T) {
 	check.Name, check.Annotations = "net-1", map[string]string{v1alpha1.AnnotationRequestedBy: bad}
 	source := &fixedSource{health: Health{Problem: bad}, checks: []v1alpha1.DriftCheck{check}, stacks: []fleet.Stack{{
 		Namespace: "prod", Name: "net", State: fleet.Drifted, Message: bad, Paused: bad, DriftCheckName: "net-1",
-		Freezes:  []fleet.Freeze{{On: fleet.OnStack, Reason: bad}},
-		Approval: &fleet.Approval{CheckName: "net-1", PlanDigest: bad},
-	}}}
+		Freezes:    []fleet.Freeze{{On: fleet.OnStack, Reason: bad}},
+		Approval:   &fleet.Approval{CheckName: "net-1", PlanDigest: bad},
+		Exceptions: []fleet.Exception{{Covers: bad, Reason: bad, By: bad}}, Expiry: &v1alpha1.Expiry{Message: bad},
+	}}, records: []v1alpha1.StackDrift{recordOf("prod", "net", v1alpha1.OpenFinding{URN: "a::b::" + bad + "::c", Path: bad, ChangedBy: bad})}}
 	for _, path := range []string{
-		"/", "/stacks/prod/net", "/stacks/prod/" + url.PathEscape(bad),
+		"/", "/findings", "/stacks/prod/net", "/stacks/prod/net?q=%22%3E%3Cxss%3E", "/stacks/prod/" + url.PathEscape(bad),
 		"/?q=%22%3E%3Cxss%3E&namespace=%3Cxss%3E&show=%3Cxss%3E",
 	} {
 		response := answer(source, localRequest("GET", path))
@@ -165,4 +182,39 @@ func TestEveryFieldStaysText(t *testing.T) {
 			}
 		}
 	}
+}
+
+func recordOf(namespace, name string, findings ...v1alpha1.OpenFinding) v1alpha1.StackDrift {
+	return v1alpha1.StackDrift{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Status: v1alpha1.StackDriftStatus{Findings: findings}}
+}
+
+func TestFindingsPageSaysWhatItLeavesOut(t *testing.T) {
+	g := NewWithT(t)
+	source := &fixedSource{stacks: []fleet.Stack{
+		{Namespace: "b", Name: "no-record", State: fleet.Drifted}, {Namespace: "b", Name: "failed", State: fleet.Failed},
+		{Namespace: "b", Name: "made-again", State: fleet.InSync},
+	}}
+	shared := v1alpha1.OpenFinding{Path: "shared", Severity: v1alpha1.SeverityHigh}
+	source.records = append(source.records, recordOf("b", "made-again", shared))
+	for i := range 103 {
+		name := fmt.Sprint("s", i)
+		source.stacks = append(source.stacks, fleet.Stack{Namespace: "a", Name: name, State: fleet.Drifted})
+		source.records = append(source.records, recordOf("a", name, shared, v1alpha1.OpenFinding{Path: name, Severity: v1alpha1.SeverityLow}))
+	}
+	g.Expect(answer(source, localRequest("GET", "/findings")).Body.String()).To(And(
+		ContainSubstring("103 Stacks"), ContainSubstring("and 3 more"), ContainSubstring("4 more groups"),
+		ContainSubstring("The findings of 2 Stacks are not known"), Not(ContainSubstring("made-again"))))
+	g.Expect(answer(source, localRequest("GET", "/findings?severity=high&namespace=a")).Body.String()).To(And(
+		ContainSubstring("103 Stacks"), Not(ContainSubstring("more groups")), Not(ContainSubstring("not known"))))
+}
+
+func TestKubectlCommandsNameTheContext(t *testing.T) {
+	check := v1alpha1.DriftCheck{Status: v1alpha1.DriftCheckStatus{ManualFixes: []v1alpha1.ManualFix{
+		{Command: []string{"kubectl", "edit", "service/web"}}, {Command: []string{"aws", "iam", "help"}},
+		{Command: []string{"kubectl", "edit", "service/db", "--context=other"}},
+	}}}
+	source := &fixedSource{stacks: []fleet.Stack{{Namespace: "prod", Name: "net"}}, checks: []v1alpha1.DriftCheck{check}}
+	NewWithT(t).Expect(answer(source, localRequest("GET", "/stacks/prod/net")).Body.String()).To(And(
+		ContainSubstring(">kubectl --context test edit service/web<"), ContainSubstring(">aws iam help<"),
+		ContainSubstring(">kubectl edit service/db --context=other<")))
 }

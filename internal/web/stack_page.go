@@ -2,22 +2,36 @@ package web
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 	"time"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
 	"plumbline.dev/plumbline/internal/fleet"
+	"plumbline.dev/plumbline/internal/ledger"
 	"plumbline.dev/plumbline/internal/render"
 )
+
+const stripDays = 90
 
 // stackPage is one Stack: its drift, the plan that waits, and its checks.
 type stackPage struct {
 	fleet.Stack
 	Present *v1alpha1.DriftCheckStatus
 	// Waiting is the fix that waits for approval, and Approve the command for it.
-	Waiting  *v1alpha1.Remediation
-	Approve  string
-	Commands []command
-	Timeline []card
+	Waiting   *v1alpha1.Remediation
+	Approve   string
+	Commands  []command
+	Days      []ledger.Day
+	DayCounts []dayCount
+	Timeline  []card
+	// Back is the list that it was opened from.
+	Back view
+}
+
+type dayCount struct {
+	Mark  ledger.Mark
+	Count int
 }
 
 type command struct {
@@ -39,8 +53,11 @@ type card struct {
 	Status *v1alpha1.DriftCheckStatus
 }
 
-func newStackPage(detail fleet.Detail, site Site) *stackPage {
-	p := &stackPage{Stack: detail.Stack, Present: detail.Present()}
+func newStackPage(detail Detail, site Site, back view) *stackPage {
+	for i := range detail.Checks {
+		nameContext(detail.Checks[i].Status.ManualFixes, site)
+	}
+	p := &stackPage{Stack: detail.Stack, Present: detail.Present(), Days: detail.Days, DayCounts: countDays(detail.Days), Back: back}
 	if waiting := detail.Waiting(); waiting != nil {
 		p.Waiting, p.Approve = waiting, site.Command(detail.ApproveArgs()...)
 	}
@@ -53,6 +70,25 @@ func newStackPage(detail fleet.Detail, site Site) *stackPage {
 		p.Timeline = append(p.Timeline, newCard(&detail.Checks[i]))
 	}
 	return p
+}
+
+// nameContext keeps a pasted kubectl command from following kubectl's current context.
+func nameContext(fixes []v1alpha1.ManualFix, site Site) {
+	for i, fix := range fixes {
+		named := slices.ContainsFunc(fix.Command, func(word string) bool { return strings.HasPrefix(word, "--context=") })
+		if slices.Index(fix.Command, "kubectl") == 0 && !named {
+			fixes[i].Command = slices.Concat(fix.Command[:1], site.Flags, fix.Command[1:])
+			fixes[i].Note = cmp.Or(fix.Note, "If the Stack deploys to another cluster, name that one's context.")
+		}
+	}
+}
+
+func countDays(days []ledger.Day) []dayCount {
+	counts := []dayCount{{Mark: ledger.Checked}, {Mark: ledger.Drifted}, {Mark: ledger.Missed}, {Mark: ledger.Unrecorded}}
+	for _, day := range days {
+		counts[slices.IndexFunc(counts, func(c dayCount) bool { return c.Mark == day.Mark })].Count++
+	}
+	return counts
 }
 
 func newCard(check *v1alpha1.DriftCheck) card {

@@ -23,7 +23,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"path":  render.Path,
 		"link":  text.WebLink,
 
-		"origin":     render.Origin,
+		"count":      text.Count[int],
 		"changePath": render.ChangePath,
 		"command":    func(words []string) string { return render.Command(words...) },
 		"resources":  render.ByResource,
@@ -45,10 +45,16 @@ type values struct {
 	From, To string
 	// Hidden is by the policy's findingValues.
 	Hidden bool
+	// Lines is their diff, if they have several.
+	Lines []string
 }
 
 func newValues(change v1alpha1.Change, from, to string) values {
-	return values{Change: change, From: from, To: to, Hidden: from == "" && to == ""}
+	v := values{Change: change, From: from, To: to, Hidden: from == "" && to == ""}
+	if render.HasLines(from, to) {
+		v.Lines = render.Lines(from, to)
+	}
+	return v
 }
 
 func stateLabel(state fleet.State) string {

@@ -1,81 +1,100 @@
 import { patch } from "./patch.js";
+import { showTimes } from "./times.js";
 
 const refreshEvery = 2000;
+const lateAfter = 5000;
+const abandonAfter = 15000;
 const main = document.getElementById("main");
 
-const localTime = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
-const fullTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "long" });
-
-function relative(time) {
-  const seconds = (time - Date.now()) / 1000;
-  const distance = Math.abs(seconds);
-  if (distance < 60) return seconds > 0 ? "in <1m" : "just now";
-  const [unit, length] = distance < 2 * 3600 ? ["m", 60] : distance < 2 * 86400 ? ["h", 3600] : ["d", 86400];
-  const amount = Math.round(distance / length) + unit;
-  return seconds > 0 ? `in ${amount}` : `${amount} ago`;
-}
-
-function showTimes(root) {
-  for (const element of root.querySelectorAll("time")) {
-    const time = new Date(element.dateTime);
-    const text = element.dataset.as === "local" ? localTime.format(time) : relative(time);
-    if (element.textContent !== text) element.textContent = text;
-    element.title ||= fullTime.format(time);
-  }
-}
-
 let shown = {};
+let title = document.title;
 let request;
 let timer;
+// typing is true while the newest entry of the history is a search that is being typed.
+let typing = false;
 
 async function refresh() {
   clearTimeout(timer);
   request?.abort();
   const { signal } = (request = new AbortController());
   const url = location.href;
-  let running = true;
+  const late = setTimeout(() => showHealth(false), lateAfter);
+  let answered = true;
   try {
-    const response = await fetch(url, { signal, headers: shown.url === url && shown.tag ? { "If-None-Match": shown.tag } : {} });
+    const response = await fetch(url, {
+      signal: AbortSignal.any([signal, AbortSignal.timeout(abandonAfter)]),
+      headers: shown.url === url && shown.tag ? { "If-None-Match": shown.tag } : {},
+    });
     if (response.status !== 304) {
-      show(new DOMParser().parseFromString(await response.text(), "text/html"));
+      show(new DOMParser().parseFromString(await response.text(), "text/html"), response.status === 502);
       shown = { url, tag: response.ok && response.headers.get("ETag") };
     }
   } catch {
     if (signal.aborted) return;
-    running = false;
+    answered = false;
+  } finally {
+    clearTimeout(late);
   }
-  showTimes(main);
-  showRunning(running);
+  showHealth(answered);
   timer = setTimeout(refresh, refreshEvery);
 }
 
-function show(page) {
-  const focused = document.activeElement;
+function show(page, unreadable) {
+  const update = (id) => patch(document.getElementById(id), page.getElementById(id));
   showTimes(page);
-  patch(main, page.getElementById("main"));
-  document.title = page.title;
-  // A row that moves loses the focus.
-  if (focused !== document.activeElement && focused?.isConnected) focused.focus({ preventScroll: true });
+  update("health");
+  if (unreadable && page.getElementById("where").textContent === document.getElementById("where").textContent) return;
+
+  const focused = document.activeElement;
+  const place = stops().indexOf(focused);
+  update("where");
+  update("main");
+  title = page.title;
+  // A row that moves loses the focus, and one that goes hands it on.
+  if (focused === document.activeElement) return;
+  (focused.isConnected ? focused : stops().slice(0, place + 1).at(-1))?.focus({ preventScroll: true });
 }
 
-function showRunning(running) {
-  document.getElementById("stopped").hidden = running;
-  document.getElementById("live").hidden = !running || document.getElementById("problem") !== null;
+function showHealth(answered) {
+  const live = answered && document.getElementById("problem") === null;
+  document.getElementById("stopped").hidden = answered;
+  document.getElementById("live").hidden = !live;
+  document.title = live ? title : `Out of date · ${title}`;
+  showTimes(document);
 }
 
 function filter(event) {
   const form = event.target.closest("#filters");
   if (!form) return;
   if (event.type === "submit") event.preventDefault();
-  const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
-  history.replaceState(null, "", query.size ? `/?${query}` : "/");
+  const url = new URL(form.action);
+  url.search = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+  if (url.href === location.href) return;
+  // Back undoes a whole search, not a letter of it.
+  const typed = event.target.id === "q";
+  history[typed && typing ? "replaceState" : "pushState"](null, "", url);
+  typing = typed;
   refresh();
 }
 
+async function restoreView() {
+  typing = false;
+  await refresh();
+  document.getElementById("filters")?.reset();
+}
+
+function stops() {
+  return [...main.querySelectorAll("[data-stop]")];
+}
+
 function move(by) {
-  const stops = [...main.querySelectorAll("[data-stop]")];
-  const at = stops.findIndex((stop) => stop.closest("tr, li").contains(document.activeElement));
-  stops[at < 0 ? 0 : at + by]?.focus();
+  const at = stops().findIndex((stop) => stop.closest("tr, li").contains(document.activeElement));
+  stops()[at < 0 ? 0 : at + by]?.focus();
+}
+
+async function goToResults(search) {
+  if (shown.url !== location.href) await refresh();
+  if (document.activeElement === search) move(1);
 }
 
 function onKey(event) {
@@ -83,12 +102,12 @@ function onKey(event) {
   const search = document.getElementById("q");
   if (event.target === search) {
     if (event.key !== "ArrowDown" && event.key !== "Enter") return;
-    move(1);
+    goToResults(search);
   } else if (event.target.matches("select")) return;
   else if (event.key === "j") move(1);
   else if (event.key === "k") move(-1);
   else if (event.key === "/" && search) search.focus();
-  else if (event.key === "Escape" && !search) location.assign("/");
+  else if (event.key === "Escape" && !search) location.assign(document.getElementById("back")?.href ?? "/");
   else return;
   event.preventDefault();
 }
@@ -109,6 +128,6 @@ main.addEventListener("submit", filter);
 main.addEventListener("click", copy);
 document.addEventListener("keydown", onKey);
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
-showTimes(main);
-showRunning(true);
+addEventListener("popstate", restoreView);
+showHealth(true);
 timer = setTimeout(refresh, refreshEvery);

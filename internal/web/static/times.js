@@ -1,0 +1,21 @@
+const localTime = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+const fullTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "long" });
+
+function relative(time) {
+  const seconds = (time - Date.now()) / 1000;
+  const distance = Math.abs(seconds);
+  if (distance < 60) return seconds > 0 ? "in <1m" : "just now";
+  const [unit, length] = distance < 2 * 3600 ? ["m", 60] : distance < 2 * 86400 ? ["h", 3600] : ["d", 86400];
+  const amount = Math.round(distance / length) + unit;
+  return seconds > 0 ? `in ${amount}` : `${amount} ago`;
+}
+
+// showTimes rewrites each time in the reader's own terms.
+export function showTimes(root) {
+  for (const element of root.querySelectorAll("time")) {
+    const time = new Date(element.dateTime);
+    const text = element.dataset.as === "local" ? localTime.format(time) : relative(time);
+    if (element.textContent !== text) element.textContent = text;
+    element.title ||= fullTime.format(time);
+  }
+}
