@@ -96,3 +96,28 @@ func TestWithoutTheRightsThereIsACommand(t *testing.T) {
 		t.Error(fixes)
 	}
 }
+
+func TestAReleaseIsNotUpgradedOverAnObjectThatIsOffLimits(t *testing.T) {
+	hold := func(match v1alpha1.ExceptionMatch) func(*world) {
+		return func(w *world) {
+			w.Exceptions = []v1alpha1.DriftException{{Spec: v1alpha1.DriftExceptionSpec{Effect: v1alpha1.EffectDoNotFix, Match: &match}}}
+		}
+	}
+	for name, c := range map[string]struct {
+		change   func(*world)
+		upgraded bool
+	}{
+		"excluded":           {func(w *world) { w.Rules.Exclude = []v1alpha1.ResourceMatch{{Object: "Deployment/web"}} }, false},
+		"on hold":            {hold(v1alpha1.ExceptionMatch{Object: "Deployment/web"}), false},
+		"of another Release": {hold(v1alpha1.ExceptionMatch{Name: "other", Object: "Deployment/web"}), true},
+	} {
+		w, release := newWorld(), "urn:pulumi:dev::app::"+report.ReleaseType+"::shop"
+		w.drifted("shop", report.OpUpdate)
+		w.Drift.Findings[0].URN = release
+		w.steps[release] = report.Step{URN: release, Op: report.OpUpdate, Differences: []report.Difference{undo("size")}}
+		c.change(w)
+		if p := w.fix(t); (len(p.Apply.Targets())+len(p.Held.Targets()) > 0) != c.upgraded {
+			t.Errorf("%s: got %s", name, brief(p))
+		}
+	}
+}

@@ -117,6 +117,10 @@ func (c *Case) obstacleAt(step report.Step) string {
 	excludesObject := func(m v1alpha1.ResourceMatch) bool {
 		return m.Object != "" && drift.Matches(m, c.Stack.Name, step.URN, m.Object)
 	}
+	holdsObject := func(e v1alpha1.DriftException) bool {
+		return e.Spec.Effect == v1alpha1.EffectDoNotFix && e.Spec.Match != nil && excludesObject(e.Spec.Match.Resources())
+	}
+	objectUnknown := isRelease(step.URN) || len(in(c.Drift.Findings, step.URN, "")) == 0
 	shared := where(c.Drift.TwoOwners, func(property report.TwoOwners) bool {
 		return property.URN == step.URN && (step.Op != report.OpUpdate || writes(step.Differences, property.Path))
 	})
@@ -129,8 +133,10 @@ func (c *Case) obstacleAt(step report.Step) string {
 		return "up would fail on " + text.List(step.Conflicts) + ", which another field manager owns"
 	case isRelease(step.URN) && step.Op == report.OpReplace:
 		return "up would replace the whole Release"
-	case (isRelease(step.URN) || len(in(c.Drift.Findings, step.URN, "")) == 0) && slices.ContainsFunc(c.Rules.Exclude, excludesObject):
+	case objectUnknown && slices.ContainsFunc(c.Rules.Exclude, excludesObject):
 		return "up could touch an object in the policy's remediation.exclude"
+	case objectUnknown && slices.ContainsFunc(c.Exceptions, holdsObject):
+		return "up could touch an object that is on hold"
 	}
 	return ""
 }
