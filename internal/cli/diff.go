@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"time"
 
@@ -28,7 +29,9 @@ It runs nothing. To check again now, use "check".`,
 	showIgnored := cmd.Flags().Bool("show-ignored", false, "also list what was ignored, and by which rule")
 	policyFile := cmd.Flags().String("policy", "", "try the DriftPolicy in this file on the open findings; - is standard input")
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if *policyFile != "" {
+		if *policyFile != "" && output.format == formatMarkdown {
+			return errors.New("--policy has no Markdown form: leave out -o, or use json or yaml")
+		} else if *policyFile != "" {
 			return nil
 		}
 		return oneStack(cmd, args)

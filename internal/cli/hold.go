@@ -264,8 +264,12 @@ func warnOfRemainingFreezes(ctx context.Context, app *App, c *cluster, released 
 				c.command(freeze.Release(stack.Namespace, stack.Name)...))
 		}
 	}
-	if released.namespace == nil {
-		stack := &released.stacks[0]
+	for i := range released.stacks {
+		stack := &released.stacks[i]
+		if released.namespace != nil {
+			warn(stack, fleet.FreezesOn(stack, nil, now))
+			continue
+		}
 		warn(stack, c.freezesOn(ctx, stack, now))
 		inForce, _ := c.exceptionsOn(ctx, stack, now)
 		for _, e := range inForce {
@@ -274,9 +278,5 @@ func warnOfRemainingFreezes(ctx context.Context, app *App, c *cluster, released 
 					c.command("release", stack.Name, "-n", stack.Namespace, "--only", match.Name+match.Object))
 			}
 		}
-		return
-	}
-	for i := range released.stacks {
-		warn(&released.stacks[i], fleet.FreezesOn(&released.stacks[i], nil, now))
 	}
 }
