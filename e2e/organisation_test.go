@@ -170,4 +170,11 @@ var _ = Describe("A Stack's ledger", needsSandbox, func() {
 		advanceClock(401 * 24 * time.Hour)
 		Eventually(func() string { return s.ns.Kubectl("get", "driftledgers", "-o", "name") }).Should(BeEmpty())
 	})
+
+	It("goes with its Namespace, whoever the namespace controller runs as", func() {
+		ns := newNamespace()
+		ns.Stack("empty").Program(emptyProgram).Deploy().Check()
+		Eventually(func() string { return ns.Kubectl("get", "driftledgers", "-o", "name") }).ShouldNot(BeEmpty())
+		ns.Kubectl("delete", "namespace", ns.Name, "--timeout=3m")
+	})
 })

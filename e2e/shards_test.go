@@ -73,7 +73,7 @@ var _ = Describe("Two shards", Ordered, needsSandbox, func() {
 		log := func() ([]byte, error) { return os.ReadFile(blue.LogFile) }
 		leaves := `no longer serving a namespace[^\n]*` + away.Name
 		Expect(log()).NotTo(MatchRegexp(`(?s)` + leaves + `.*` + leaves))
-		away.Kubectl("delete", "namespace", away.Name)
+		away.Kubectl("delete", "namespace", away.Name, "--timeout=3m")
 		Eventually(log).Should(MatchRegexp(`(?s)`+leaves+`.*`+leaves), "it left once before")
 		Expect(metricsOf(blue)()).NotTo(mention(away))
 		Expect(stays.Check().Status.Result).To(Equal(v1alpha1.ResultInSync))
