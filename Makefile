@@ -25,8 +25,11 @@ test: test-packages test-e2e ## Run every test
 test-packages: tools ## Run the tests of the packages
 	go test -timeout 30m $$(go list ./... | grep -v '/e2e$$')
 
-test-e2e: tools bin/tools/chromium ## Run the end-to-end suite on the sandbox
-	go test -timeout 40m -count=1 -v ./e2e
+# The specs mostly wait, so two sandboxes fit on two cores.
+E2E_PROCS ?= $(if $(E2E_KUBECONFIG),1,2)
+
+test-e2e: tools bin/tools/chromium ## Run the end-to-end suite, on E2E_PROCS sandboxes at once
+	go tool ginkgo --procs $(E2E_PROCS) --timeout 1h ./e2e
 
 .PHONY: lint
 lint: bin/tools/golangci-lint ## Lint all code, tests too
