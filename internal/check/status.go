@@ -83,3 +83,8 @@ func named(urns []string) string {
 }
 
 func sentence(clause string) string { return strings.ToUpper(clause[:1]) + clause[1:] }
+
+// describe points to an object whose own message is not masked, or says more.
+func (s *step) describe(kind, name string) string {
+	return "kubectl describe " + kind + " " + name + " -n " + s.Check.Namespace + " says why"
+}

@@ -115,7 +115,7 @@ func (s *step) readUpdate(update *pko.Update, limits Limits) {
 		s.endUpdate(v1alpha1.UpdateUnknown, "was interrupted, as by a restart of PKO")
 	default:
 		// Its message quotes Pulumi unmasked, so it is pointed at and not copied.
-		s.endUpdate(v1alpha1.UpdateFailed, "failed (kubectl describe update "+record.Name+" says why)")
+		s.endUpdate(v1alpha1.UpdateFailed, "failed ("+s.describe("update", record.Name)+")")
 	}
 }
 

@@ -119,7 +119,7 @@ func (s *step) blocker() *Blocker {
 	case s.Workspace.Pod == nil && OwnerOfWorkspace(s.Others) != nil:
 		return temporary(v1alpha1.ReasonWorkspaceNotReady, "Waiting for the Workspace of the check %s", OwnerOfWorkspace(s.Others).Name)
 	case s.Workspace.Pod == nil:
-		message := "The Stack's Workspace has no pod: kubectl describe statefulset " + s.Workspace.Name + "-workspace says why"
+		message := "The Stack's Workspace has no pod: " + s.describe("statefulset", s.Workspace.Name+"-workspace")
 		return &Blocker{v1alpha1.ReasonWorkspaceNotReady, message, podMaxWait, v1alpha1.ResultSkipped, v1alpha1.ReasonNoWorkspace}
 	case pko.PodNotReady(s.Workspace.Pod) != "":
 		return temporary(v1alpha1.ReasonWorkspaceNotReady, "The workspace pod %s %s", s.Workspace.Pod.Name, pko.PodNotReady(s.Workspace.Pod))

@@ -87,7 +87,7 @@ func (s *step) releaseWorkspace(event Event) {
 
 // stalledWorkspace ends a check at once, since PKO does not try such a Workspace again.
 func (s *step) stalledWorkspace() *Blocker {
-	advice := "kubectl describe workspace " + s.Workspace.Name + " says why. Correct that, and have PKO deploy the Stack again"
+	advice := s.describe("workspace", s.Workspace.Name) + ". Correct that, and have PKO deploy the Stack again"
 	if s.status.Workspace != nil {
 		advice = "see that the Stack's dependencies, config and secrets are still there"
 	}

@@ -172,8 +172,8 @@ func (c *Case) skipOutOfAttempts(r resource) *v1alpha1.Hold {
 		return nil
 	}
 	return new(holdf(v1alpha1.HoldMaxAttempts, r.urn,
-		"%s is still drifted at %s after %d automatic fixes: find what changes it, or run plumbline remediate %s",
-		r.name(), driftedPaths(r.findings), attempts, c.Stack.Name))
+		"%s is still drifted at %s after %d automatic fixes: find what changes it, or run plumbline remediate %s -n %s",
+		r.name(), driftedPaths(r.findings), attempts, c.Stack.Name, c.Stack.Namespace))
 }
 
 // doNotFix is the exception that keeps fixes from the resource, or nil.

@@ -167,8 +167,8 @@ func (c *Case) patchOrSkip(urn, obstacle string, p *Proposal) []Patch {
 			reason = v1alpha1.HoldTwoOwners
 		}
 		p.SkipReasons = append(p.SkipReasons, holdf(reason, urn,
-			"%s has drifted at %s, but %s%s: undo it by hand, or keep it with plumbline adopt %s",
-			r.name(), driftedPaths(r.findings), obstacle, c.whyNoPatch(urn, r.object), c.Stack.Name))
+			"%s has drifted at %s, but %s%s: undo it by hand, or keep it with plumbline adopt %s -n %s",
+			r.name(), driftedPaths(r.findings), obstacle, c.whyNoPatch(urn, r.object), c.Stack.Name, c.Stack.Namespace))
 	}
 	return patches
 }

@@ -3,6 +3,7 @@ package web
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"runtime"
 	"testing"
 	"time"
@@ -70,6 +71,7 @@ func BenchmarkFleetPage(b *testing.B) {
 	if rows := m.Stacks(); len(rows) != benchStacks || rows[0].Severity != v1alpha1.SeverityHigh {
 		b.Fatalf("the fleet has %d rows, from %+v", len(rows), rows[0])
 	}
+	handler := NewHandler(m, testSite)
 	runtime.GC()
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
@@ -82,7 +84,8 @@ func BenchmarkFleetPage(b *testing.B) {
 			var size int
 			for b.Loop() {
 				m.version.Add(c.changes)
-				response := answer(m, localRequest("GET", c.path))
+				response := httptest.NewRecorder()
+				handler.ServeHTTP(response, localRequest("GET", c.path))
 				if size = response.Body.Len(); response.Code != http.StatusOK {
 					b.Fatal(response.Body)
 				}

@@ -8,6 +8,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"html/template"
 	"net"
 	"net/http"
 	"net/url"
@@ -91,13 +92,14 @@ type content struct {
 }
 
 type server struct {
-	source Source
-	site   Site
+	source    Source
+	site      Site
+	templates *template.Template
 }
 
 // NewHandler serves the pages.
 func NewHandler(source Source, site Site) http.Handler {
-	s := &server{source: source, site: site}
+	s := &server{source: source, site: site, templates: parseTemplates(site)}
 	mux := http.NewServeMux()
 	mux.Handle("GET /static/{file}", http.FileServerFS(files))
 	mux.HandleFunc("GET /{$}", s.unlessUnchanged(s.fleet))
@@ -195,7 +197,7 @@ func (s *server) stack(p *page, r *http.Request) int {
 func (s *server) render(w http.ResponseWriter, status int, p page) {
 	var body bytes.Buffer
 	p.Site = s.site
-	err := templates().ExecuteTemplate(&body, "layout.html", p)
+	err := s.templates.ExecuteTemplate(&body, "layout.html", p)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return

@@ -218,3 +218,16 @@ func TestKubectlCommandsNameTheContext(t *testing.T) {
 		ContainSubstring(">kubectl --context test edit service/web<"), ContainSubstring(">aws iam help<"),
 		ContainSubstring(">kubectl edit service/db --context=other<")))
 }
+
+func TestCommandsInMessagesNameTheContext(t *testing.T) {
+	check := v1alpha1.DriftCheck{Status: v1alpha1.DriftCheckStatus{
+		Result: v1alpha1.ResultFailed, Message: "kubectl describe workspace net -n prod says why",
+		Remediation: &v1alpha1.Remediation{Message: "To approve it: plumbline approve net -n prod. It was set with kubectl and stays"},
+	}}
+	stack := fleet.Stack{Namespace: "prod", Name: "net", Message: "To see why: plumbline check net -n prod"}
+	source := &fixedSource{stacks: []fleet.Stack{stack}, checks: []v1alpha1.DriftCheck{check}}
+	NewWithT(t).Expect(answer(source, localRequest("GET", "/stacks/prod/net")).Body.String()).To(And(
+		ContainSubstring("plumbline --context test check net -n prod"),
+		ContainSubstring("plumbline --context test approve net -n prod. It was set with kubectl and stays"),
+		ContainSubstring("<pre>kubectl --context test describe workspace net"), Not(ContainSubstring("kubectl describe"))))
+}

@@ -2,8 +2,8 @@ package web
 
 import (
 	"html/template"
+	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"plumbline.dev/plumbline/api/v1alpha1"
@@ -12,8 +12,18 @@ import (
 	"plumbline.dev/plumbline/internal/text"
 )
 
-// templates are parsed on first use, so that other commands do not pay for them.
-var templates = sync.OnceValue(func() *template.Template {
+// advisedCommand is the start of a command that one of the manager's messages advises.
+var advisedCommand = regexp.MustCompile(`\b(plumbline|kubectl) (adopt|annotate|approve|check|describe|extend|remediate) `)
+
+// nameClusterIn keeps a command that is pasted from a message from following kubectl's current context.
+func (s Site) nameClusterIn(message string) string {
+	return advisedCommand.ReplaceAllStringFunc(message, func(start string) string {
+		program, verb, _ := strings.Cut(start, " ")
+		return render.Command(append([]string{program}, s.Flags...)...) + " " + verb
+	})
+}
+
+func parseTemplates(site Site) *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		// html/template stops markup. These stop what would reorder or hide text.
 		"safe":  render.Safe,
@@ -23,6 +33,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"path":  render.Path,
 		"link":  text.WebLink,
 
+		"advice":     site.nameClusterIn,
 		"count":      text.Count[int],
 		"changePath": render.ChangePath,
 		"command":    func(words []string) string { return render.Command(words...) },
@@ -37,7 +48,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"label":      stateLabel,
 		"stamp":      func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 	}).ParseFS(files, "templates/*.html"))
-})
+}
 
 // values are the two sides of a finding or of a planned change.
 type values struct {
