@@ -175,7 +175,8 @@ var _ = Describe("The command line", Ordered, needsSandbox, func() {
 		Expect(ns.exiting(0, "status").Stdout).To(ContainSubstring("hold ends in 12h, namespace hold ends in 3d"))
 		Expect(ns.exiting(1, "remediate", "shop", "--yes").Stderr).To(ContainSubstring("plumbline release shop"))
 
-		Expect(ns.exiting(0, "release", "shop").Stderr).To(ContainSubstring("plumbline release --whole-namespace"))
+		warnings := ns.exiting(0, "release", "scratch", "shop").Stderr
+		Expect(strings.Count(warnings, "plumbline release --whole-namespace")).To(Equal(2), warnings)
 		Expect(ns.exiting(0, "release", "--whole-namespace").Stderr).To(BeEmpty())
 		Expect(shopRow().Freezes).To(BeEmpty())
 		Expect(f.shop.Get().Annotations).NotTo(HaveKey(v1alpha1.AnnotationHoldReason))

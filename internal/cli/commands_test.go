@@ -35,6 +35,7 @@ func TestMistakesAreRefusedWithTheFix(t *testing.T) {
 		"status --context nope":          `"nope" does not exist`,
 		"stats":                          "Did you mean this?\n    status",
 		"diff":                           `name one Stack, as in "plumbline diff network"`,
+		"diff --policy p -o markdown":    "--policy has no Markdown form",
 		"check":                          "say what to check",
 		"check net --all":                "say what to check",
 		"history --since yesterday":      "such as 90m, 12h or 7d",
