@@ -71,5 +71,6 @@ func Isolate(dir string) error {
 	for name, value := range kept {
 		err = errors.Join(err, os.Setenv(name, value))
 	}
-	return err
+	// In a new HOME, go would start a process that outlives it, and writes there while dir is removed.
+	return errors.Join(err, exec.Command("go", "telemetry", "off").Run())
 }
