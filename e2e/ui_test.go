@@ -93,6 +93,10 @@ var _ = Describe("The page", Ordered, needsSandbox, func() {
 		browser.Press('/', 's', 'c', 'r', input.Enter)
 		Eventually(browser.Text(rows)).Should(Equal("scratch " + f.ns.Name))
 		Expect(browser.Text(":focus")()).To(HavePrefix("scratch"))
+
+		browser.Visit(site + "/?namespace=" + f.ns.Name)
+		browser.Press('/', 's', 'h', input.ArrowDown, input.Enter)
+		Eventually(browser.Value("location.href")).Should(Equal(shopPage + "?namespace=" + f.ns.Name + "&q=sh"))
 		slow.Latency = 0
 		Expect(slow.Call(browser.page)).To(Succeed())
 	})

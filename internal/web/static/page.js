@@ -10,6 +10,7 @@ let shown = {};
 let title = document.title;
 let request;
 let timer;
+let results;
 // typing is true while the newest entry of the history is a search that is being typed.
 let typing = false;
 
@@ -92,9 +93,12 @@ function move(by) {
   stops()[at < 0 ? 0 : at + by]?.focus();
 }
 
-async function goToResults(search) {
-  if (shown.url !== location.href) await refresh();
-  if (document.activeElement === search) move(1);
+// Keys that are pressed while the results are on their way act on them, in order, once they are there.
+async function goToResults(search, key) {
+  if (shown.url !== location.href) await (results ??= refresh().finally(() => (results = undefined)));
+  if (shown.url !== location.href) return;
+  if (key === "Enter" && document.activeElement !== search) document.activeElement.click();
+  else move(1);
 }
 
 function onKey(event) {
@@ -102,7 +106,7 @@ function onKey(event) {
   const search = document.getElementById("q");
   if (event.target === search) {
     if (event.key !== "ArrowDown" && event.key !== "Enter") return;
-    goToResults(search);
+    goToResults(search, event.key);
   } else if (event.target.matches("select")) return;
   else if (event.key === "j") move(1);
   else if (event.key === "k") move(-1);
