@@ -118,7 +118,7 @@ var _ = Describe("A Helm release", Ordered, needsSandbox, func() {
 		}
 		Expect(shortNames()).To(Equal("older"))
 		before := trust()
-		Expect(strings.Fields(before)).To(HaveLen(4), "the certificate, and a CA for each validating webhook")
+		Expect(strings.Fields(before)).To(HaveLen(1+8), "the certificate, and a CA for each validating webhook")
 
 		helm("upgrade", sandbox.Release, "charts/plumbline", "--set=namespaces={team}")
 		Expect(shortNames()).To(Equal("dpol"))
@@ -183,6 +183,9 @@ var _ = Describe("A Helm release", Ordered, needsSandbox, func() {
 			HaveSuffix("/driftpolicies.drift.plumbline.dev"),
 			HaveSuffix("/driftchecks.drift.plumbline.dev"),
 			HaveSuffix("/stackdrifts.drift.plumbline.dev"),
+			HaveSuffix("/clusterdriftpolicies.drift.plumbline.dev"),
+			HaveSuffix("/driftexceptions.drift.plumbline.dev"),
+			HaveSuffix("/driftledgers.drift.plumbline.dev"),
 		))
 
 		helm("install", sandbox.Release, "charts/plumbline")
