@@ -88,6 +88,8 @@ func (r *stackRecord) recordAtRest() string {
 		drifted, state = append(drifted, d.resource), v1alpha1.StateDrifted
 	}
 	slices.Sort(drifted)
+	// A resource stays unverified for as long as it differs from the program, which is for good if no policy fixes it.
+	isRight := func(u v1alpha1.UnverifiedResource) bool { return !slices.Contains(drifted, resourceOf(u.URN)) }
 	switch status := &r.record.Status; {
 	case status.State != state || !slices.Equal(openResources(status), drifted):
 		return fmt.Sprintf("is %s with findings on %v, and the truth is %s with %v", status.State, openResources(status), state, drifted)
@@ -95,8 +97,8 @@ func (r *stackRecord) recordAtRest() string {
 		return fmt.Sprintf("is of the Stack %s under the policy %q", status.StackUID, status.PolicyName)
 	case status.Since == nil:
 		return "does not say since when"
-	case len(status.Unverified) > 0:
-		return fmt.Sprintf("has %v unverified", status.Unverified)
+	case slices.ContainsFunc(status.Unverified, isRight):
+		return fmt.Sprintf("has %v unverified, and only %v are drifted", status.Unverified, drifted)
 	case status.WaitingPlan != nil || status.Activity != "" || status.CheckDue:
 		return fmt.Sprintf("has the waiting plan %v, the activity %q and checkDue=%t", status.WaitingPlan, status.Activity, status.CheckDue)
 	}
