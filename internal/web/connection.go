@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 
+	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -54,6 +55,7 @@ func (c *connection) refresh() error {
 	if err := c.readNamespaces(); err != nil {
 		return err
 	}
+	var kinds errgroup.Group
 	for _, kind := range []struct {
 		informer **informer
 		object   client.Object
@@ -66,13 +68,17 @@ func (c *connection) refresh() error {
 		{&c.stackDrifts, &v1alpha1.StackDrift{}, &v1alpha1.StackDriftList{}, true},
 		{&c.exceptions, &v1alpha1.DriftException{}, &v1alpha1.DriftExceptionList{}, true},
 	} {
-		err := c.follow(kind.informer, kind.object, kind.list, labels.Everything())
-		if kind.optional && fleet.IsNewerKind(err) {
-			(*kind.informer).stop()
-			*kind.informer = nil
-		} else if err != nil {
+		kinds.Go(func() error {
+			err := c.follow(kind.informer, kind.object, kind.list, labels.Everything())
+			if kind.optional && fleet.IsNewerKind(err) {
+				(*kind.informer).stop()
+				*kind.informer, err = nil, nil
+			}
 			return err
-		}
+		})
+	}
+	if err := kinds.Wait(); err != nil {
+		return err
 	}
 	return c.followChecks()
 }

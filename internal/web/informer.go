@@ -29,6 +29,11 @@ type informer struct {
 	cancel   context.CancelFunc
 }
 
+// listInPages turns off streamed lists, which take twice as long to decode.
+type listInPages struct{ *cache.ListWatch }
+
+func (listInPages) IsWatchListSemanticsUnSupported() bool { return true }
+
 // inform returns once the objects have been listed.
 func (c *connection) inform(object client.Object, list client.ObjectList, selector labels.Selector) (*informer, error) {
 	ctx, cancel := context.WithCancel(c.ctx)
@@ -40,7 +45,7 @@ func (c *connection) inform(object client.Object, list client.ObjectList, select
 	scoped := func(raw metav1.ListOptions) *client.ListOptions {
 		return &client.ListOptions{Namespace: c.Namespace, LabelSelector: selector, Limit: raw.Limit, Continue: raw.Continue, Raw: &raw}
 	}
-	reflector := cache.NewReflector(&cache.ListWatch{
+	reflector := cache.NewReflector(listInPages{&cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, raw metav1.ListOptions) (runtime.Object, error) {
 			page := emptyList()
 			raw.ResourceVersion = "" // the default, "0", would accept a server's stale cache
@@ -53,7 +58,7 @@ func (c *connection) inform(object client.Object, list client.ObjectList, select
 			}
 			return events, nil
 		},
-	}, object, i, 0)
+	}}, object, i, 0)
 	go func() {
 		err := reflector.ListAndWatchWithContext(ctx)
 		if ctx.Err() == nil {
