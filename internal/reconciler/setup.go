@@ -170,16 +170,11 @@ func (r *Reconcilers) awaitPKO(ctx context.Context) bool {
 	})
 }
 
-// controllerOptions put requeues on the injected clock.
 func (e *env) controllerOptions() controller.Options {
 	return controller.Options{
 		MaxConcurrentReconciles: workers,
 		CacheSyncTimeout:        longestLoad,
 		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, 30*time.Second),
-		NewQueue: func(name string, limiter workqueue.TypedRateLimiter[reconcile.Request]) queue {
-			return workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[reconcile.Request]{Name: name, Clock: e.Clock})
-		},
+		NewQueue:                e.newQueue,
 	}
 }
-
-type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
