@@ -199,6 +199,18 @@ func TestAnAdoptionThatIsDeletedIsStillAudited(t *testing.T) {
 	g.Expect(w.checks).To(BeEmpty())
 }
 
+func TestAnAdoptionThatPartlyFailsNamesWhatItAdopted(t *testing.T) {
+	g, w := NewWithT(t), newWorld(t)
+	w.edit("db", "web")
+	w.cloud["db"].program, w.cloud["web"].program = "edited", "edited"
+	c := w.start(v1alpha1.DriftCheckSpec{Action: v1alpha1.ActionAdopt})
+	w.finishRun(nil)
+	w.startUpdate()
+	w.cloud["web"].unreadable = true
+	w.settle()
+	g.Expect(c).To(And(haveOutcome(v1alpha1.OutcomeFailed), say("Adopted: db. As for the rest")))
+}
+
 func TestAFixEndsWithItsPolicy(t *testing.T) {
 	for name, successor := range map[string]*v1alpha1.DriftPolicy{
 		"deleted":    nil,

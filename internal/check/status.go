@@ -46,7 +46,11 @@ func (s *step) endFix(outcome v1alpha1.Outcome, message string) {
 	if verified := urnsOf(fix.Plan, v1alpha1.DecisionVerified); len(verified) > 0 &&
 		slices.Contains([]v1alpha1.Outcome{"", v1alpha1.OutcomeSuperseded, v1alpha1.OutcomeDeclined, v1alpha1.OutcomeFailed}, outcome) {
 		outcome = cmp.Or(outcome, v1alpha1.OutcomePartlyHealed)
-		message = fmt.Sprintf("Fixed and verified: %s. As for the rest: %s", named(verified), message)
+		done := "Fixed and verified"
+		if s.Check.Spec.Action == v1alpha1.ActionAdopt {
+			done = "Adopted"
+		}
+		message = fmt.Sprintf("%s: %s. As for the rest: %s", done, named(verified), message)
 	}
 	advice := s.deploymentAdvice()
 	fix.Outcome, fix.Message = outcome, text.Cut(message, messageLimit-len(advice))+advice
