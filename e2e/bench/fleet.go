@@ -32,7 +32,10 @@ type perCheck struct{ cpu, requests float64 }
 func rounds(s shape) func(*bench, context.Context) error {
 	var tenants []tenant
 	for i := range s.namespaces {
-		tenants = append(tenants, tenant{fmt.Sprintf("tenant-%02d", i), s.policies, s.stacks, history, s.cluster})
+		tenants = append(tenants, tenant{
+			namespace: fmt.Sprintf("tenant-%02d", i), policies: s.policies, stacks: s.stacks, history: history,
+			cluster: s.cluster, first: i * s.policies * s.stacks,
+		})
 	}
 	return func(b *bench, ctx context.Context) error {
 		return b.withCluster(ctx, tenants, 0, func(c *cluster) error {

@@ -36,6 +36,8 @@ type tenant struct {
 	policies, stacks, history int
 	// cluster names its policy as the copy of clusterPolicy, which then takes it over.
 	cluster bool
+	// first is the number of its first Stack.
+	first int
 }
 
 // seeder writes a tenant as it would be after a long time in service, so that a manager finds nothing to catch up on.
@@ -58,7 +60,7 @@ func (t tenant) seed(ctx context.Context, box *sandbox.Sandbox) error {
 		}
 		policy := s.addPolicy(name)
 		for j := range t.stacks {
-			s.addStack(stackName(i*t.stacks+j), policy)
+			s.addStack(stackName(t.first+i*t.stacks+j), policy)
 		}
 	}
 	if s.err != nil {
