@@ -13,8 +13,8 @@ const (
 	// aimingTime is how long a fault waits for the moment that it is meant for.
 	aimingTime = 15 * time.Second
 	// Faults are held back until checks and fixes have got through. Left alone, they would stop nearly every fix.
-	faultsPerCheck, faultsPerFix = 4, 20
-	faultsAtOnce                 = 5
+	faultsPerCheck, faultsPerFix, faultsPerReplacement = 4, 20, 150
+	faultsAtOnce                                       = 5
 )
 
 // landing is what became of a fault.
@@ -119,12 +119,14 @@ func (s *soak) act(cards []card) {
 		return
 	}
 	var workload, players sync.WaitGroup
-	done, next := make(chan struct{}), make(chan card)
+	done, next, unplayed := make(chan struct{}), make(chan card), make(chan card, len(cards))
 	workload.Go(func() { s.keepBusy(done) })
 	for range faultsAtOnce {
 		players.Go(func() {
 			for c := range next {
-				s.playCard(c)
+				if !s.playCard(c) {
+					unplayed <- c
+				}
 			}
 		})
 	}
@@ -137,16 +139,22 @@ func (s *soak) act(cards []card) {
 	}
 	close(next)
 	players.Wait()
+	close(unplayed)
+	// The other faults can keep the work that one aims at from ever coming about.
+	for c := range unplayed {
+		s.playCard(c)
+	}
 	close(done)
 	workload.Wait()
 }
 
 func (l *ledger) keptUp() bool {
 	landed := sum(l.landed)
-	return l.work[checksRead] >= landed/faultsPerCheck && l.work[fixesHealed] >= landed/faultsPerFix
+	return l.work[checksRead] >= landed/faultsPerCheck && l.work[fixesHealed] >= landed/faultsPerFix &&
+		l.work[replacements] >= landed/faultsPerReplacement
 }
 
-func (s *soak) playCard(c card) {
+func (s *soak) playCard(c card) (landed bool) {
 	random, l := rand.New(rand.NewPCG(c.seed, 0)), s.ledger
 	for deadline := time.Now().Add(s.patience); s.ctx.Err() == nil && time.Now().Before(deadline); {
 		l.log.Printf("FAULT %s begins", c.name)
@@ -163,6 +171,7 @@ func (s *soak) playCard(c card) {
 				log.Printf("%d faults, %d checks, %d fixes", total, l.work[checksRead], l.work[fixesHealed])
 			}
 		})
-		return
+		return true
 	}
+	return false
 }
