@@ -137,7 +137,7 @@ func TestUndeployedChangesArePending(t *testing.T) {
 	p.spec.CompareWith = v1alpha1.CompareWithProgram
 	p.setProgram(strings.Replace(baseProgram, "size: large", "size: larger", 1) + "  extra: {type: folder:index:Thing}\n")
 	p.set("web", "size", `"huge"`)
-	a := p.assess(drift.Evidence{Refresh: p.refresh(), Program: p.plan(), Undeployed: "the Stack only previews"})
+	a := p.assess(drift.Evidence{Refresh: p.refresh(), Program: p.plan(), Deployment: drift.PreviewOnly})
 	p.expectFindings(a, "web size Changed Medium: small -> huge")
 	p.Expect(a.Pending).To(ConsistOf(v1alpha1.PendingChange{URN: urn("db"), Path: "size"}, v1alpha1.PendingChange{URN: urn("extra")}))
 	p.Expect(a.ComparedWith).To(Equal(v1alpha1.CompareWithState))

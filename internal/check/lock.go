@@ -30,9 +30,10 @@ func (s *step) reportLock(seen *drift.Assessment) {
 		return
 	}
 	cause := s.lockAdvice()
-	if seen.Cause != "" {
+	if !seen.ReadAll() {
 		cause += ". " + seen.Cause
 	}
+	seen.HasGaps = true
 	seen.Cause = cause
 	if seen.Result == v1alpha1.ResultInSync {
 		seen.Result = v1alpha1.ResultIncomplete

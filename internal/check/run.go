@@ -90,13 +90,22 @@ func (s *step) startRun(limits Limits) {
 
 // Inspection reads the whole Stack under its policy.
 func (f Facts) Inspection() inspect.Inspection {
-	undeployed := f.Stack.Undeployed()
-	if f.Record.WaitingDeployment != nil {
-		undeployed = "the deployment of the workspace's program waits for a hold"
-	}
 	return inspect.Inspection{
-		StackName: f.Stack.Name, Stack: f.Stack.Spec.AsDeployed(), Undeployed: undeployed,
+		StackName: f.Stack.Name, Stack: f.Stack.Spec.AsDeployed(), Deployment: f.deploymentState(),
 		Policy: f.Policy.EffectiveSpec(), Exceptions: f.Exceptions, Baseline: baseline.Of(f.Record),
+	}
+}
+
+func (f Facts) deploymentState() drift.DeploymentState {
+	switch {
+	case f.Record.WaitingDeployment != nil:
+		return drift.DeploymentOnHold
+	case f.Stack.IsDeployed():
+		return drift.Deployed
+	case f.Stack.Spec.Preview:
+		return drift.PreviewOnly
+	default:
+		return drift.DeploymentDue
 	}
 }
 

@@ -56,12 +56,9 @@ func (d *dirCheck) runOne(ctx context.Context, app *App, check local.Check, prog
 		return local.Result{}, err
 	}
 	check.Start = app.Clock.Now()
-	dir, err := filepath.Abs(check.Stack.Dir)
-	if err != nil {
-		check.Stack.Problem = err.Error()
-	}
-	if check.Stack.Problem != "" {
-		return check.Conclude(check.NotRun(), check.Start), nil
+	dir, dirErr := filepath.Abs(check.Stack.Dir)
+	if err := cmp.Or(check.Stack.Err, dirErr); err != nil {
+		return check.Conclude(local.NotRun(err), check.Start), nil
 	}
 
 	name := check.Stack.Name()

@@ -51,9 +51,9 @@ func (a *Assessment) describeComparison(evidence Evidence, rules Rules, program 
 	case !rules.againstProgram && !evidence.doubtsState():
 		// The state is the baseline, which needs no note.
 	case !evidence.isDeployed():
-		a.ComparisonNote = "Compared with the state only: " + evidence.Undeployed
+		a.ComparisonNote = "Compared with the state only: " + evidence.Deployment.String()
 		if evidence.doubtsState() {
-			a.ComparisonNote = "A finding may be a change that is still to be deployed: " + doubt + ", and " + evidence.Undeployed
+			a.ComparisonNote = "A finding may be a change that is still to be deployed: " + doubt + ", and " + evidence.Deployment.String()
 		}
 		if evidence.Program != nil {
 			a.Pending = program.pendingChanges(evidence)
@@ -169,6 +169,7 @@ func isAt(found Finding, resource v1alpha1.UnverifiedResource) bool {
 func (a *Assessment) conclude(evidence Evidence, rules Rules, program preview) {
 	gaps := findGaps(evidence, rules, program)
 	a.Incomplete = gaps.incomplete
+	a.HasGaps = gaps.exist()
 	a.Cause = gaps.cause()
 	a.Truncated = gaps.truncated
 	a.ExportFailure = gaps.exportFailure
@@ -205,7 +206,7 @@ func (a *Assessment) conclude(evidence Evidence, rules Rules, program preview) {
 		a.Result = v1alpha1.ResultIncomplete
 		a.Reason = v1alpha1.ReasonTruncated
 		a.Message = a.Cause
-	case gaps.exist():
+	case a.HasGaps:
 		a.Result = v1alpha1.ResultIncomplete
 		a.Reason = v1alpha1.ReasonIncomplete
 		a.Message = a.Cause

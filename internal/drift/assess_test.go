@@ -128,8 +128,8 @@ func TestAssess(t *testing.T) {
 		"program: not run":       {program, Evidence{Refresh: refreshed()}, "Incomplete Incomplete"},
 		"program: failed":        {program, Evidence{Refresh: refreshed(size), Program: with(planned(), timedOut)}, "Drifted Changes web:size:Changed:Medium incomplete=1"},
 		"program: truncated":     {program, Evidence{Refresh: refreshed(), Program: with(planned(), truncated)}, "Incomplete Truncated"},
-		"program: undeployed":    {program, Evidence{Refresh: refreshed(size), Program: planned(update(changed("size", "l", "xl"), changed("zone", "a", "b"))), Undeployed: "why"}, "Drifted Changes web:size:Changed:Medium pending=2"},
-		"program: pending fails": {program, Evidence{Refresh: refreshed(), Program: with(planned(), timedOut), Undeployed: "why"}, "InSync NoChanges"},
+		"program: undeployed":    {program, Evidence{Refresh: refreshed(size), Program: planned(update(changed("size", "l", "xl"), changed("zone", "a", "b"))), Deployment: DeploymentDue}, "Drifted Changes web:size:Changed:Medium pending=2"},
+		"program: pending fails": {program, Evidence{Refresh: refreshed(), Program: with(planned(), timedOut), Deployment: DeploymentDue}, "InSync NoChanges"},
 		"program: nothing live": {program, Evidence{Refresh: refreshed(), Program: planned(
 			update(report.Difference{Path: "ref", Change: report.Changed, Unknown: true}),
 			report.Step{URN: db, Op: report.OpCreate, Component: true},
@@ -139,10 +139,10 @@ func TestAssess(t *testing.T) {
 		"refreshed: taken in":   {spec{}, Evidence{Refresh: refreshed(), Program: planned(update(undoSize)), Baseline: doubting}, "Drifted Changes web:size:Changed:Medium"},
 		"refreshed: untouched":  {spec{}, Evidence{Refresh: refreshed(), Program: planned(), Baseline: doubting}, "InSync NoChanges"},
 		"refreshed: no program": {spec{}, Evidence{Refresh: refreshed(), Program: with(planned(), timedOut), Baseline: doubting}, "Incomplete Incomplete"},
-		"refreshed: undeployed": {spec{}, Evidence{Refresh: refreshed(), Program: planned(update(undoSize)), Baseline: doubting, Undeployed: "why"}, "Drifted Changes web:size:Changed:Medium"},
+		"refreshed: undeployed": {spec{}, Evidence{Refresh: refreshed(), Program: planned(update(undoSize)), Baseline: doubting, Deployment: DeploymentDue}, "Drifted Changes web:size:Changed:Medium"},
 
 		"unverified: proven":      {spec{}, Evidence{Refresh: refreshed(), Program: planned(update(changed("zone", "a", "b"))), Baseline: verifying(sizeUnverified)}, "InSync NoChanges"},
-		"unverified: still there": {spec{}, Evidence{Refresh: refreshed(), Program: planned(update(undoSize)), Baseline: verifying(sizeUnverified), Undeployed: "why"}, "Drifted Changes web:size:Changed:Medium unverified=1"},
+		"unverified: still there": {spec{}, Evidence{Refresh: refreshed(), Program: planned(update(undoSize)), Baseline: verifying(sizeUnverified), Deployment: DeploymentDue}, "Drifted Changes web:size:Changed:Medium unverified=1"},
 		"unverified: gone":        {spec{}, Evidence{Refresh: refreshed(), Program: planned(report.Step{URN: web, Op: report.OpCreate}), Baseline: verifying(sizeUnverified)}, "Drifted Changes web::Removed:High unverified=1"},
 		"unverified: any step":    {spec{}, Evidence{Refresh: refreshed(), Program: planned(update()), Baseline: verifying([]v1alpha1.UnverifiedResource{{URN: web}})}, "Drifted Changes web::Changed:Medium unverified=1"},
 		"unverified: plan failed": {spec{}, Evidence{Refresh: refreshed(), Program: with(planned(), timedOut), Baseline: verifying(sizeUnverified)}, "Incomplete Incomplete incomplete=1 unverified=1"},
@@ -154,8 +154,9 @@ func TestAssess(t *testing.T) {
 		if got := summary(a); got != c.want {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, c.want)
 		}
-		if whole := a.Result == v1alpha1.ResultInSync || a.Result == v1alpha1.ResultDrifted && a.Counts.Incomplete == 0; whole != (a.Cause == "") {
-			t.Errorf("%s: the cause is %q", name, a.Cause)
+		isWhole := a.Result == v1alpha1.ResultInSync || a.Result == v1alpha1.ResultDrifted && a.Counts.Incomplete == 0
+		if a.ReadAll() != isWhole || (a.Cause == "") != isWhole {
+			t.Errorf("%s: ReadAll is %t, and the cause is %q", name, a.ReadAll(), a.Cause)
 		}
 	}
 }
@@ -189,7 +190,7 @@ func TestRecordStaysWithinBounds(t *testing.T) {
 			plan.Steps = append(plan.Steps, report.Step{URN: urn + "p", Op: report.OpCreate})
 		}
 		var status v1alpha1.DriftCheckStatus
-		Assess(Evidence{Refresh: refresh, Program: plan, Undeployed: long(5000)}, rulesOf(spec{CompareWith: v1alpha1.CompareWithProgram})).Record(&status)
+		Assess(Evidence{Refresh: refresh, Program: plan, Deployment: DeploymentDue}, rulesOf(spec{CompareWith: v1alpha1.CompareWithProgram})).Record(&status)
 
 		for _, listed := range []int{len(status.Findings), len(status.Incomplete), len(status.Pending)} {
 			if listed == 0 || listed > maxItems {

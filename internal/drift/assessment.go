@@ -14,7 +14,9 @@ type Assessment struct {
 	Message  string
 	Severity v1alpha1.Severity
 	Counts   v1alpha1.Counts
-	// Cause says what could not be read, also beside drift. It is empty if everything was.
+	// HasGaps says that a run left something unread or in doubt. A run that found drift can have gaps too.
+	HasGaps bool
+	// Cause puts into words what could not be read, or why nothing was.
 	Cause string
 	// ExportFailure is a part of that, if the state could not be exported.
 	ExportFailure *report.Failure
@@ -83,6 +85,12 @@ func (a *Assessment) Read(urn string) bool {
 		return i.URN == urn || i.URN == ""
 	})
 	return judged && !unread && !a.Truncated && !a.failedPartway && a.InScope(urn)
+}
+
+// ReadAll reports whether the run read and judged all that it was to read.
+func (a *Assessment) ReadAll() bool {
+	hasVerdict := a.Result == v1alpha1.ResultInSync || a.Result == v1alpha1.ResultDrifted
+	return hasVerdict && !a.HasGaps
 }
 
 // IsPartial reports whether the run was to read only some resources.

@@ -12,8 +12,8 @@ type Evidence struct {
 	Program *report.Report
 	// ProgramAgain is the same plan made a second time, or nil. See NeedsProgramAgain.
 	ProgramAgain *report.Report
-	// Undeployed says why the program in the pod cannot be taken as deployed. It is empty if it can.
-	Undeployed string
+	// Deployment says whether the program that was previewed can be taken as deployed.
+	Deployment DeploymentState
 	// Baseline is what earlier checks know, and what the refresh has shown of the state.
 	Baseline baseline.Baseline
 	// Only has the URNs that a partial check reads. It is empty for all.
@@ -24,7 +24,7 @@ type Evidence struct {
 
 func (e Evidence) doubtsState() bool { return e.Baseline.Doubt != baseline.NoDoubt }
 
-func (e Evidence) isDeployed() bool { return e.Undeployed == "" }
+func (e Evidence) isDeployed() bool { return e.Deployment == Deployed }
 
 // comparesWithProgram reports whether every declared value is judged by the program.
 func (e Evidence) comparesWithProgram(rules Rules) bool {

@@ -65,8 +65,8 @@ func findGaps(evidence Evidence, rules Rules, program preview) gaps {
 			g.exportFailure = cmp.Or(g.exportFailure, evidence.Program.ExportFailure)
 		}
 	}
-	for urn, message := range program.interrupted {
-		unread = append(unread, report.Unread{URN: urn, Failure: report.Failure{Reason: v1alpha1.ReasonPendingOperations, Message: message}})
+	for urn, interruption := range program.interrupted {
+		unread = append(unread, report.Unread{URN: urn, Failure: interruptedCreation(interruption)})
 	}
 	unread = slices.Concat(unread, missingFromState(evidence, program), notVerified(evidence, program))
 
@@ -76,6 +76,17 @@ func findGaps(evidence Evidence, rules Rules, program preview) gaps {
 		g.incomplete = append(g.incomplete, v1alpha1.IncompleteResource{URN: u.URN, Reason: u.Reason, Message: u.Message})
 	}
 	return g
+}
+
+func interruptedCreation(interruption report.Interruption) report.Failure {
+	known := "It may exist, though the state lacks it"
+	switch {
+	case interruption.Exists:
+		known = "It exists, though the state lacks it"
+	case interruption.Missing:
+		known = "It does not exist"
+	}
+	return report.Failure{Reason: v1alpha1.ReasonPendingOperations, Message: "An update was interrupted while it created this. " + known}
 }
 
 // missingFromState lists the resources of which it cannot be told whether they are new in the program or were deleted.

@@ -16,7 +16,7 @@ type preview struct {
 	steps      map[string]report.Step
 	untargeted map[string]bool
 	// interrupted says what is known of each resource whose creation never ended.
-	interrupted map[string]string
+	interrupted map[string]report.Interruption
 	// shared has the properties that dropSharedProperties has dropped.
 	shared map[report.Location]bool
 }
@@ -26,7 +26,7 @@ func newPreview(program *report.Report, rules Rules) preview {
 		rules:       rules,
 		steps:       map[string]report.Step{},
 		untargeted:  map[string]bool{},
-		interrupted: map[string]string{},
+		interrupted: map[string]report.Interruption{},
 		shared:      map[report.Location]bool{},
 	}
 	if program == nil {
@@ -34,8 +34,8 @@ func newPreview(program *report.Report, rules Rules) preview {
 	}
 	p.whole = isWhole(program)
 	for _, step := range program.Steps {
-		if step.Interrupted != "" {
-			p.interrupted[step.URN] = step.Interrupted
+		if step.Interrupted != nil {
+			p.interrupted[step.URN] = *step.Interrupted
 		} else {
 			p.steps[step.URN] = step
 		}

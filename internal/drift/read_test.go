@@ -38,7 +38,7 @@ func TestRead(t *testing.T) {
 		"program":              {Assess(Evidence{Refresh: refreshed(), Program: planned()}, program), both},
 		"program not run":      {Assess(Evidence{Refresh: refreshed()}, program), neither},
 		"program stopped":      {Assess(Evidence{Refresh: refreshed(size), Program: with(planned(), dbUnread)}, program), neither},
-		"program not deployed": {Assess(Evidence{Refresh: refreshed(), Undeployed: "why"}, program), both},
+		"program not deployed": {Assess(Evidence{Refresh: refreshed(), Deployment: DeploymentDue}, program), both},
 		"one not verified": {
 			Assess(Evidence{Refresh: refreshed(), Program: with(planned(), timedOut), Baseline: verifying(dbUnverified)}, state), onlyWeb,
 		},

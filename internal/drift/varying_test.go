@@ -61,7 +61,7 @@ func TestTheProgramIsPreviewedAgainOnlyWhenThatCanChangeTheResult(t *testing.T) 
 		"no steps":                Evidence{Refresh: refreshed(), Program: planned()}.NeedsProgramAgain(program),
 		"a preview that failed":   Evidence{Refresh: refreshed(), Program: failed}.NeedsProgramAgain(program),
 		"the state has the value": Evidence{Refresh: refreshed(size), Program: undoSize}.NeedsProgramAgain(program),
-		"only pending changes":    Evidence{Refresh: refreshed(), Program: undoSize, Undeployed: "why"}.NeedsProgramAgain(program),
+		"only pending changes":    Evidence{Refresh: refreshed(), Program: undoSize, Deployment: DeploymentDue}.NeedsProgramAgain(program),
 		"only drifted paths":      Evidence{Refresh: refreshed(), Program: undoSize, Baseline: verifying(onePath)}.NeedsProgramAgain(state),
 	} {
 		if needed {

@@ -317,7 +317,7 @@ func TestPresentTakesEachValueFromTheCheckThatSawIt(t *testing.T) {
 	b.Actual = "3"
 	w.check(0, drift.Assessment{
 		Result: v1alpha1.ResultDrifted, Findings: []drift.Finding{b},
-		Cause: "forbidden", Incomplete: []v1alpha1.IncompleteResource{{URN: a.URN}},
+		HasGaps: true, Cause: "forbidden", Incomplete: []v1alpha1.IncompleteResource{{URN: a.URN}},
 	})
 	detail := DetailOf(w.Objects, now)
 	a.FirstSeen = &metav1.Time{Time: now}

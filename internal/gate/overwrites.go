@@ -66,9 +66,9 @@ func Judge(atStake []drift.Finding, writes Writes, fromLive *report.Report) (out
 	}
 	for _, found := range atStake {
 		step := steps[found.URN]
-		isUnknown := step.NotRendered != "" && found.Object != ""
+		isUnknown := step.NotRendered != nil && found.Object != ""
 		if isUnknown {
-			outcome.Doubt = "The chart of " + found.Name + " could not be rendered to show that it has the live values: " + step.NotRendered
+			outcome.Doubt = "The chart of " + found.Name + " could not be rendered to show that it has the live values: " + step.NotRendered.Message
 		}
 		if isUnknown || isOverwritten(found, writes[found.URN], step) {
 			outcome.Overwrites = append(outcome.Overwrites, v1alpha1.HeldValue{

@@ -75,7 +75,7 @@ func TestWhatADeploymentOverwrites(t *testing.T) {
 			report.Difference{Object: inChart.Object, Path: image}), true},
 		"the chart changes another object": {inChart, update, writing(report.OpUpdate,
 			report.Difference{Object: "Deployment/shop/api", Path: image}), false},
-		"the chart cannot be rendered": {inChart, update, report.Step{URN: urnOf("web"), NotRendered: "no such chart"}, true},
+		"the chart cannot be rendered": {inChart, update, report.Step{URN: urnOf("web"), NotRendered: &report.Failure{Message: "no such chart"}}, true},
 	} {
 		outcome := Judge([]drift.Finding{c.held}, Writes{c.held.URN: c.written}, &report.Report{Steps: []report.Step{c.fromLive}})
 		isOverwritten := len(outcome.Overwrites) == 1

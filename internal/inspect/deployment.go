@@ -45,7 +45,7 @@ func (i Inspection) PreviewDeployment(ctx context.Context, run Runner) (gate.Out
 	}
 	for urn := range writes {
 		if !seen.Read(urn) && seen.Reason != v1alpha1.ReasonNotDeployed {
-			return gate.Outcome{}, &Failure{Message: "The held live values could not be read. " + seen.Cause}
+			return gate.Outcome{}, &Failure{Reason: v1alpha1.ReasonIncomplete, Message: "The held live values could not be read. " + seen.Cause}
 		}
 	}
 	atStake := holds.AtStake(&seen, writes)
@@ -69,13 +69,16 @@ func (i Inspection) PreviewDeployment(ctx context.Context, run Runner) (gate.Out
 func whyUnusable(preview *report.Report) error {
 	switch {
 	case len(preview.UnsafeOptions) > 0:
-		return &Failure{Message: "The workspace sets " + strings.Join(preview.UnsafeOptions, ", ") + ", which gives a deployment flags that no preview has"}
+		options := strings.Join(preview.UnsafeOptions, ", ")
+		return &Failure{Reason: v1alpha1.ReasonIncomplete, Message: "The workspace sets " + options + ", which gives a deployment flags that no preview has"}
 	case preview.Failure == nil && len(preview.Unread) > 0:
-		return &Failure{Message: report.URNName(preview.Unread[0].URN) + ": " + drift.Explain(preview.Unread[0].Failure)}
+		first := preview.Unread[0]
+		return &Failure{Reason: first.Reason, Message: report.URNName(first.URN) + ": " + drift.Explain(first.Failure)}
 	case preview.Failure != nil, preview.ExportFailure != nil:
-		return &Failure{Message: drift.Explain(*cmp.Or(preview.Failure, preview.ExportFailure))}
+		failure := cmp.Or(preview.Failure, preview.ExportFailure)
+		return &Failure{Reason: failure.Reason, Message: drift.Explain(*failure)}
 	case !preview.Finished || preview.Truncated:
-		return &Failure{Message: "Pulumi did not account for every resource"}
+		return &Failure{Reason: v1alpha1.ReasonIncomplete, Message: "Pulumi did not account for every resource"}
 	}
 	return nil
 }

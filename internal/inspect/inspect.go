@@ -23,8 +23,8 @@ type Inspection struct {
 	// StackName is what a rule's stack is matched against.
 	StackName string
 	Stack     pko.StackSpec
-	// Undeployed says why the program cannot be taken as deployed. It is empty if it can.
-	Undeployed string
+	// Deployment says whether the program can be taken as deployed.
+	Deployment drift.DeploymentState
 	// Policy has its defaults filled in.
 	Policy *v1alpha1.DriftPolicySpec
 	// Exceptions are those in force on the Stack.
@@ -72,14 +72,14 @@ func (i Inspection) assess(ctx context.Context, runAlone Runner, masked masking)
 		scope = remedy.PreviewRequest{Targets: i.Only}
 	}
 	rules := drift.RulesFor(i.Policy, i.StackName).Accepting(i.Exceptions)
-	evidence := drift.Evidence{Undeployed: i.Undeployed, Only: i.Only, Follow: i.Follow}
+	evidence := drift.Evidence{Deployment: i.Deployment, Only: i.Only, Follow: i.Follow}
 	refresh := i.request(scope)
 	refresh.Follow = i.Follow
 	var err error
 	if evidence.Refresh, err = run(ctx, refresh); err != nil {
 		return drift.Assessment{}, err
 	}
-	pkoFailedLast := i.Undeployed != "" && !i.Stack.Preview
+	pkoFailedLast := i.Deployment != drift.Deployed && !i.Stack.Preview
 	stack := baseline.Stack{Targets: scope.Targets, NeverRefreshed: pkoFailedLast && !i.Stack.Refresh}
 	evidence.Baseline = i.Baseline.Within(i.Only).After(evidence.Refresh, stack)
 	if evidence.NeedsProgram(rules) {

@@ -73,9 +73,9 @@ func inAnyProject(match *v1alpha1.ResourceMatch) {
 	}
 }
 
-// NotRun is the assessment of a stack that has a Problem.
-func (c Check) NotRun() drift.Assessment {
-	return drift.Assessment{Result: v1alpha1.ResultFailed, Reason: v1alpha1.ReasonRunnerFailed, Message: c.Stack.Problem, Cause: c.Stack.Problem}
+// NotRun is the assessment of a stack for which Pulumi could not be run.
+func NotRun(why error) drift.Assessment {
+	return drift.Assessment{Result: v1alpha1.ResultFailed, Reason: v1alpha1.ReasonRunnerFailed, Message: why.Error(), Cause: why.Error()}
 }
 
 // Conclude turns what the inspection saw into the stack's result, and its next record.
@@ -85,7 +85,7 @@ func (c Check) Conclude(seen drift.Assessment, now time.Time) Result {
 		seen.ComparisonNote = strings.TrimPrefix(seen.ComparisonNote+". "+taken, ". ")
 	}
 	result := Result{Name: c.Stack.Name(), Dir: c.Stack.Dir, Stack: c.Stack.Stack}
-	result.readEverything = seen.Cause == "" && !seen.Truncated && len(seen.Incomplete) == 0
+	result.readEverything = seen.ReadAll()
 	status := &result.Status
 	status.Phase = v1alpha1.PhaseComplete
 	status.StartTime = new(metav1.NewTime(c.Start))

@@ -16,6 +16,8 @@ import (
 // dependencyFolders contain other people's projects.
 var dependencyFolders = []string{"node_modules", "site-packages", "vendor", "venv"}
 
+var errNoStack = errors.New("no stack has a config file here, so it needs --stack; pulumi stack ls lists the project's stacks")
+
 // Stack is one stack of a project on this machine.
 type Stack struct {
 	// Dir is the folder as the user would type it.
@@ -24,13 +26,13 @@ type Stack struct {
 	Project string
 	// Stack is Pulumi's name, which may start with an organization.
 	Stack string
-	// Problem says why the stacks in Dir are not known. Stack is then empty.
-	Problem string
+	// Err says why the stacks in Dir are not known. Stack is then empty.
+	Err error
 }
 
 // Name is project/stack.
 func (s Stack) Name() string {
-	if s.Problem != "" {
+	if s.Err != nil {
 		return s.Project
 	}
 	return s.Project + "/" + lastPart(s.Stack)
@@ -61,10 +63,9 @@ func (s Search) Find() (stacks []Stack, notes []string, err error) {
 		switch {
 		case len(names) > 0:
 		case p.err != nil:
-			stacks = append(stacks, Stack{Dir: p.dir, Project: p.dir, Problem: p.err.Error()})
+			stacks = append(stacks, Stack{Dir: p.dir, Project: p.dir, Err: p.err})
 		case wasAskedForWhole:
-			stacks = append(stacks, Stack{Dir: p.dir, Project: p.dir,
-				Problem: "no stack has a config file here, so it needs --stack; pulumi stack ls lists the project's stacks"})
+			stacks = append(stacks, Stack{Dir: p.dir, Project: p.dir, Err: errNoStack})
 		case len(s.Stacks) == 0:
 			notes = append(notes, p.dir+" was not checked: no stack has a config file there")
 		default:

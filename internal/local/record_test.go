@@ -73,6 +73,7 @@ func TestOnlyNewsFailsAndOnlyAWholeReadPasses(t *testing.T) {
 	g.Expect(oneMore.Gated(v1alpha1.SeverityHigh, true)).To(Equal(v1alpha1.ResultInSync))
 
 	partly := drifted(many...)
+	partly.HasGaps = true
 	partly.Cause = "the state could not be exported"
 	g.Expect(next(partly).Gated("", true)).To(Equal(v1alpha1.ResultIncomplete))
 }

@@ -43,8 +43,8 @@ func TestReadyIsTrustedOnlyWhenCurrent(t *testing.T) {
 	} {
 		stack := deployedStack()
 		c.change(stack)
-		if (stack.IsReady()) != c.ready || (stack.Undeployed() == "") != c.deployed {
-			t.Errorf("%s: NotReady %q, Undeployed %q", name, stack.NotReady(), stack.Undeployed())
+		if stack.IsReady() != c.ready || stack.IsDeployed() != c.deployed {
+			t.Errorf("%s: NotReady %q, IsDeployed %t", name, stack.NotReady(), stack.IsDeployed())
 		}
 	}
 }

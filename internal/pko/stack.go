@@ -310,17 +310,6 @@ func (s *Stack) IsDeployed() bool {
 	return succeeded && isCurrent
 }
 
-// Undeployed says why IsDeployed is false. It is empty if that is true.
-func (s *Stack) Undeployed() string {
-	switch {
-	case s.IsDeployed():
-		return ""
-	case s.Spec.Preview:
-		return "the Stack has preview: true, so PKO does not deploy its program"
-	}
-	return "PKO has not deployed the Stack's current generation and revision"
-}
-
 // Deployment is a digest of the Stack's UID, generation and revision.
 func (s *Stack) Deployment() string {
 	return text.Digest(16, string(s.UID), strconv.FormatInt(s.Generation, 10), s.Revision())

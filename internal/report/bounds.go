@@ -106,8 +106,9 @@ func (r *Report) Clamp() {
 			c.name(&step.Inputs[j].Path, MaxPathBytes)
 			step.Inputs[j].Digest = Printable(step.Inputs[j].Digest, maxDigestBytes)
 		}
-		step.Interrupted = Printable(step.Interrupted, MaxMessageBytes)
-		step.NotRendered = Printable(step.NotRendered, MaxMessageBytes)
+		if step.NotRendered != nil {
+			step.NotRendered.clamp()
+		}
 		step.Drops = c.paths(step.Drops)
 		step.Conflicts = c.paths(step.Conflicts)
 		step.ConflictsWith = Printable(step.ConflictsWith, maxWriterBytes)

@@ -11,6 +11,13 @@ const (
 	OpDelete  Op = "delete"
 )
 
+// Interruption is what is known of a resource that an interrupted update may have created.
+type Interruption struct {
+	// Exists says that the resource was found, and Missing that it is known not to be there.
+	Exists  bool `json:"exists,omitempty"`
+	Missing bool `json:"missing,omitempty"`
+}
+
 // Step is what a plan would do to one resource.
 type Step struct {
 	URN string `json:"urn"`
@@ -19,8 +26,8 @@ type Step struct {
 	Absent bool `json:"absent,omitempty"`
 	// Provider is the URN of the provider instance that would create an Absent resource.
 	Provider string `json:"provider,omitempty"`
-	// Interrupted says what is known of an Absent resource whose creation began and never ended.
-	Interrupted string `json:"interrupted,omitempty"`
+	// Interrupted is set for an Absent resource whose creation began and never ended.
+	Interrupted *Interruption `json:"interrupted,omitempty"`
 	// NewProvider says that the step is a provider's, or moves the resource to another provider.
 	NewProvider bool `json:"newProvider,omitempty"`
 	// Component says that the resource is in the state alone, with nothing live behind it.
@@ -39,7 +46,7 @@ type Step struct {
 	// ConflictsWith is the field manager that owns the first of them.
 	ConflictsWith string `json:"conflictsWith,omitempty"`
 	// NotRendered is why a Helm Release's step has no differences of its objects, though AsWritten asked for them.
-	NotRendered string `json:"notRendered,omitempty"`
+	NotRendered *Failure `json:"notRendered,omitempty"`
 	// Expires is as for a Resource.
 	Expires bool `json:"expires,omitempty"`
 	// Inputs are what a targeted plan would give an Absent resource, which has no state to differ from.

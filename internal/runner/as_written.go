@@ -56,7 +56,7 @@ func (c *collector) renderCharts(ctx context.Context, pulumi *cli) {
 			return c.clouds.Call(ctx, c.host(ctx, pulumi), release.provider, call)
 		})
 		if err != nil {
-			step.NotRendered = err.Error()
+			step.NotRendered = &report.Failure{Reason: report.ReasonPulumiFailed, Message: err.Error()}
 			continue
 		}
 		reverse(differences)

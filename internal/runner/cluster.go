@@ -79,12 +79,7 @@ func (c *collector) markInterrupted(ctx context.Context) {
 		if step.Op != report.OpCreate || !wasInterrupted {
 			continue
 		}
-		what := "It may exist, though the state lacks it"
-		if exists, known := c.cluster.Exists(ctx, step.URN); exists {
-			what = "It exists, though the state lacks it"
-		} else if known {
-			what = "It does not exist"
-		}
-		c.report.Steps[i].Interrupted = "An update was interrupted while it created this. " + what
+		exists, known := c.cluster.Exists(ctx, step.URN)
+		c.report.Steps[i].Interrupted = &report.Interruption{Exists: exists, Missing: known && !exists}
 	}
 }

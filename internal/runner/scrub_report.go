@@ -148,8 +148,10 @@ func eachMessage(r *report.Report, rewrite func(string) string) {
 	if r.ExportFailure != nil {
 		r.ExportFailure.Message = rewrite(r.ExportFailure.Message)
 	}
-	for i := range r.Steps {
-		r.Steps[i].NotRendered = rewrite(r.Steps[i].NotRendered)
+	for _, step := range r.Steps {
+		if step.NotRendered != nil {
+			step.NotRendered.Message = rewrite(step.NotRendered.Message)
+		}
 	}
 	for i := range r.Unread {
 		r.Unread[i].Message = rewrite(r.Unread[i].Message)

@@ -67,7 +67,7 @@ func mergeFindings(record *Record, seen Observation) (gone []Transition) {
 	}
 	listed, overflow := capped(all)
 	omitted := overflow
-	if !seen.readEverything() {
+	if !seen.readWholeStack() {
 		// The findings omitted earlier are only counts, so a partial read cannot show that they ended.
 		omitted = combine(overflow, record.OmittedFindings, func(a, b int32) int32 { return max(a, b) })
 	}

@@ -49,7 +49,9 @@ func drifted(findings ...drift.Finding) drift.Assessment {
 
 // unable is a run that read all but some resources.
 func unable(seen drift.Assessment, urns ...string) drift.Assessment {
-	if seen.Cause = "forbidden"; seen.Result == v1alpha1.ResultInSync {
+	seen.HasGaps = true
+	seen.Cause = "forbidden"
+	if seen.Result == v1alpha1.ResultInSync {
 		seen.Result = v1alpha1.ResultIncomplete
 		seen.Reason = v1alpha1.ReasonIncomplete
 	}

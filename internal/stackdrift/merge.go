@@ -76,7 +76,7 @@ func concludeWhole(record *Record, seen Observation) {
 	standing.Result = seen.Result
 	standing.Reason = seen.Reason
 	standing.Cause = text.Cut(seen.Cause, causeLimit)
-	if seen.Result == v1alpha1.ResultDrifted && seen.Cause != "" {
+	if seen.Result == v1alpha1.ResultDrifted && seen.HasGaps {
 		standing.Reason = v1alpha1.ReasonIncomplete
 	}
 	if seen.Deployment != "" && seen.Deployment != standing.Deployment {
@@ -106,7 +106,7 @@ func concludeWhole(record *Record, seen Observation) {
 	}
 	record.RulesDigest = seen.RuleDigests.Rules
 	record.ExceptionsDigest = seen.RuleDigests.Exceptions
-	if seen.readEverything() {
+	if seen.readWholeStack() {
 		standing.LastReadTime = &now
 		if started := seen.Check.Status.StartTime; started != nil {
 			record.Inventory = &v1alpha1.Inventory{
@@ -158,13 +158,19 @@ func concludePartial(record *Record, seen Observation, driftBefore *v1alpha1.Kno
 
 // HasFailure reports whether the last check of the whole Stack could not read all of it.
 func HasFailure(standing *v1alpha1.Standing) bool {
-	return standing.Cause != "" && standing.Reason != v1alpha1.ReasonPartial
+	switch standing.Result {
+	case v1alpha1.ResultFailed, v1alpha1.ResultSkipped:
+		return true
+	case v1alpha1.ResultIncomplete:
+		return standing.Reason != v1alpha1.ReasonPartial
+	case v1alpha1.ResultDrifted:
+		return standing.Reason == v1alpha1.ReasonIncomplete
+	default:
+		return false
+	}
 }
 
-func (o Observation) readEverything() bool {
-	hasVerdict := o.Result == v1alpha1.ResultInSync || o.Result == v1alpha1.ResultDrifted
-	return hasVerdict && !o.IsPartial() && o.Cause == ""
-}
+func (o Observation) readWholeStack() bool { return o.ReadAll() && !o.IsPartial() }
 
 func lastCheckOf(check *v1alpha1.DriftCheck) v1alpha1.LastCheck {
 	return v1alpha1.LastCheck{

@@ -27,7 +27,7 @@ func remember(record *Record, seen Observation) {
 	remembered, allFit := known.Remember(differences, seen.Read)
 	record.Remembered = remembered
 	// After an upgrade, the old version stays until all that the new rules find has been remembered.
-	remembersAll := seen.readEverything() && allFit
+	remembersAll := seen.readWholeStack() && allFit
 	if !known.Upgraded || remembersAll {
 		record.Standing.RulesVersion = baseline.RulesVersion
 	}

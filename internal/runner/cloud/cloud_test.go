@@ -2,6 +2,7 @@ package cloud
 
 import (
 	"encoding/json"
+	"errors"
 	"strings"
 	"testing"
 
@@ -134,4 +135,11 @@ func TestTheCallsUnderPulumisOwnNames(t *testing.T) {
 		NewWithT(t).Expect(in.lookupsOn(urns)).To(ContainElement(And(
 			HaveField("Verb", want.Verb), HaveField("Tokens", want.Tokens), HaveField("ID", want.ID))), resource)
 	}
+}
+
+func TestAProviderThatCannotBeSetUpIsNoMissingRight(t *testing.T) {
+	in, urns := stackOf(t, `aws:iam/user:User ci {"name": "ci"}`)
+	reading := Reading{Errors: map[string]error{}}
+	in.lookUp(t.Context(), nil, errors.New("no region"), in.lookupsOn(urns), &reading)
+	NewWithT(t).Expect(reading.Errors[urns[0]]).To(MatchError(HaveSuffix("could not be read, since the provider could not be set up: no region")))
 }
