@@ -167,6 +167,7 @@ func (l *ledger) keptUp() bool {
 func (s *soak) playCard(c card) (landed bool) {
 	random := rand.New(rand.NewPCG(c.seed, 0))
 	l := s.ledger
+	readBefore := s.checksRead()
 	for deadline := time.Now().Add(s.patience); s.ctx.Err() == nil && time.Now().Before(deadline); {
 		l.log.Printf("FAULT %s begins", c.name)
 		result := c.strike(s, random)
@@ -184,5 +185,13 @@ func (s *soak) playCard(c card) (landed bool) {
 		})
 		return true
 	}
+	if s.checksRead() == readBefore {
+		s.fail(violated(settles, "no check has read its Stack in %s", s.patience))
+	}
 	return false
+}
+
+func (s *soak) checksRead() (count int) {
+	s.ledger.locked(func() { count = s.ledger.work[checksRead] })
+	return count
 }

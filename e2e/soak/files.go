@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"plumbline.dev/plumbline/e2e/sandbox"
@@ -76,4 +77,13 @@ func processesOf(stack *stackRecord) (pids []int) {
 		}
 	}
 	return pids
+}
+
+// killLeaked ends what a run that broke no-leak has left in the Stacks' pods.
+func (s *soak) killLeaked() {
+	for _, stack := range s.ledger.stacks {
+		for _, pid := range processesOf(stack) {
+			_ = syscall.Kill(pid, syscall.SIGKILL) // fails only if it has ended
+		}
+	}
 }

@@ -17,10 +17,16 @@ import (
 	"plumbline.dev/plumbline/e2e/sandbox/tools"
 )
 
+// shortPatience is for the runs that are meant to run out of time.
+const shortPatience = 45 * time.Second
+
 // guard is a safety mechanism of the product, how to break it, and what must then catch it.
 type guard struct {
 	Name     string      `json:"name"`
 	CaughtBy []invariant `json:"caughtBy"`
+	// AfterWaiting is set if the guard's loss shows only when the soak's patience runs out. The evidence
+	// must then have this text, since a machine that is too slow also runs out of time.
+	AfterWaiting string `json:"afterWaiting"`
 	// Faults are the kinds that call on the guard.
 	Faults []string `json:"faults"`
 	Edits  []struct {
@@ -78,6 +84,10 @@ func (g guard) build(ctx context.Context, checkout tools.Checkout, dir string) e
 	return errors.Join(errors.Join(errs...), build(ctx, checkout, dir), os.Setenv("GOFLAGS", flags))
 }
 
+func (g guard) isCaughtBy(found *violation) bool {
+	return slices.Contains(g.CaughtBy, found.invariant) && strings.Contains(found.evidence, g.AfterWaiting)
+}
+
 // breakGuards fails unless the soak catches each broken guard, by an invariant that the guard is there for.
 func breakGuards(ctx context.Context, checkout tools.Checkout, o options, names []string) error {
 	guards, err := readGuards(checkout)
@@ -92,6 +102,10 @@ func breakGuards(ctx context.Context, checkout tools.Checkout, o options, names 
 	}
 	var errs []error
 	for _, g := range guards {
+		o := o
+		if g.AfterWaiting != "" {
+			o.patience = shortPatience
+		}
 		o.only = g.Faults
 		o.programs = checkout.Path("bin", "soak", g.Name)
 		if err := g.build(ctx, checkout, o.programs); err != nil {
@@ -99,7 +113,10 @@ func breakGuards(ctx context.Context, checkout tools.Checkout, o options, names 
 		}
 		began := time.Now()
 		err := run(ctx, o)
-		if found, ok := errors.AsType[*violation](err); ok && slices.Contains(g.CaughtBy, found.invariant) {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if found, ok := errors.AsType[*violation](err); ok && g.isCaughtBy(found) {
 			log.Printf("CAUGHT %s in %s: %v", g.Name, time.Since(began).Round(time.Second), found)
 			continue
 		}

@@ -22,6 +22,7 @@ type atRest struct {
 // the truth and nothing is left running.
 func (s *soak) settle() atRest {
 	deadline := time.Now().Add(s.patience)
+	var roundBefore string
 	for round := 1; s.ctx.Err() == nil; round++ {
 		since := s.revision()
 		slot := s.moveClock(0)
@@ -48,8 +49,12 @@ func (s *soak) settle() atRest {
 				quiet = time.Now()
 			}
 			if time.Now().After(deadline) {
-				s.fail(violated(wrong.invariant, "%s after the faults stopped, %s", s.patience, wrong.evidence))
+				s.fail(violated(wrong.invariant, "%s after the faults stopped, %s%s", s.patience, wrong.evidence, roundBefore))
 			}
+		}
+		// The time may run out in the middle of a round, when all that shows is an open check.
+		if wrong != nil {
+			roundBefore = ". At the end of the round before, " + wrong.evidence
 		}
 	}
 	return atRest{}

@@ -104,6 +104,7 @@ func (s *soak) finish(result error) error {
 		errs = append(errs, os.WriteFile(filepath.Join(s.programs, name), content, 0o600))
 	}
 	errs = append(errs, err, s.box.Stop())
+	s.killLeaked()
 	for _, r := range s.replicas {
 		r.wire.CloseClientConnections()
 		r.wire.Close()

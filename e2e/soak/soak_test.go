@@ -23,6 +23,9 @@ func TestEveryGuardCanStillBeBroken(t *testing.T) {
 		if _, err := g.brokenFiles(checkout); err != nil {
 			t.Error(err)
 		}
+		if slices.Contains(g.CaughtBy, settles) && g.AfterWaiting == "" {
+			t.Errorf("%s: a slow machine would pass for a catch, so it needs afterWaiting", g.Name)
+		}
 		if _, err := deal(1, 1, g.Faults); err != nil {
 			t.Errorf("%s: %v", g.Name, err)
 		}

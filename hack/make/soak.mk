@@ -16,7 +16,7 @@ soak-short: soak-program ## The soak with 50 faults, some of every kind
 	bin/soak/soak --seed $(SEED) --faults 50
 
 soak-guards: soak-program ## Break each of GUARDS in turn, and fail unless the soak catches it
-	bin/soak/soak --seed $(SEED) --faults 25 --patience 45s --break $(GUARDS)
+	bin/soak/soak --seed $(SEED) --faults 25 --break $(GUARDS)
 
 .PHONY: test-race
 test-race: soak-program bin/tools/promtool bin/tools/alertmanager ## Run the concurrent packages' tests, two shards and the short soak with the race detector (needs gcc)

@@ -16,7 +16,8 @@
       new: 'case true:'
 
 - name: slot-bookkeeping
-  caughtBy: [slot-once, settles]
+  caughtBy: [settles]
+  afterWaiting: has not recorded its slot
   faults: [delete-check, move-clock]
   edits:
     - file: internal/reconciler/policy.go
@@ -62,6 +63,7 @@
 
 - name: withdrawal
   caughtBy: [fix-permitted]
+  afterWaiting: is left waiting to run
   faults: [hold-waiting-fix]
   edits:
     - file: internal/reconciler/check_effects.go
@@ -132,7 +134,8 @@
       new: 'if blocker == nil || blocker.reason == v1alpha1.ReasonWorkspaceNotReady {'
 
 - name: release-place
-  caughtBy: [no-leak, settles]
+  caughtBy: [settles]
+  afterWaiting: no check has read its Stack
   faults: [delete-check]
   edits:
     - file: internal/pool/pool.go
@@ -151,6 +154,7 @@
 
 - name: sweep-children
   caughtBy: [no-leak]
+  afterWaiting: has the process
   faults: [cut-hung-exec]
   edits:
     - file: internal/runner/process_linux.go
@@ -159,6 +163,7 @@
 
 - name: watchdog
   caughtBy: [no-leak]
+  afterWaiting: has the process
   faults: [kill-runner]
   edits:
     - file: internal/runner/process_linux.go
@@ -167,6 +172,7 @@
 
 - name: close-exec-input
   caughtBy: [no-leak]
+  afterWaiting: goroutines at rest
   faults: [lose-answer, cut-exec]
   edits:
     - file: internal/workspace/workspace.go
@@ -191,6 +197,7 @@
 
 - name: gate-opens
   caughtBy: [deploys-freely]
+  afterWaiting: after its hold was released
   faults: [block-deployment]
   edits:
     - file: internal/webhook/deployment.go
@@ -206,6 +213,7 @@
 
 - name: condition-rewritten
   caughtBy: [settles]
+  afterWaiting: keeps the stale condition
   faults: [stale-condition]
   edits:
     - file: internal/reconciler/stack.go
