@@ -27,6 +27,7 @@ type cluster struct {
 	*sandbox.Sandbox
 	node                 *cannedNode
 	stacks, policies     int
+	resourcesPerStack    int
 	pprof                netip.AddrPort
 	isUnderClusterPolicy bool
 }
@@ -35,7 +36,7 @@ type cluster struct {
 func (b *bench) withCluster(
 	ctx context.Context, tenants []tenant, runTakes time.Duration, measure func(*cluster) error,
 ) (err error) {
-	c := &cluster{}
+	c := &cluster{isUnderClusterPolicy: tenants[0].cluster, resourcesPerStack: tenants[0].resources}
 	c.Sandbox, err = sandbox.Start(ctx, sandbox.Options{Bare: true, Install: sandbox.Kustomize("config/default")})
 	if err != nil {
 		return err
@@ -74,29 +75,11 @@ func (b *bench) withCluster(
 	if err := c.awaitStart(ctx); err != nil {
 		return err
 	}
-	if c.isUnderClusterPolicy = tenants[0].cluster; c.isUnderClusterPolicy {
-		if err := c.addClusterPolicy(ctx); err != nil {
-			return err
-		}
-	}
 	// This one has the runner delivered.
 	if _, err := timeCheck(ctx, c.Client, tenants[0].namespace, stackName(0)); err != nil {
 		return err
 	}
 	return measure(c)
-}
-
-func (c *cluster) addClusterPolicy(ctx context.Context) error {
-	policies, err := c.listPolicies(ctx)
-	if err != nil {
-		return err
-	}
-	tenants := &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: teamLabel, Operator: metav1.LabelSelectorOpExists}}}
-	err = c.Client.Create(ctx, &v1alpha1.ClusterDriftPolicy{
-		ObjectMeta: metav1.ObjectMeta{Name: clusterPolicy},
-		Spec:       v1alpha1.ClusterDriftPolicySpec{NamespaceSelector: tenants, DriftPolicySpec: policies[0].Spec},
-	})
-	return errors.Join(err, c.awaitRest(ctx))
 }
 
 // awaitAPIServer returns once the API server has the seeded checks in its own cache, as one in service would.

@@ -92,7 +92,11 @@ func (b *bench) round(ctx context.Context, c *cluster) error {
 	}
 	go b.profile(ctx, c, "cpu", "profile?seconds=30")
 	err = await(ctx, "every Stack's run", 250*time.Millisecond, func(context.Context) (bool, error) {
-		return len(c.node.runsSince(slot)) >= c.stacks, c.Manager.Crash()
+		started := len(c.node.runsSince(slot))
+		if started == 0 && time.Since(slot) > time.Minute {
+			return false, errors.New("none has begun, a minute after the slot")
+		}
+		return started >= c.stacks, c.Manager.Crash()
 	})
 	latencies, probeErr := stopProbing()
 	if err := errors.Join(err, probeErr); err != nil {

@@ -16,6 +16,8 @@ const listRepeats = 5
 
 // lists times the lists of every Stack, each from the start of its process.
 func (b *bench) lists(ctx context.Context, c *cluster) error {
+	// The small fleet's Stacks list no resources, so only a fleet of such Stacks shows how a list scales.
+	isComparable := c.resourcesPerStack == 0
 	for _, list := range []struct {
 		name string
 		// show returns once the list is there, and fails if it is wrong.
@@ -33,7 +35,7 @@ func (b *bench) lists(ctx context.Context, c *cluster) error {
 		b.report(fmt.Sprintf("%s, median of %d", list.name, listRepeats), took, "s", under(2))
 		if c.stacks == baselineStacks {
 			b.baselineLists[list.name] = took
-		} else if baseline, measured := b.baselineLists[list.name]; measured {
+		} else if baseline, measured := b.baselineLists[list.name]; measured && isComparable {
 			b.report(list.name+", against 500 Stacks", took/baseline, "times", atMost(12))
 		}
 	}

@@ -39,15 +39,23 @@ type scenario struct {
 	run         func(*bench, context.Context) error
 }
 
-func (s scenario) hasFleet() bool { return strings.Contains(s.name, "fleet") || s.name == "backlog" }
+var scenarios = slices.Concat(sandboxScenarios, fleetScenarios)
 
-var scenarios = []scenario{
+// sandboxScenarios have a few Stacks.
+var sandboxScenarios = []scenario{
 	{"cost-default", "one check, real Pulumi, the provider's default rate limit", (*bench).costAtDefaultRate},
 	{"cost-lifted", "one check, real Pulumi, the rate limit lifted on both sides", (*bench).costAtLiftedRate},
 	{"cost-release", "one check of a Helm Release of 100 objects, real Pulumi", (*bench).releaseCost},
 	{"cost-workspace", "one check in a short-lived Workspace and in a warm one, real Pulumi", (*bench).workspaceCost},
 	{"cost-memory", "the runner on 2,000 resources, real Pulumi", (*bench).runnerMemory},
 	{"cost-changes", "the runner on up to 5,000 changes of one object, and cancelling it, real Pulumi", (*bench).changesCost},
+	{"gate", "what the deployment gate adds for a Stack that has no hold", (*bench).gateDelay},
+	{"events-edit", "from an edit to the Stack's condition, on 200 resources, real Pulumi", (*bench).editToCondition},
+	{"events-write", "what the webhook for changes adds to a write of a managed object", (*bench).writeDelay},
+}
+
+// fleetScenarios have hundreds of Stacks or more, and so need a current etcd.
+var fleetScenarios = []scenario{
 	{
 		"fleet-500", "500 Stacks, 50 policies, 5 namespaces; canned reports",
 		rounds(shape{namespaces: 5, policies: 10, stacks: 10}),
@@ -64,9 +72,6 @@ var scenarios = []scenario{
 		"fleet-cluster", "5,000 Stacks in 500 namespaces, under one ClusterDriftPolicy; canned reports",
 		rounds(shape{namespaces: 500, policies: 1, stacks: 10, cluster: true}),
 	},
-	{"gate", "what the deployment gate adds for a Stack that has no hold", (*bench).gateDelay},
-	{"events-edit", "from an edit to the Stack's condition, on 200 resources, real Pulumi", (*bench).editToCondition},
-	{"events-write", "what the webhook for changes adds to a write of a managed object", (*bench).writeDelay},
 	{"events-fleet", "change events at 5,000 Stacks of 200 resources; canned reports", (*bench).eventsInFleet},
 	{"backlog", "4,000 slow Stacks beside 10, both due every minute; canned reports", (*bench).backlog},
 }
@@ -100,7 +105,7 @@ func (b *bench) run(names []string) (err error) {
 	if b.checkout, err = tools.Find(); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(chosen, scenario.hasFleet) {
+	if fleets := picked(fleetScenarios, names); len(fleets) > 0 {
 		if err := requireCurrentEtcd(b.checkout); err != nil {
 			return err
 		}
@@ -138,9 +143,17 @@ func choose(names []string) ([]scenario, error) {
 			return nil, fmt.Errorf("there is no scenario %q", name)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(scenarios), func(s scenario) bool {
-		return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return picks(name, s) })
-	}), nil
+	return picked(scenarios, names), nil
+}
+
+// picked gives the scenarios that the names pick. No name picks them all.
+func picked(from []scenario, names []string) []scenario {
+	if len(names) == 0 {
+		return from
+	}
+	return slices.DeleteFunc(slices.Clone(from), func(s scenario) bool {
+		return !slices.ContainsFunc(names, func(name string) bool { return picks(name, s) })
+	})
 }
 
 func picks(name string, s scenario) bool { return strings.HasPrefix(s.name+"-", name+"-") }

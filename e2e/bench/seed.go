@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"strings"
+	"path"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,13 +19,15 @@ import (
 	"plumbline.dev/plumbline/internal/drift"
 	"plumbline.dev/plumbline/internal/ledger"
 	"plumbline.dev/plumbline/internal/pko"
+	"plumbline.dev/plumbline/internal/policy"
 	"plumbline.dev/plumbline/internal/stackdrift"
 	"plumbline.dev/plumbline/internal/text"
 )
 
 const (
-	teamLabel     = "example.com/team"
-	clusterPolicy = "all"
+	teamLabel        = "example.com/team"
+	clusterPolicy    = "all"
+	clusterPolicyUID = "5f0c1e52-7d1b-4c55-9a43-2b6f8e0d7a11"
 )
 
 // tenant is one namespace of a fleet.
@@ -33,7 +35,7 @@ type tenant struct {
 	namespace string
 	// stacks is per policy, and history per Stack.
 	policies, stacks, history int
-	// cluster names its policy as the copy of clusterPolicy, which then takes it over.
+	// cluster makes its one policy the copy of clusterPolicy.
 	cluster bool
 	// first is the number of its first Stack.
 	first int
@@ -55,13 +57,9 @@ func (t tenant) seed(ctx context.Context, box *sandbox.Sandbox) error {
 	}
 	s := &seeder{tenant: t, now: time.Now().Truncate(time.Hour)}
 	for i := range t.policies {
-		name := fmt.Sprintf("team-%d", i)
-		if t.cluster {
-			name = "cluster." + clusterPolicy
-		}
-		policy := s.addPolicy(name)
+		governing := s.addPolicy(fmt.Sprintf("team-%d", i))
 		for j := range t.stacks {
-			s.addStack(stackName(t.first+i*t.stacks+j), policy)
+			s.addStack(stackName(t.first+i*t.stacks+j), governing)
 		}
 	}
 	if s.err != nil {
@@ -77,24 +75,51 @@ func (s *seeder) meta(name string, labels map[string]string) metav1.ObjectMeta {
 	}
 }
 
-// addPolicy gives it a schedule that is half a day away.
 func (s *seeder) addPolicy(name string) *v1alpha1.DriftPolicy {
-	policy := &v1alpha1.DriftPolicy{ObjectMeta: s.meta(name, nil), Spec: v1alpha1.DriftPolicySpec{
-		StackSelector: &metav1.LabelSelector{MatchLabels: map[string]string{teamLabel: name}},
+	made := &v1alpha1.DriftPolicy{ObjectMeta: s.meta(name, nil), Spec: s.policySpec(name)}
+	if s.cluster {
+		made = s.copyOfClusterPolicy()
+	}
+	s.add("drift.plumbline.dev/driftpolicies", v1alpha1.GroupVersion.WithKind(v1alpha1.DriftPolicyKind), made)
+	return made
+}
+
+// policySpec selects a team's Stacks, on a schedule that is half a day away.
+func (s *seeder) policySpec(team string) v1alpha1.DriftPolicySpec {
+	spec := v1alpha1.DriftPolicySpec{
+		StackSelector: &metav1.LabelSelector{MatchLabels: map[string]string{teamLabel: team}},
 		Schedules:     []v1alpha1.Schedule{{Cron: dailyAt(s.now.Add(12 * time.Hour))}},
+	}
+	spec.SetDefaults()
+	return spec
+}
+
+// copyOfClusterPolicy also has the first tenant add the cluster policy itself.
+func (s *seeder) copyOfClusterPolicy() *v1alpha1.DriftPolicy {
+	tenants := metav1.LabelSelectorRequirement{Key: teamLabel, Operator: metav1.LabelSelectorOpExists}
+	original := &v1alpha1.ClusterDriftPolicy{ObjectMeta: s.meta(clusterPolicy, nil), Spec: v1alpha1.ClusterDriftPolicySpec{
+		NamespaceSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{tenants}},
+		DriftPolicySpec:   s.policySpec(policy.CopyPrefix + clusterPolicy),
 	}}
-	policy.Spec.SetDefaults()
-	s.add("drift.plumbline.dev/driftpolicies", v1alpha1.GroupVersion.WithKind(v1alpha1.DriftPolicyKind), policy)
-	return policy
+	original.Namespace = ""
+	original.UID = clusterPolicyUID
+	if s.first == 0 {
+		s.add("drift.plumbline.dev/clusterdriftpolicies", v1alpha1.GroupVersion.WithKind(v1alpha1.ClusterDriftPolicyKind), original)
+	}
+	made := policy.CopyOf(original, s.namespace)
+	owners := made.OwnerReferences
+	made.ObjectMeta = s.meta(made.Name, made.Labels)
+	made.OwnerReferences = owners
+	return &made
 }
 
 func dailyAt(t time.Time) string { return fmt.Sprintf("%d %d * * *", t.UTC().Minute(), t.UTC().Hour()) }
 
-func (s *seeder) addStack(name string, policy *v1alpha1.DriftPolicy) {
+func (s *seeder) addStack(name string, governing *v1alpha1.DriftPolicy) {
 	commit := text.Digest(40, s.namespace, name)
 	stack := &pko.Stack{
 		ObjectMeta: s.meta(name, map[string]string{
-			teamLabel: policy.Name, "kustomize.toolkit.fluxcd.io/name": "stacks",
+			teamLabel: governing.Name, "kustomize.toolkit.fluxcd.io/name": "stacks",
 			"kustomize.toolkit.fluxcd.io/namespace": s.namespace,
 		}),
 		Spec: pko.StackSpec{Stack: "example/" + name + "/production"},
@@ -106,7 +131,7 @@ func (s *seeder) addStack(name string, policy *v1alpha1.DriftPolicy) {
 	}
 	stack.Finalizers = []string{"finalizer.stack.pulumi.com"}
 
-	record := s.addHistory(stack, policy)
+	record := s.addHistory(stack, governing)
 	if s.resources > 0 {
 		record.Inventory = &v1alpha1.Inventory{Time: record.Standing.Time, Deployment: stack.Deployment(), Resources: inventoryOf(name, s.resources)}
 	}
@@ -136,17 +161,17 @@ func (s *seeder) addStack(name string, policy *v1alpha1.DriftPolicy) {
 
 // addHistory adds hourly checks that all saw what the canned node reports. The
 // first, where any drift began, is left out as if pruned.
-func (s *seeder) addHistory(stack *pko.Stack, policy *v1alpha1.DriftPolicy) *stackdrift.Record {
-	record := stackdrift.Of(stack, nil, policy)
-	seen := drift.Assess(drift.Evidence{Refresh: cannedReport(stack.Name)}, drift.RulesFor(&policy.Spec, stack.Name))
+func (s *seeder) addHistory(stack *pko.Stack, governing *v1alpha1.DriftPolicy) *stackdrift.Record {
+	record := stackdrift.Of(stack, nil, governing)
+	seen := drift.Assess(drift.Evidence{Refresh: cannedReport(stack.Name)}, drift.RulesFor(&governing.Spec, stack.Name))
 	for age := s.history; age >= 0; age-- {
 		at := metav1.NewTime(s.now.Add(-time.Duration(age) * time.Hour))
-		check := scheduledCheck(stack, policy.Name, at.Time)
+		check := scheduledCheck(stack, governing.Name, at.Time)
 		check.UID = uuid.NewUUID()
 		check.Generation = 1
 		check.CreationTimestamp = at
 		check.Status = v1alpha1.DriftCheckStatus{
-			ObservedGeneration: 1, Phase: v1alpha1.PhaseComplete, PolicyName: policy.Name,
+			ObservedGeneration: 1, Phase: v1alpha1.PhaseComplete, PolicyName: governing.Name,
 			Revision: stack.Revision(), StartTime: &at, CompletionTime: &at,
 			Conditions: []metav1.Condition{{
 				Type: v1alpha1.ConditionComplete, Status: metav1.ConditionTrue,
@@ -168,18 +193,18 @@ func (s *seeder) addHistory(stack *pko.Stack, policy *v1alpha1.DriftPolicy) *sta
 }
 
 // scheduledCheck is a check as the manager makes them.
-func scheduledCheck(stack *pko.Stack, policy string, slot time.Time) *v1alpha1.DriftCheck {
+func scheduledCheck(stack *pko.Stack, policyName string, slot time.Time) *v1alpha1.DriftCheck {
 	return &v1alpha1.DriftCheck{
 		TypeMeta: metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.DriftCheckKind},
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: stack.Namespace, Name: stack.Name + slot.UTC().Format("-060102-1504"),
-			Labels:          map[string]string{v1alpha1.LabelStack: stack.Name, v1alpha1.LabelPolicy: policy},
+			Labels:          map[string]string{v1alpha1.LabelStack: stack.Name, v1alpha1.LabelPolicy: policyName},
 			Annotations:     map[string]string{v1alpha1.AnnotationRequestedBy: managerUser},
 			OwnerReferences: []metav1.OwnerReference{stack.OwnerReference()},
 		},
 		Spec: v1alpha1.DriftCheckSpec{
 			StackRef: v1alpha1.StackReference{Name: stack.Name}, Action: v1alpha1.ActionDetect,
-			Scheduled: &v1alpha1.Scheduled{PolicyName: policy, Time: metav1.NewTime(slot)},
+			Scheduled: &v1alpha1.Scheduled{PolicyName: policyName, Time: metav1.NewTime(slot)},
 		},
 	}
 }
@@ -194,7 +219,7 @@ func (s *seeder) add(resource string, kind schema.GroupVersionKind, object clien
 		APIVersion: kind.GroupVersion().String(), Time: new(metav1.NewTime(s.now)),
 		FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(string(s.encode(fieldsOf(tree)))),
 	}})
-	key := strings.Join([]string{"/registry", resource, s.namespace, object.GetName()}, "/")
+	key := path.Join("/registry", resource, object.GetNamespace(), object.GetName())
 	s.records = append(s.records, controlplane.Record{Key: []byte(key), Value: s.encode(object)})
 }
 
