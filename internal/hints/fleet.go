@@ -19,7 +19,8 @@ import (
 )
 
 const (
-	listPage   = 100
+	// listPage is small, since a page is held whole and each StackDrift can list thousands of resources.
+	listPage   = 20
 	relistWait = 2 * time.Second
 )
 

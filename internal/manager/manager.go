@@ -29,11 +29,7 @@ import (
 
 // gcPercent trades CPU, of which a check takes little, for memory: nearly all of
 // the heap is a cache that lasts, and Go's default would let it double.
-// The index of change events is more of the same, and every replica has it.
-const (
-	gcPercent           = 60
-	gcPercentWithEvents = 40
-)
+const gcPercent = 40
 
 // Run serves the webhook, and runs the reconcilers while it leads, until ctx ends.
 func Run(ctx context.Context, o *Options) error {
@@ -43,9 +39,6 @@ func Run(ctx context.Context, o *Options) error {
 	logger.SetLogger(logger.NewLogger(o.Log))
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
-		if len(o.ChangeEvents.Sources) > 0 {
-			debug.SetGCPercent(gcPercentWithEvents)
-		}
 	}
 	mgr, err := newManager(o)
 	if err != nil {
