@@ -18,7 +18,11 @@ soak-short: soak-program ## The soak with 50 faults, some of every kind
 soak-guards: soak-program ## Break each of GUARDS in turn, and fail unless the soak catches it
 	bin/soak/soak --seed $(SEED) --faults 25 --break $(GUARDS)
 
-.PHONY: test-race
+.PHONY: build-race test-race
+# This only fills the build cache for test-race.
+build-race:
+	CGO_ENABLED=1 go build -race ./internal/...
+
 test-race: soak-program bin/tools/promtool bin/tools/alertmanager ## Run the concurrent packages' tests, two shards and the short soak with the race detector (needs gcc)
 	CGO_ENABLED=1 go test -race -timeout 30m $(RACE_PACKAGES)
 	E2E_RACE=1 go test -timeout 20m -count=1 ./e2e -ginkgo.focus 'Two shards'
