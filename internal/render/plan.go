@@ -169,8 +169,12 @@ func (p Plan) ToApprove() string {
 	}
 	var parts []string
 	for _, verb := range []string{"delete", "replace", "create", "update", "patch", "adopt"} {
+		noun := "resource"
+		if verb == "patch" {
+			noun = "object" // one Release can have many
+		}
 		if counts[verb] > 0 {
-			parts = append(parts, verb+" "+text.Count(counts[verb], "resource"))
+			parts = append(parts, verb+" "+text.Count(counts[verb], noun))
 		}
 	}
 	if len(parts) > 2 {
