@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,7 +19,6 @@ const receiverName = "pager"
 type message struct {
 	ID    string
 	Title string
-	Time  time.Time
 }
 
 type owed struct{ Message message }
@@ -60,7 +58,8 @@ func (l *ledger) enterMailbox(stored *corev1.ConfigMap, deleted bool) {
 		case slices.ContainsFunc(box.Owed, func(o owed) bool { return o.Message.ID == was.Message.ID }):
 		case l.received[was.Message.ID]:
 			l.work[messagesTold]++
-		case l.now().Sub(was.Message.Time) <= 24*time.Hour:
+		default:
+			// The manager gives up after a day of real time, which no soak lasts.
 			l.violate(told, "%q is no longer owed, and the receiver never took it", was.Message.Title)
 		}
 	}
