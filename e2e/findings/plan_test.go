@@ -141,7 +141,7 @@ func TestUndeployedChangesArePending(t *testing.T) {
 	p.expectFindings(a, "web size Changed Medium: small -> huge")
 	p.Expect(a.Pending).To(ConsistOf(v1alpha1.PendingChange{URN: urn("db"), Path: "size"}, v1alpha1.PendingChange{URN: urn("extra")}))
 	p.Expect(a.ComparedWith).To(Equal(v1alpha1.CompareWithState))
-	p.Expect(a.ComparisonNote).To(ContainSubstring("the Stack only previews"))
+	p.Expect(a.ComparisonNote).To(ContainSubstring("the Stack has preview: true"))
 }
 
 func TestUnverifiedUntilReallyBack(t *testing.T) {
