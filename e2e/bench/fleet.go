@@ -65,7 +65,8 @@ func (c *cluster) read(ctx context.Context) (reading, error) {
 
 // nextSlot puts every policy on one slot, and returns shortly before it with the manager at rest.
 func (c *cluster) nextSlot(ctx context.Context) (time.Time, error) {
-	lead := 10*time.Second + time.Duration(c.policies)*40*time.Millisecond
+	// Each policy takes a write, and the manager then looks at each of its Stacks again.
+	lead := 10*time.Second + time.Duration(c.policies)*40*time.Millisecond + time.Duration(c.stacks)*4*time.Millisecond
 	slot := time.Now().Add(lead + time.Minute).Truncate(time.Minute)
 	if err := errors.Join(c.schedule(ctx, dailyAt(slot)), c.awaitRest(ctx)); err != nil {
 		return slot, err
